@@ -1,0 +1,1 @@
+"""Ratings, the readers that produce them, and the ways to split them."""

@@ -1,0 +1,93 @@
+"""The caller's ids and their positions.
+
+An id is what it looks like when written down: 7 and "7" are one id, "007" is another.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rankcf.errors import RankCFError
+
+
+def normalize_ids(ids: pl.Series) -> pl.Series:
+    """Whole numbers as Int64, anything else as text."""
+    if ids.dtype.is_nested() or ids.dtype == pl.Object:
+        raise RankCFError(f"Ids must be numbers or text, but column {ids.name!r} is {ids.dtype}.")
+    if ids.dtype.is_numeric():
+        whole = ids.cast(pl.Int64, strict=False)
+        if whole.null_count() == ids.null_count() and (whole == ids).all():
+            return whole
+    return ids.cast(pl.String)
+
+
+def id_text(value: Any) -> str:
+    """One id as it is written down."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def hash_ids(ids: pl.Series) -> NDArray[np.uint64]:
+    """A random-looking number for each id, the same on every machine and in any company."""
+    digests = (blake2b(str(value).encode(), digest_size=8).digest() for value in ids.to_list())
+    return np.frombuffer(b"".join(digests), dtype="<u8").copy()
+
+
+def mix(*keys: Any) -> NDArray[np.uint64]:
+    """Combine hashes and seeds, element by element, into one hash (SplitMix64's finaliser)."""
+    state = np.zeros(1, np.uint64)
+    for key in keys:
+        state = (state ^ np.asarray(key).astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(31)
+    return state
+
+
+class Ids:
+    """Distinct ids in a fixed order, so that position never depends on row order or type."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self.values = values
+
+    @classmethod
+    def encode(cls, column: pl.Series) -> tuple["Ids", NDArray[np.int32]]:
+        """The distinct ids of a column, and each row's position among them."""
+        column = normalize_ids(column)
+        distinct = column.unique().to_frame("id")
+        text = pl.col("id").cast(pl.String)
+        # Shorter text first, which is numeric order for whole numbers of either type.
+        ids = cls(distinct.sort(text.str.len_bytes(), text)["id"])
+        return ids, ids.find(column)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        return hash_ids(self.values)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {str(value): position for position, value in enumerate(self.values.to_list())}
+
+    def find(self, wanted: pl.Series | Iterable[Any]) -> NDArray[np.int32]:
+        """The position of each wanted id, or -1."""
+        if not isinstance(wanted, pl.Series):
+            return np.array([self._positions.get(id_text(one), -1) for one in wanted], np.int32)
+        wanted, known = normalize_ids(wanted), self.values
+        if wanted.dtype != known.dtype:
+            wanted, known = wanted.cast(pl.String), known.cast(pl.String)
+        positions = pl.Series(np.arange(len(known), dtype=np.int32))
+        found = wanted.replace_strict(known, positions, default=-1, return_dtype=pl.Int32)
+        return found.to_numpy(writable=True)
+
+    def take(self, positions: NDArray[np.integer]) -> pl.Series:
+        """The ids at these positions."""
+        return self.values.gather(positions)

@@ -1,0 +1,168 @@
+"""Who rated what, and how highly."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rankcf.data.ids import Ids, id_text, mix
+from rankcf.data.rows import Floats, Positions, Rows, offsets
+from rankcf.errors import RankCFError, TooLargeError
+
+MAX_USERS = 2**24  # neighbour search packs a user into 24 bits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """One rating for each (user, item) pair, on any numeric scale, in the caller's ids.
+
+    Get one from `read_ratings` or `Ratings.from_frame`. Ratings are held sorted by user and
+    item, so the order of the input rows affects nothing. Every user and item has a rating.
+    """
+
+    users: Ids
+    items: Ids
+    by_user: Rows
+    timestamps: NDArray[np.int64] | None = None  # beside `by_user.values`; larger is later
+    titles: dict[str, str] = field(default_factory=dict)  # by the item id's text
+    name: str = "ratings"
+    notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
+
+    @classmethod
+    def from_frame(cls, frame: Any, **columns: str) -> "Ratings":
+        """Ratings from a pandas or polars frame with columns user, item and rating."""
+        return cls.from_columns(*(pl.Series(frame[name]) for name in ("user", "item", "rating")))
+
+    @classmethod
+    def from_columns(
+        cls,
+        user: pl.Series,
+        item: pl.Series,
+        rating: pl.Series,
+        timestamp: pl.Series | None = None,
+    ) -> "Ratings":
+        """Ratings from complete columns. Of a pair rated twice, the later rating wins."""
+        if len(rating) == 0:
+            raise RankCFError("There are no ratings.")
+        users, user_of = Ids.encode(user)
+        if len(users) > MAX_USERS:
+            raise TooLargeError(f"{len(users):,} users are more than the limit of {MAX_USERS:,}.")
+        items, item_of = Ids.encode(item)
+        times = None if timestamp is None else timestamp.cast(pl.Int64).to_numpy()
+        kept = _latest_of_each_pair(user_of.astype(np.int64) * len(items) + item_of, times)
+        values = rating.cast(pl.Float64).to_numpy()[kept] + 0.0  # -0.0 becomes 0.0
+        by_user = Rows.from_sorted(user_of[kept], item_of[kept], values, len(users))
+        replaced = len(rating) - len(kept)
+        note = f"{replaced:,} repeated rating(s) of a pair replaced by the later one."
+        return cls(
+            users,
+            items,
+            by_user,
+            None if times is None else times[kept],
+            notes=(note,) if replaced else (),
+        )
+
+    def __len__(self) -> int:
+        return len(self.by_user.values)
+
+    def __repr__(self) -> str:
+        low, high = self.scale
+        return (
+            f"<{self.name}: {len(self):,} ratings from {low:g} to {high:g}, "
+            f"{self.n_users:,} users, {self.n_items:,} items>"
+        )
+
+    @property
+    def n_users(self) -> int:
+        return len(self.users)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """The lowest and the highest rating."""
+        return float(self.by_user.values.min()), float(self.by_user.values.max())
+
+    def title(self, item: Any) -> str:
+        """The item's title, or its id where it has none."""
+        return self.titles.get(id_text(item), id_text(item))
+
+    def to_frame(self) -> pl.DataFrame:
+        """Columns user, item, rating and, where there is one, timestamp."""
+        columns: dict[str, Any] = {
+            "user": self.users.take(self.by_user.row_of_entry()),
+            "item": self.items.take(self.by_user.columns),
+            "rating": self.by_user.values,
+        }
+        if self.timestamps is not None:
+            columns["timestamp"] = self.timestamps
+        return pl.DataFrame(columns)
+
+    def info(self) -> dict[str, int | float]:
+        """Counts and the scale, as `rankcf info` prints them."""
+        return {
+            "users": self.n_users,
+            "items": self.n_items,
+            "ratings": len(self),
+            "min_rating": self.scale[0],
+            "max_rating": self.scale[1],
+            "mean_rating": float(self.by_user.values.mean()),
+            "ratings_per_user": len(self) / self.n_users,
+            "ratings_per_item": len(self) / self.n_items,
+            "sparsity": 1 - len(self) / (self.n_users * self.n_items),
+        }
+
+    def pair_hashes(self, seed: int) -> NDArray[np.uint64]:
+        """A seeded random key for each rating that depends only on its user and item ids."""
+        of_user = np.repeat(mix(seed, self.users.hashes), self.by_user.lengths)
+        return mix(of_user, self.items.hashes[self.by_user.columns])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the (user, item, rating) content, whatever file it came from."""
+        digest = sha256()
+        for array in (self.users.hashes, self.items.hashes, *self.by_user):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:16]
+
+    def with_values(self, values: Floats) -> "Ratings":
+        """The same pairs with other ratings, given in the order of `to_frame`."""
+        return replace(self, by_user=self.by_user._replace(values=np.array(values, np.float64)))
+
+    def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
+        """The ratings marked in a mask that is in the order of `to_frame`."""
+        rows = self.by_user.keep(wanted)
+        if len(rows.values) == 0:
+            raise RankCFError("No ratings are left.")
+        users = np.flatnonzero(rows.lengths)
+        has_rating = np.zeros(self.n_items, np.bool_)
+        has_rating[rows.columns] = True
+        renumbered: Positions = (np.cumsum(has_rating) - 1).astype(np.int32)
+        return replace(
+            self,
+            users=Ids(self.users.take(users)),
+            items=Ids(self.items.take(np.flatnonzero(has_rating))),
+            by_user=Rows(offsets(rows.lengths[users]), renumbered[rows.columns], rows.values),
+            timestamps=None if self.timestamps is None else self.timestamps[wanted],
+            notes=(),
+        )
+
+
+def _latest_of_each_pair(
+    pairs: NDArray[np.int64], times: NDArray[np.int64] | None
+) -> NDArray[np.intp]:
+    """Row numbers in pair order; of a repeated pair, the latest by time and then by row."""
+    order = np.argsort(pairs, kind="stable")
+    in_order = pairs[order]
+    is_last = np.append(in_order[1:] != in_order[:-1], True)
+    if is_last.all():
+        return order
+    if times is not None:
+        order = np.lexsort((times, pairs))
+    return order[is_last]

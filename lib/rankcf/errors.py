@@ -1,0 +1,25 @@
+"""Errors that a user can put right; the CLI prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RankCFError(ValueError):
+    """A mistake in the input or the settings. The message says what to change."""
+
+
+class UnknownIdError(RankCFError):
+    """A user or item that the model has never seen."""
+
+
+class TooLargeError(RankCFError):
+    """A job past a stated limit, refused before any work is done."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> RankCFError:
+    """The error for a misspelt name, which suggests the nearest one."""
+    names = list(known)
+    by_lower = {candidate.lower(): candidate for candidate in names}
+    nearest = get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
+    return RankCFError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or 'none'}.")

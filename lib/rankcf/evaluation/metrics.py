@@ -1,0 +1,145 @@
+"""Scoring ranked lists against held-out ratings.
+
+Items with equal scores could have come in any order, so every metric is its mean over those
+orders. No list can profit from file order or id order.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rankcf.data.ids import normalize_ids
+from rankcf.data.ratings import Ratings
+from rankcf.data.rows import Floats, Rows
+from rankcf.errors import RankCFError
+
+CUTOFFS = (1, 3, 5, 10)
+
+
+def grades(ratings: Floats) -> Floats:
+    """The r of the gain 2^r - 1.
+
+    Ratings within 0 to 10 are used as they are. Larger ones would let the top rating outweigh
+    all others and negative ones would take NDCG out of [0, 1], so those are put on 0 to 5.
+    """
+    low, high = min(ratings.min(), 0.0), ratings.max()
+    if low == 0 and high <= 10:
+        return ratings
+    return 5 * (ratings - low) / (high - low) if high > low else np.full(len(ratings), 5.0)
+
+
+def relevance_threshold(low: float, high: float) -> float:
+    """4 on five- and six-star scales, as in the thesis; otherwise the top 30% of the scale."""
+    return 4.0 if low >= 0 and 4 <= high <= 6 else low + 0.7 * (high - low)
+
+
+class ScoredLists:
+    """Each test user's list, best first, with the held-out rating of each item or NaN."""
+
+    def __init__(self, ranked: Any, test: Ratings) -> None:
+        if not {"user", "item", "score"} <= set(getattr(ranked, "columns", ())):
+            raise RankCFError("The ranked lists need columns 'user', 'item' and 'score'.")
+        user, item = (normalize_ids(pl.Series(ranked[name])) for name in ("user", "item"))
+        scores = pl.Series(ranked["score"]).cast(pl.Float64, strict=False).to_numpy()
+        if np.isnan(scores).any():
+            raise RankCFError(f"Row {np.isnan(scores).argmax() + 1} of the lists has no score.")
+        repeated = pl.DataFrame({"user": user, "item": item}).is_duplicated()
+        if repeated.any():
+            row = repeated.arg_max() or 0
+            raise RankCFError(f"Item {item[row]!r} is listed twice for user {user[row]!r}.")
+        users, items = test.users.find(user), test.items.find(item)
+        if len(users) and (users < 0).all():
+            raise RankCFError(f"No listed user, such as {user[0]!r}, is in the test ratings.")
+        # The item key only fixes the order of additions within a tie.
+        order = np.lexsort((items, -scores, users))[(users < 0).sum() :]
+        users, items, scores = users[order], items[order], scores[order]
+
+        truth = test.by_user
+        held_out = truth.row_of_entry().astype(np.int64) * test.n_items + truth.columns
+        wanted = users.astype(np.int64) * test.n_items + items
+        self._entry = np.minimum(np.searchsorted(held_out, wanted), len(held_out) - 1)
+        self.is_held_out = (held_out[self._entry] == wanted) & (items >= 0)
+        self.rows = Rows.from_sorted(users, items, scores, test.n_users)
+        self.places = np.arange(len(users)) - self.rows.starts[users]
+        self._opens_tie = (self.places == 0) | (scores != np.roll(scores, 1))
+        self._tie = np.cumsum(self._opens_tie) - 1
+        self._tie_size = np.bincount(self._tie)[self._tie]
+
+    def expected(self, of_held_out: Floats) -> Floats:
+        """At each place, the mean over its tie of a number given for each held-out rating."""
+        listed = np.where(self.is_held_out, of_held_out[self._entry], 0.0)
+        return np.bincount(self._tie, listed)[self._tie] / self._tie_size
+
+    def total(self, at_place: Floats, k: int) -> Floats:
+        """Each user's sum over the first k places."""
+        return self.rows.sums(np.where(self.places < k, at_place, 0.0))
+
+    def dcg(self, gain_at_place: Floats, k: int) -> Floats:
+        return self.total(gain_at_place / np.log2(self.places + 2), k)
+
+    def precision_at_hits(self, hit: Floats) -> Floats:
+        """At each place, the expectation of (is a hit) * (precision so far): the terms of AP."""
+        tie_start = np.flatnonzero(self._opens_tie)[self._tie]
+        before = np.cumsum(hit) - hit
+        before_tie = before[tie_start] - before[np.arange(len(hit)) - self.places]
+        others_in_tie = (hit * self._tie_size - 1) / np.maximum(self._tie_size - 1, 1)
+        hits_so_far = np.round(before_tie) + 1 + (np.arange(len(hit)) - tie_start) * others_in_tie
+        return hit * hits_so_far / (self.places + 1)
+
+
+def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int]) -> list[Floats]:
+    """Each user's DCG over that of the best order; with no gain to be had, any list is best."""
+    best_gains = gains[np.lexsort((-gains, truth.row_of_entry()))]
+    places = np.arange(len(gains)) - np.repeat(truth.starts[:-1], truth.lengths)
+    at_place, has_list = lists.expected(gains), (lists.rows.lengths > 0).astype(float)
+    results = []
+    for k in cutoffs:
+        ideal = truth.sums(np.where(places < k, best_gains / np.log2(places + 2), 0.0))
+        ratio = np.divide(lists.dcg(at_place, k), ideal, out=has_list.copy(), where=ideal > 0)
+        results.append(np.minimum(ratio, 1.0))
+    return results
+
+
+def evaluate_users(
+    ranked: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS, relevant: float | None = None
+) -> pl.DataFrame:
+    """One row for each test user, with the metrics of `evaluate`."""
+    if not isinstance(test, Ratings):
+        test = Ratings.from_frame(test)
+    if not cutoffs or min(cutoffs) < 1:
+        raise RankCFError("Cutoffs must be whole numbers from 1 up.")
+    lists, truth = ScoredLists(ranked, test), test.by_user
+    grade = grades(truth.values)
+    threshold = relevance_threshold(*test.scale) if relevant is None else relevant
+    is_relevant = (truth.values >= threshold).astype(np.float64)
+    hit = lists.expected(is_relevant)
+    average_precision = lists.precision_at_hits(hit)
+    n_relevant = np.maximum(truth.sums(is_relevant), 1)
+    by_metric = {
+        "ndcg": ndcg(lists, truth, 2**grade - 1, cutoffs),
+        "ndcg_linear": ndcg(lists, truth, grade, cutoffs),
+        "precision": [lists.total(hit, k) / k for k in cutoffs],
+        "map": [lists.total(average_precision, k) / n_relevant for k in cutoffs],
+    }
+    columns = {
+        f"{metric}@{k}": values
+        for metric, at_cutoffs in by_metric.items()
+        for k, values in zip(cutoffs, at_cutoffs, strict=True)
+    }
+    return pl.DataFrame({"user": test.users.values, "listed": lists.rows.lengths, **columns})
+
+
+def evaluate(
+    ranked: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS, relevant: float | None = None
+) -> dict[str, float]:
+    """Mean metrics over the test users; one who has no list scores 0 and is counted.
+
+    `ndcg@k` has gain 2^r - 1 and `ndcg_linear@k` gain r. For `precision@k` and `map@k` a hit
+    is a held-out rating of at least `relevant`: by default, see `relevance_threshold`.
+    """
+    per_user = evaluate_users(ranked, test, cutoffs, relevant)
+    means = {name: float(per_user[name].to_numpy().mean()) for name in per_user.columns[2:]}
+    without_list = int((per_user["listed"] == 0).sum())
+    return means | {"users": len(per_user), "users_without_list": without_list}

@@ -1,0 +1,30 @@
+"""Writing a file so that it is either whole or absent."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rankcf.errors import RankCFError
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block finishes."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise RankCFError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if target.exists() and not target.is_file():  # a pipe or device must not be replaced
+        yield target
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield scratch
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The shared contract (`base`), then one module for each method."""

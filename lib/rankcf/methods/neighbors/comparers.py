@@ -1,0 +1,172 @@
+"""Comparing a block of users with the training users: the drivers of the similarity kernels."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.errors import RankCFError
+from rankcf.methods.neighbors import counted, gathered, terms
+from rankcf.methods.parallel import map_blocks, spans
+from rankcf.methods.training import Profiles, Training
+
+
+class Comparison(NamedTuple):
+    """One user against others. The arrays are reused for the next user."""
+
+    others: Positions
+    similarity: Floats
+    shared: NDArray[np.int32]  # co-rated items; 0 means that the two have not met
+
+
+def co_ratings(train: Training, rated: Rows) -> Floats:
+    """For each row, how many (item, other rater) pairs a comparison with everyone visits."""
+    return rated.sums(train.item_counts[rated.columns])
+
+
+class RatingComparer:
+    """Pearson, cosine, Kendall's tau and ListCF's divergence."""
+
+    def __init__(self, train: Training, similarity: str, top_k: int) -> None:
+        self.train, self.similarity = train, similarity
+        self.top_k = top_k if similarity == "kl" else 1
+        if self.top_k > 1 and np.ptp(train.by_user.values) > 15:
+            raise RankCFError("top_k above 1 loses precision on so wide a scale: set rescale=True.")
+        self.by_item = train.by_item
+        self.grid = counted.Grid.of(train.by_user.values) if self.top_k == 1 else None
+        self.centres = np.zeros(counted.padded(train.n_users))
+        if similarity == "pearson":
+            self.centres[: train.n_users] = train.user_means
+        if self.grid:
+            self.cells = counted.table_cells(self.by_item, self.grid, train.n_users)
+
+    def get_ready(self) -> None:
+        """Do the work that all blocks share."""
+
+    def block_size(self, n_asking: int) -> int:
+        return 64 if self.train.n_users < 100_000 else 16
+
+    def seconds(self, rated: Rows) -> float:
+        """A rough estimate of one core's time."""
+        nanoseconds = {1: 2.0 if self.grid else 15.0, 2: 40.0, 3: 150.0}[self.top_k]
+        return float(co_ratings(self.train, rated).sum()) * nanoseconds / 1e9
+
+    def compare(self, users: Profiles) -> Iterator[Comparison]:
+        n_users, rated = self.train.n_users, users.ratings
+        centres = rated.means() * (self.similarity == "pearson")
+        work = co_ratings(self.train, rated)
+        cursor, met = np.zeros(n_users, np.int32), np.empty(n_users + 1, np.int32)
+        grid, table = self.grid, None
+        if grid and len(rated.values) and not grid.holds(rated.values):
+            grid = None  # a new user's ratings lie between the levels
+        for row in range(rated.n_rows):
+            items, ratings = rated.row(row)
+            # A table has to be swept whole, which pays only if enough of it is filled.
+            worthwhile = grid and 30 * work[row] > n_users * grid.size**2
+            if grid and worthwhile and len(items) * grid.size <= counted.MAX_COUNT:
+                if table is None:
+                    width = len(self.centres)
+                    table = np.zeros((grid.size, grid.size, width), np.uint16)
+                    everyone = np.arange(n_users, dtype=np.int32)
+                    similarity, shared = np.empty(width), np.empty(width, np.int32)
+                counted.count(items, grid.levels(ratings), self.by_item.starts, self.cells, table)
+                self._fold(table, grid, centres[row], similarity, shared)
+                yield Comparison(everyone, similarity[:n_users], shared[:n_users])
+            else:
+                bounds, x, y = gathered.gather(items, ratings, *self.by_item, cursor, met)
+                others = met[: len(bounds) - 1]
+                found = self._from_lists(bounds, x, y, centres[row], others)
+                yield Comparison(others, found, np.diff(bounds).astype(np.int32))
+
+    def _fold(self, table: NDArray, grid: counted.Grid, centre: float, *out: NDArray) -> None:
+        if self.similarity == "kl":
+            counted.fold_kl(table, grid.step, *out)
+        elif self.similarity in ("pearson", "cosine"):
+            counted.fold_cosine(table, grid.low, grid.step, centre, self.centres, *out)
+        else:
+            counted.fold_tau(table, self.similarity == "tau-ties-agree", *out)
+
+    def _from_lists(
+        self, bounds: NDArray, x: Floats, y: Floats, centre: float, others: Positions
+    ) -> Floats:
+        if self.top_k > 1:
+            return gathered.top_k_kls(bounds, x, y, self.top_k)
+        if self.similarity == "kl":
+            return gathered.top_1_kls(bounds, x, y)
+        if self.similarity in ("pearson", "cosine"):
+            return gathered.cosines(bounds, x, y, centre, self.centres, others)
+        return gathered.taus(bounds, x, y, self.similarity == "tau-ties-agree")
+
+
+class TermComparer:
+    """VSRank's cosine and weighted tau over preference terms."""
+
+    ANCHORS_AT_A_TIME = 256
+
+    def __init__(self, train: Training, similarity: str) -> None:
+        self.train, self.is_tau = train, similarity == "weighted-tau"
+        self.new_number = np.full(train.n_items, train.cold_item, np.int32)
+        self.new_number[train.by_popularity] = np.arange(train.cold_item)
+        self.tables = terms.Tables.of(np.unique(train.by_user.values), train.n_users)
+        self.known = terms.Anchored.of(train.by_user, self.new_number, self.tables.distinct)
+        self.norms = np.empty(0)
+
+    def get_ready(self) -> None:
+        """Find the length of each training user's vector, once."""
+        if self.is_tau or len(self.norms):
+            return
+
+        def squares(first: int, stop: int) -> Floats:
+            scratch = terms.Scratch.of(self.train.n_items)
+            return terms.add_squares(first, stop, self.known, self.known, self.tables, scratch)
+
+        n_items = self.train.n_items
+        parts = map_blocks(squares, n_items, n_items // 32 + 1, "Weighing terms")
+        self.norms = np.sqrt(np.sum(parts, axis=0))
+
+    def block_size(self, n_asking: int) -> int:
+        """Every block rereads the known users' terms, so blocks are as large as memory allows."""
+        budget = np.clip(40 * len(self.train.by_user.values), 40e6, 500e6) / (1 + self.is_tau)
+        most = int(np.clip(budget // (4 * self.train.n_users), 16, 2048))
+        n_blocks = 2 * -(-n_asking // (2 * most))
+        return max(-(-n_asking // max(n_blocks, 1)), 16)
+
+    def seconds(self, rated: Rows) -> float:
+        """A rough estimate of one core's time."""
+        train = self.train
+        n_terms = float(np.square(train.by_user.lengths, dtype=float).sum()) / 2
+        n_blocks = -(-rated.n_rows // self.block_size(rated.n_rows))
+        visits = float(co_ratings(train, rated).sum())
+        terms_a_rating = n_terms / len(train.by_user.values)
+        nanoseconds = 4 * n_terms * (1 + n_blocks) + visits * (5 + terms_a_rating / 40)
+        return nanoseconds * (1 + self.is_tau) / 1e9
+
+    def compare(self, users: Profiles) -> Iterator[Comparison]:
+        train, rated = self.train, users.ratings
+        known, tables = self.known, self.tables
+        if not np.isin(rated.values, tables.distinct).all():  # a new user's own rating values
+            distinct = np.union1d(tables.distinct, rated.values)
+            levels = np.searchsorted(distinct, tables.distinct).astype(np.uint32)[known.levels]
+            known, tables = known._replace(levels=levels), terms.Tables.of(distinct, train.n_users)
+        asking = terms.Anchored.of(rated, self.new_number, tables.distinct)
+        inputs = (asking, known, tables, terms.Scratch.of(train.n_items))
+        products = np.zeros((1 + self.is_tau, train.n_users, rated.n_rows), np.float32)
+        for first, stop in spans(train.n_items, self.ANCHORS_AT_A_TIME):
+            for unsigned, into in enumerate(products):
+                terms.add_products(first, stop, *inputs, bool(unsigned), into)
+        if not self.is_tau:
+            own_norms = self.norms[users.users]
+            if (users.users < 0).any():
+                own_norms = np.sqrt(terms.add_squares(0, train.n_items, *inputs))
+        counts, met = np.zeros(train.n_users, np.int32), np.empty(train.n_users + 1, np.int32)
+        for row in range(rated.n_rows):
+            shared = terms.meet(rated.row(row)[0], *train.by_item[:2], counts, met)
+            others = met[: len(shared)]
+            dots = terms.take_column(products[0], row, others)
+            if self.is_tau:
+                divisors = terms.take_column(products[1], row, others)
+            else:
+                divisors = own_norms[row] * self.norms[others]
+            yield Comparison(others, dots / np.maximum(divisors, 1e-30), shared)

@@ -1,0 +1,118 @@
+"""Orders built from preferences between pairs of candidates: greedy, random walk and Schulze."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.data.rows import Rows
+from rankcf.methods.neighbors.ballots import Ballots
+from rankcf.methods.parallel import kernel
+
+
+@kernel
+def _preference_row(
+    ballots: Ballots, by_voter: Rows, row: int, i: int, signs: bool, psi: NDArray, weight: NDArray
+) -> None:
+    """psi[j] = how much the voters who rated both prefer candidate i to j."""
+    for j in range(len(psi)):
+        psi[j], weight[j] = 0.0, 0.0
+    candidate = ballots.list_starts[row] + i
+    for vote in range(ballots.vote_starts[candidate], ballots.vote_starts[candidate + 1]):
+        voter = ballots.voter_starts[row] + ballots.voter_of_vote[vote]
+        rating, similarity = ballots.ratings[vote], ballots.weights[voter]
+        for other in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
+            gap = rating - by_voter.values[np.uint64(other)]
+            rival = np.uint32(by_voter.columns[np.uint64(other)])
+            psi[rival] += similarity * (float((gap > 0) - (gap < 0)) if signs else gap)
+            weight[rival] += similarity
+    for j in range(len(psi)):
+        psi[j] = psi[j] / weight[j] if weight[j] > 0 else 0.0
+
+
+@kernel
+def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool) -> NDArray:
+    """The number of candidates left when each is taken.
+
+    psi is antisymmetric, so a potential is twice a row's sum, and taking an item changes the
+    others by its row. Rows are made when needed, so a whole catalogue needs no square matrix.
+    """
+    scores = np.zeros(len(ballots.lots))
+    for row in range(len(ballots.list_starts) - 1):
+        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
+        potential, psi, weight = np.zeros(n), np.empty(n), np.empty(n)
+        for i in range(n):
+            _preference_row(ballots, by_voter, row, i, signs, psi, weight)
+            for j in range(n):
+                potential[j] -= psi[j]
+        for left in range(n, 0, -1):
+            highest = -np.inf
+            for i in range(n):
+                highest = max(highest, potential[i])
+            top, best_lot = 0, -1.0
+            for i in range(n):
+                if potential[i] >= highest - 1e-9 and ballots.lots[first + i] > best_lot:
+                    top, best_lot = i, ballots.lots[first + i]
+            scores[first + top], potential[top] = left, -np.inf
+            _preference_row(ballots, by_voter, row, top, signs, psi, weight)
+            for j in range(n):
+                potential[j] += psi[j]
+    return scores
+
+
+@kernel
+def walk_scores(
+    ballots: Ballots, by_voter: Rows, signs: bool, jumps: NDArray, alpha: float
+) -> NDArray:
+    """The stationary distribution, by power iteration."""
+    scores = np.empty(len(ballots.lots))
+    for row in range(len(ballots.list_starts) - 1):
+        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
+        step, weight = np.empty((n, n)), np.empty(n)
+        jump = jumps[first : first + n] / jumps[first : first + n].sum()
+        for i in range(n):
+            _preference_row(ballots, by_voter, row, i, signs, step[i], weight)
+            lowest, total = step[i].min(), 0.0
+            for j in range(n):
+                step[i, j] = np.exp(lowest - step[i, j])  # psi[j, i] = -psi[i, j]
+                total += step[i, j]
+            for j in range(n):
+                step[i, j] = alpha * step[i, j] / total + (1 - alpha) * jump[j]
+        share = jump
+        for _ in range(1000):
+            before, share = share, np.zeros(n)
+            for i in range(n):
+                for j in range(n):
+                    share[j] += before[i] * step[i, j]
+            change = 0.0
+            for j in range(n):
+                change += abs(share[j] - before[j])
+            if change < 1e-13:
+                break
+        for j in range(n):
+            scores[first + j] = share[j]
+    return scores
+
+
+@kernel
+def schulze_scores(ballots: Ballots, by_voter: Rows) -> NDArray:
+    """How many others each candidate beats by the strength of the strongest path."""
+    scores = np.zeros(len(ballots.lots))
+    for row in range(len(ballots.list_starts) - 1):
+        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
+        votes, path = np.zeros((n, n), np.int32), np.empty((n, n), np.int32)
+        for voter in range(ballots.voter_starts[row], ballots.voter_starts[row + 1]):
+            for a in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
+                for b in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
+                    prefers = by_voter.values[a] > by_voter.values[b]
+                    votes[by_voter.columns[a], by_voter.columns[b]] += prefers
+        for i in range(n):
+            for j in range(n):
+                path[i, j] = votes[i, j] * (votes[i, j] > votes[j, i])
+        for via in range(n):
+            for i in range(n):
+                to_via = path[i, via]
+                for j in range(n):
+                    path[i, j] = max(path[i, j], min(to_via, path[via, j]))
+        for i in range(n):
+            for j in range(n):
+                scores[first + i] += path[i, j] > path[j, i]
+    return scores

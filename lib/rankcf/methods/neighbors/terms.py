@@ -1,0 +1,219 @@
+"""VSRank's dot products, one anchor item at a time, without ever storing all terms.
+
+Items are renumbered by falling popularity, and the term for a pair belongs to its less popular
+item, the anchor. A user's terms at an anchor are then a prefix of their row. For each anchor
+the asking users' weights form a small dense matrix, and each rater's sparse weights multiply it.
+Weights are single precision, so similarities are good to about six digits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rankcf.data.rows import Floats, Rows
+from rankcf.methods.neighbors.lanes import LANES, weighted_row_sum
+from rankcf.methods.parallel import kernel
+
+MAX_TABLED_LEVELS = 256
+
+
+class Anchored(NamedTuple):
+    """Users' ratings by renumbered item, with an index from each item to its ratings."""
+
+    items: NDArray[np.uint32]  # each user's, ascending
+    levels: NDArray[np.uint32]  # beside `items`: the rating's place among the distinct ratings
+    row_starts: NDArray[np.int64]
+    anchor_starts: NDArray[np.int64]
+    raters: NDArray[np.int32]
+    entries: NDArray[np.int64]  # beside `raters`: where the anchor stands in `items`
+
+    @classmethod
+    def of(cls, rows: Rows, new_number: NDArray[np.int32], distinct: Floats) -> "Anchored":
+        shape = (rows.n_rows, len(new_number))
+        levels = np.searchsorted(distinct, rows.values).astype(np.uint32)
+        by_user = sparse.csr_array((levels, new_number[rows.columns], rows.starts), shape)
+        by_user.sort_indices()
+        places = (np.arange(len(levels)), by_user.indices, by_user.indptr)
+        by_item = sparse.csr_array(places, shape).tocsc()
+        return cls(
+            by_user.indices.astype(np.uint32),
+            by_user.data,
+            rows.starts,
+            by_item.indptr.astype(np.int64),
+            by_item.indices.astype(np.int32),
+            by_item.data,
+        )
+
+
+class Tables(NamedTuple):
+    """Logarithms looked up rather than computed for each term."""
+
+    distinct: Floats  # the ratings that occur
+    degrees: NDArray[np.float32]  # signed, by two levels; empty if there are too many
+    log_counts: Floats
+    confidences: Floats  # by the number of users with an opinion on the pair
+
+    @classmethod
+    def of(cls, distinct: Floats, n_users: int) -> "Tables":
+        tabled = distinct[: len(distinct) * (len(distinct) <= MAX_TABLED_LEVELS)]
+        gaps = tabled[:, None] - tabled
+        counts = np.arange(n_users + 2)
+        return cls(
+            distinct,
+            (np.sign(gaps) * np.log2(1 + np.abs(gaps))).astype(np.float32),
+            np.log2(np.maximum(counts, 1)),
+            np.log10(1 + 9 * counts / n_users),
+        )
+
+
+class Scratch(NamedTuple):
+    """One thread's working arrays, by item."""
+
+    tally: NDArray[np.int64]  # users who put the anchor above it, plus 2^32 * those who put below
+    slot: NDArray[np.int32]  # its row in the dense matrix; 0 if no asking user rated it
+    used: NDArray[np.uint32]  # the item in each slot
+    specialty: NDArray[np.float32]  # by slot: for the anchor being below, then above
+
+    @classmethod
+    def of(cls, n_items: int) -> "Scratch":
+        return cls(
+            np.zeros(n_items, np.int64),
+            np.zeros(n_items, np.int32),
+            np.zeros(n_items + 2, np.uint32),
+            np.zeros(2 * n_items + 2, np.float32),
+        )
+
+
+@kernel
+def _open_anchor(anchor: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch) -> int:
+    """Give a slot and a specialty to each item that an asking user pairs with the anchor."""
+    slot, used, tally, items, levels = at.slot, at.used, at.tally, known.items, known.levels
+    n_slots = 1
+    for k in range(asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]):
+        for entry in range(asking.row_starts[asking.raters[k]], asking.entries[k]):
+            item = asking.items[np.uint64(entry)]
+            if slot[item] == 0:
+                slot[item], used[n_slots], tally[item] = n_slots, item, 0
+                n_slots += 1
+    for k in range(known.anchor_starts[anchor], known.anchor_starts[anchor + 1] * (n_slots > 1)):
+        level = levels[known.entries[k]]
+        for entry in range(known.row_starts[known.raters[k]], known.entries[k]):
+            other = levels[np.uint64(entry)]
+            tally[items[np.uint64(entry)]] += (level > other) + (np.int64(level < other) << 32)
+    for s in range(1, n_slots):
+        above, below = tally[used[s]] & 0xFFFF_FFFF, tally[used[s]] >> 32
+        for side, holders, opponents in ((0, max(below, 1), above), (1, max(above, 1), below)):
+            confidence = tables.confidences[holders + opponents]
+            rarity = tables.log_counts[holders + opponents] - tables.log_counts[holders]
+            at.specialty[2 * s + side] = confidence * rarity + 1 - confidence
+    return n_slots
+
+
+@kernel
+def _weights(
+    anchor: int, users: Anchored, tables: Tables, at: Scratch, unsigned: bool
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The anchor's raters' terms as sparse rows: starts, slots and weights."""
+    first, stop = users.anchor_starts[anchor], users.anchor_starts[anchor + 1]
+    items, levels, slot, specialty = users.items, users.levels, at.slot, at.specialty
+    degrees, distinct = tables.degrees, tables.distinct
+    capacity = 1
+    for k in range(first, stop):
+        capacity += users.entries[k] - users.row_starts[users.raters[k]]
+    starts = np.zeros(stop - first + 1, np.int64)
+    slots, weights = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
+    n = np.uint64(0)
+    for k in range(first, stop):
+        level = levels[users.entries[k]]
+        for entry in range(users.row_starts[users.raters[k]], users.entries[k]):
+            other, s = levels[np.uint64(entry)], slot[items[np.uint64(entry)]]
+            if len(degrees):
+                degree = degrees[level, other]
+            else:
+                gap = distinct[level] - distinct[other]
+                degree = np.float32(np.sign(gap) * np.log2(1 + abs(gap)))
+            slots[n], weights[n] = s, degree * specialty[np.uint64(2 * s + (level > other))]
+            n += np.uint64((s != 0) & (level != other))
+        starts[k - first + 1] = n
+    if unsigned:
+        for t in range(starts[-1]):
+            weights[t] = abs(weights[t])
+    return starts, slots, weights
+
+
+@kernel
+def add_squares(
+    first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch
+) -> NDArray:
+    """Each asking user's sum of squared weights over these anchors."""
+    squares = np.zeros(len(asking.row_starts) - 1)
+    for anchor in range(first, stop):
+        n_slots = _open_anchor(anchor, asking, known, tables, at)
+        starts, _, weights = _weights(anchor, asking, tables, at, np.bool_(False))
+        for k in range(len(starts) - 1):
+            total = 0.0
+            for t in range(starts[k], starts[k + 1]):
+                total += np.float64(weights[np.uint64(t)]) ** 2
+            squares[asking.raters[asking.anchor_starts[anchor] + k]] += total
+        for s in range(1, n_slots):
+            at.slot[at.used[s]] = 0
+    return squares
+
+
+@kernel
+def add_products(
+    first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
+    unsigned: bool, products: NDArray,
+) -> None:  # fmt: skip
+    """products[v, u] += the dot product of known user v and asking user u over these anchors."""
+    sums = np.empty(LANES, np.float32)
+    for anchor in range(first, stop):
+        n_slots = _open_anchor(anchor, asking, known, tables, at)
+        if n_slots == 1:
+            continue
+        askers = asking.raters[asking.anchor_starts[anchor] : asking.anchor_starts[anchor + 1]]
+        raters = known.raters[known.anchor_starts[anchor] : known.anchor_starts[anchor + 1]]
+        own_starts, own_slots, own_weights = _weights(anchor, asking, tables, at, unsigned)
+        starts, slots, weights = _weights(anchor, known, tables, at, unsigned)
+        for strip in range(0, len(askers), LANES):
+            width = min(LANES, len(askers) - strip)
+            dense = np.zeros((n_slots, LANES), np.float32)
+            for lane in range(width):
+                for t in range(own_starts[strip + lane], own_starts[strip + lane + 1]):
+                    dense[np.uint32(own_slots[np.uint64(t)]), lane] = own_weights[np.uint64(t)]
+            for k in range(len(raters)):
+                if starts[k] < starts[k + 1]:
+                    weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])
+                    v = np.uint32(raters[k])
+                    for lane in range(width):
+                        products[v, np.uint32(askers[np.uint64(strip + lane)])] += sums[lane]
+        for s in range(1, n_slots):
+            at.slot[at.used[s]] = 0
+
+
+@kernel
+def meet(
+    items: NDArray, starts: NDArray, raters: NDArray, counts: NDArray, met: NDArray
+) -> NDArray:
+    """Fill `met` with the users who share an item, and return how many items each shares."""
+    n_met = 0
+    for item in items:
+        for v in raters[starts[item] : starts[item + 1]]:
+            met[n_met] = v
+            n_met += counts[np.uint32(v)] == 0
+            counts[np.uint32(v)] += 1
+    shared = np.empty(n_met, np.int32)
+    for k in range(n_met):
+        shared[k], counts[met[k]] = counts[met[k]], 0
+    return shared
+
+
+@kernel
+def take_column(products: NDArray, column: int, met: NDArray) -> NDArray:
+    """Read and clear one asking user's products; only users who were met can have any."""
+    taken = np.empty(len(met))
+    for k in range(len(met)):
+        taken[k], products[met[k], column] = products[met[k], column], 0
+    return taken

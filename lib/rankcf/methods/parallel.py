@@ -1,0 +1,101 @@
+"""Compiling kernels and running them on every core.
+
+A kernel releases the GIL and handles one block of rows; a thread pool deals the blocks out.
+Unlike `prange`, that balances uneven rows, lets Ctrl-C through between blocks, survives a fork,
+and cannot make a result depend on the number of threads, since blocks are cut the same way.
+"""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from threadpoolctl import threadpool_limits
+
+from rankcf import progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk.
+
+    A kernel may call only kernels in its own file: Numba's cache misses changes in other files.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A `kernel` whose sums may be regrouped, so that dot products use vector instructions."""
+    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+def thread_count() -> int:
+    """Every core, or `NUMBA_NUM_THREADS`."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def spans(total: int, size: int) -> list[tuple[int, int]]:
+    """The (first, stop) of consecutive blocks that cover `total` rows."""
+    return [(first, min(first + size, total)) for first in range(0, total, size)]
+
+
+def in_parallel(work: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterator[R]:
+    """Yield `work(block)` for each block, in order."""
+    if len(blocks) <= 1:
+        yield from map(work, blocks)
+        return
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield from progress.track(pool.map(work, blocks), len(blocks), label)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def on_cluster(
+    client: Any, work: Callable[[Any, T], R], shared: Any, blocks: Sequence[T], label: str
+) -> Iterator[R]:
+    """Yield `work(shared, block)` for each block, in order, from a Dask cluster.
+
+    `shared` is the result of one task, so each worker fetches it once, and the scheduler can
+    make it again if the workers that hold it die. Scattered data could not be.
+    """
+    sent = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+    futures = [client.submit(work, sent, block, pure=False) for block in blocks]
+    try:
+        yield from progress.track((future.result() for future in futures), len(blocks), label)
+    finally:
+        client.cancel([*futures, sent])
+
+
+def map_blocks(work: Callable[[int, int], R], total: int, size: int, label: str) -> list[R]:
+    """`work(first, stop)` for each block of `size` rows, in order."""
+    return list(in_parallel(lambda span: work(*span), spans(total, size), label))
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause on a first run; a cached kernel raises no compile event."""
+
+    def __init__(self) -> None:
+        self.announced: set[str] = set()
+
+    def on_start(self, compiling: Any) -> None:
+        function = compiling.data["dispatcher"].py_func
+        module = function.__module__ or ""
+        if module.startswith("rankcf.") and module not in self.announced:
+            self.announced.add(module)
+            name = Path(function.__code__.co_filename).stem
+            progress.say(f"Compiling the {name} kernels (first run only)")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,78 @@
+"""A method's settings: keyword fields whose annotations say what they may hold."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from numbers import Integral, Real
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+
+from rankcf.errors import RankCFError, unknown_name
+
+
+@dataclass(frozen=True)
+class Span:
+    """Numbers from `low` to `high`. A search draws them on a log scale if `low` is above 0."""
+
+    low: float
+    high: float = math.inf
+
+
+Count = Annotated[int, Span(1)]
+CountOrZero = Annotated[int, Span(0)]
+Positive = Annotated[float, Span(1e-12)]
+NonNegative = Annotated[float, Span(0)]
+Share = Annotated[float, Span(0, 1)]
+
+
+@dataclass(kw_only=True, eq=False)
+class Settings:
+    """The constructor only stores settings; `check_settings` judges them."""
+
+    PUBLISHED: ClassVar[dict[str, Any]] = {}  # where the sources differ from our defaults
+    SEARCH: ClassVar[dict[str, Span | tuple[Any, ...]]] = {}  # what tuning may try
+
+    def __new__(cls, **settings: Any) -> Self:
+        for name in settings:
+            if name not in _kinds(cls):
+                raise unknown_name(f"{cls.__name__} setting", name, _kinds(cls))
+        return super().__new__(cls)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def with_settings(self, **changes: Any) -> Self:
+        """An unfitted copy with these settings changed."""
+        return replace(self, **changes)
+
+    def check_settings(self) -> None:
+        """Refuse a value of the wrong kind or out of range; make NumPy numbers plain ones."""
+        for name, kind in _kinds(type(self)).items():
+            setattr(self, name, _checked(name, getattr(self, name), kind))
+
+
+@cache
+def _kinds(cls: type[Settings]) -> dict[str, Any]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: hints[field.name] for field in fields(cls)}
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise unknown_name(name, value, map(str, get_args(kind)))
+        return value
+    if kind is bool:
+        if value not in (True, False):
+            raise RankCFError(f"Setting {name} must be true or false, not {value!r}.")
+        return bool(value)
+    if get_origin(kind) is not Annotated:
+        return value
+    number, span = get_args(kind)
+    is_number = isinstance(value, Integral if number is int else Real)
+    if is_number and not isinstance(value, bool) and span.low <= value <= min(span.high, 1e18):
+        return number(value)
+    wanted = "a whole number" if number is int else "a number"
+    upper = "up" if span.high == math.inf else f"to {span.high:g}"
+    raise RankCFError(f"Setting {name} must be {wanted} from {span.low:g} {upper}, not {value!r}.")

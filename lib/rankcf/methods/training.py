@@ -1,0 +1,134 @@
+"""What a method sees: positions in place of ids, and ratings on a known scale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rankcf.data.ids import mix
+from rankcf.data.ratings import Ratings
+from rankcf.data.rows import Floats, Positions, Rows
+
+NEW_USER = -1
+
+
+class Scale(NamedTuple):
+    """rating = offset + slope * value, where a value is what the method works with."""
+
+    offset: float = 0.0
+    slope: float = 1.0
+
+    @classmethod
+    def one_to_five(cls, low: float, high: float) -> "Scale":
+        """Puts the lowest rating at 1 and the highest at 5; equal ratings all become 3."""
+        if low == high:
+            return cls(low - 3.0, 1.0)
+        slope = (high - low) / 4
+        return cls(low - slope, slope)
+
+    def to_values(self, ratings: Floats) -> Floats:
+        if self == Scale():
+            return ratings
+        # Rounding makes a multiple of the same ratings give exactly the same values.
+        return np.round((ratings - self.offset) / self.slope, 10)
+
+    def to_ratings(self, values: Floats) -> Floats:
+        return self.offset + self.slope * values
+
+
+class Profiles(NamedTuple):
+    """The users to score. A new user has ratings but no place in the training data."""
+
+    ratings: Rows  # items ascending
+    users: Positions  # position in the training data, or NEW_USER
+    keys: NDArray[np.uint64]  # hash of the id, for anything random
+
+    def span(self, first: int, stop: int) -> "Profiles":
+        rows = slice(first, stop)
+        return Profiles(self.ratings.span(first, stop), self.users[rows], self.keys[rows])
+
+    def take(self, rows: NDArray[np.integer]) -> "Profiles":
+        return Profiles(self.ratings.take(rows), self.users[rows], self.keys[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The training ratings.
+
+    The last item, `cold_item`, has no ratings. It stands for any item that `rank` is asked about
+    and the model has never seen, so a method must give it a finite score.
+    """
+
+    by_user: Rows
+    user_keys: NDArray[np.uint64]
+    item_keys: NDArray[np.uint64]
+
+    @classmethod
+    def of(cls, ratings: Ratings, scale: Scale) -> "Training":
+        by_user = ratings.by_user._replace(values=scale.to_values(ratings.by_user.values))
+        item_keys = mix(np.append(ratings.items.hashes, np.uint64(0)))
+        return cls(by_user, ratings.users.hashes, item_keys)
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_keys)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_keys)
+
+    @property
+    def cold_item(self) -> int:
+        return self.n_items - 1
+
+    @cached_property
+    def by_item(self) -> Rows:
+        """The inverted index: each item's raters, ascending, and their ratings."""
+        columns = self.matrix().tocsc()
+        starts, raters = columns.indptr.astype(np.int64), columns.indices
+        return Rows(starts, raters.astype(np.int32, copy=False), columns.data)
+
+    @cached_property
+    def item_counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.by_user.columns, minlength=self.n_items)
+
+    @cached_property
+    def by_popularity(self) -> Positions:
+        """The real items, most rated first; ties fall by hash."""
+        return np.lexsort((self.item_keys[:-1], -self.item_counts[:-1])).astype(np.int32)
+
+    @cached_property
+    def user_means(self) -> Floats:
+        return self.by_user.means()
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.by_user.values.mean())
+
+    def item_means(self, damping: float) -> Floats:
+        """Each item's mean after adding `damping` ratings at the overall mean."""
+        rows = self.by_user
+        excess = np.bincount(rows.columns, rows.values - self.mean, self.n_items)
+        return self.mean + excess / np.maximum(self.item_counts + damping, 1e-12)
+
+    def matrix(self, rows: Rows | None = None, values: NDArray[Any] | None = None) -> Any:
+        """A SciPy users-by-items matrix of `rows` (all ratings), holding `values` if given."""
+        rows = self.by_user if rows is None else rows
+        values = rows.values if values is None else values
+        starts = rows.starts.astype(np.int32) if len(values) < 2**31 else rows.starts
+        return sparse.csr_array((values, rows.columns, starts), (rows.n_rows, self.n_items))
+
+    def profiles(self, users: NDArray[np.integer] | None = None) -> Profiles:
+        """The profiles of these training users, or of all."""
+        everyone = Profiles(self.by_user, np.arange(self.n_users, dtype=np.int32), self.user_keys)
+        return everyone if users is None else everyone.take(users)
+
+    def validation_split(self, share: float, seed: int) -> tuple["Training", Rows]:
+        """A random `share` of the ratings set aside, positions unchanged. Rows may be empty."""
+        of_user = np.repeat(mix(seed + 1_000_003, self.user_keys), self.by_user.lengths)
+        aside = mix(of_user, self.item_keys[self.by_user.columns]) / 2.0**64 < share
+        rest = Training(self.by_user.keep(~aside), self.user_keys, self.item_keys)
+        return rest, self.by_user.keep(aside)
