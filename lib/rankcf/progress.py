@@ -36,12 +36,12 @@ def duration(seconds: float) -> str:
 
 def track(steps: Iterable[T], total: int, label: str) -> Iterator[T]:
     """Yield `steps`, reporting the share done once they have taken a few seconds."""
-    start = time.monotonic()
-    next_report = QUIET_SECONDS
+    next_report, first_done = time.monotonic() + QUIET_SECONDS, 0.0
     for done, step in enumerate(steps, 1):
-        yield step
-        elapsed = time.monotonic() - start
-        if elapsed >= next_report and done < total:
-            left = duration(elapsed * (total - done) / done)
+        now = time.monotonic()
+        first_done = first_done or now  # the first step may include compiling
+        if now >= next_report and now - first_done > 1 and done < total:
+            left = duration((now - first_done) * (total - done) / (done - 1))
             say(f"{label}: {done / total:.0%}, about {left} left")
-            next_report = elapsed + LOG_EVERY_SECONDS
+            next_report = now + LOG_EVERY_SECONDS
+        yield step

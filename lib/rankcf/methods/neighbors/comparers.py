@@ -56,26 +56,28 @@ class RatingComparer:
     def compare(self, users: Profiles) -> Iterator[Comparison]:
         n_users, rated = self.train.n_users, users.ratings
         centres = rated.means() * (self.similarity == "pearson")
-        work = co_ratings(self.train, rated)
         cursor, met = np.zeros(n_users, np.int32), np.empty(n_users + 1, np.int32)
-        grid, table = self.grid, None
+        grid = self.grid
         if grid and len(rated.values) and not grid.holds(rated.values):
             grid = None  # a new user's ratings lie between the levels
-        for row in range(rated.n_rows):
-            items, ratings = rated.row(row)
-            # A table has to be swept whole, which pays only if enough of it is filled.
-            worthwhile = grid and 30 * work[row] > n_users * grid.size**2
-            if grid and worthwhile and len(items) * grid.size <= counted.MAX_COUNT:
-                if table is None:
-                    width = len(self.centres)
-                    table = np.zeros((grid.size, grid.size, width), np.uint16)
-                    everyone = np.arange(n_users, dtype=np.int32)
-                    similarity, shared = np.empty(width), np.empty(width, np.int32)
-                counted.count(items, grid.levels(ratings), self.by_item.starts, self.cells, table)
+        tabled = np.zeros(rated.n_rows, np.bool_)
+        if grid:  # a table has to be swept whole, which pays only if enough of it is filled
+            tabled = 30 * co_ratings(self.train, rated) > n_users * grid.size**2
+            tabled &= rated.lengths * grid.size <= counted.MAX_COUNT
+        if grid and tabled.any():
+            width, levels = len(self.centres), grid.levels(rated.values)
+            table = np.zeros((grid.size, grid.size, width), np.uint16)
+            similarity, shared = np.empty(width), np.empty(width, np.int32)
+            everyone = np.arange(n_users, dtype=np.int32)
+            from_table = Comparison(everyone, similarity[:n_users], shared[:n_users])
+        for row, own in enumerate(map(slice, rated.starts[:-1].tolist(), rated.starts[1:].tolist())):
+            items = rated.columns[own]
+            if grid and tabled[row]:
+                counted.count(items, levels[own], self.by_item.starts, self.cells, table)
                 self._fold(table, grid, centres[row], similarity, shared)
-                yield Comparison(everyone, similarity[:n_users], shared[:n_users])
+                yield from_table
             else:
-                bounds, x, y = gathered.gather(items, ratings, *self.by_item, cursor, met)
+                bounds, x, y = gathered.gather(items, rated.values[own], *self.by_item, cursor, met)
                 others = met[: len(bounds) - 1]
                 found = self._from_lists(bounds, x, y, centres[row], others)
                 yield Comparison(others, found, np.diff(bounds).astype(np.int32))
@@ -152,10 +154,7 @@ class TermComparer:
             known, tables = known._replace(levels=levels), terms.Tables.of(distinct, train.n_users)
         asking = terms.Anchored.of(rated, self.new_number, tables.distinct)
         inputs = (asking, known, tables, terms.Scratch.of(train.n_items))
-        products = np.zeros((1 + self.is_tau, train.n_users, rated.n_rows), np.float32)
-        for first, stop in spans(train.n_items, self.ANCHORS_AT_A_TIME):
-            for unsigned, into in enumerate(products):
-                terms.add_products(first, stop, *inputs, bool(unsigned), into)
+        products = self._products(inputs, -1)
         if not self.is_tau:
             own_norms = self.norms[users.users]
             if (users.users < 0).any():
@@ -170,3 +169,33 @@ class TermComparer:
             else:
                 divisors = own_norms[row] * self.norms[others]
             yield Comparison(others, dots / np.maximum(divisors, 1e-30), shared)
+
+    def compare_onwards(self, first: int, stop: int) -> Iterator[tuple[int, Positions, Floats]]:
+        """A block of training users against themselves and all later users, seen from both sides.
+
+        Over all blocks that covers every pair for half the work of `compare`.
+        """
+        train = self.train
+        asking = terms.Anchored.of(train.by_user.span(first, stop), self.new_number, self.tables.distinct)
+        inputs = (asking, self.known, self.tables, terms.Scratch.of(train.n_items))
+        products = self._products(inputs, first)
+        everyone = np.arange(train.n_users, dtype=np.int32)
+        for user in range(first, train.n_users):
+            if user < stop:
+                others = everyone[first:]
+                before = products[:, user, : user - first]
+                found = np.concatenate([before, products[:, user:, user - first]], axis=1)
+            else:
+                others, found = everyone[first:stop], products[:, user]
+            found = found.astype(np.float64)
+            divisors = found[1] if self.is_tau else self.norms[user] * self.norms[others]
+            yield user, others, found[0] / np.maximum(divisors, 1e-30)
+
+    def _products(self, inputs: tuple, onwards_from: int) -> NDArray[np.float32]:
+        """Known users by asking users: dot products and, for tau, those of the magnitudes."""
+        n_asking = len(inputs[0].row_starts) - 1
+        products = np.zeros((1 + self.is_tau, self.train.n_users, n_asking), np.float32)
+        for first, stop in spans(self.train.n_items, self.ANCHORS_AT_A_TIME):
+            for unsigned, into in enumerate(products):
+                terms.add_products(first, stop, *inputs, bool(unsigned), onwards_from, into)
+        return products

@@ -47,7 +47,8 @@ class Grid(NamedTuple):
 
 
 def padded(n_users: int) -> int:
-    return -(-n_users // TILE) * TILE
+    """Whole tiles, and a margin that keeps the table's rows from sharing cache sets."""
+    return -(-n_users // TILE) * TILE + 96
 
 
 def table_cells(by_item: Rows, grid: Grid, n_users: int) -> NDArray[np.uint32]:
@@ -107,7 +108,7 @@ def fold_cosine(
     """Cosine of the ratings less each user's centre: Pearson if that is their mean."""
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
     xy, xx, yy = np.empty(TILE), np.empty(TILE), np.empty(TILE)
-    for first in range(0, table.shape[2], TILE):
+    for first in range(0, table.shape[2] - TILE, TILE):
         _margins(table, first, own, other)
         tile = slice(first, first + TILE)
         their_centre, result, overlap = centres[tile], similarity[tile], shared[tile]
@@ -133,7 +134,7 @@ def fold_kl(table: NDArray, step: float, similarity: NDArray, shared: NDArray) -
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
     p_sum, p_gap, q_sum, q_gap = np.empty(TILE), np.empty(TILE), np.empty(TILE), np.empty(TILE)
     bits = step / (2 * np.log(2))
-    for first in range(0, table.shape[2], TILE):
+    for first in range(0, table.shape[2] - TILE, TILE):
         _margins(table, first, own, other)
         result, overlap = similarity[first : first + TILE], shared[first : first + TILE]
         for v in range(TILE):
@@ -159,7 +160,7 @@ def fold_tau(table: NDArray, ties_agree: bool, similarity: NDArray, shared: NDAr
     left, right = np.empty(TILE, np.uint16), np.empty(TILE, np.uint16)
     total = np.empty(TILE, np.uint16)
     concordant, discordant = np.empty(TILE, np.int32), np.empty(TILE, np.int32)
-    for first in range(0, table.shape[2], TILE):
+    for first in range(0, table.shape[2] - TILE, TILE):
         offset = np.uint64(first)
         result, overlap = similarity[first : first + TILE], shared[first : first + TILE]
         below[:] = 0

@@ -1,12 +1,15 @@
 """Neighbour search: compare users in blocks and keep only the top k of each."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from rankcf.data.ratings import MAX_USERS
 from rankcf.data.rows import Floats, Rows, offsets
 from rankcf.methods.limits import require_memory, require_time
-from rankcf.methods.neighbors.comparers import RatingComparer, TermComparer
+from rankcf.methods.neighbors.comparers import Comparison, RatingComparer, TermComparer, co_ratings
 from rankcf.methods.neighbors.strongest import strongest
 from rankcf.methods.parallel import in_parallel, on_cluster, spans, thread_count
 from rankcf.methods.training import Profiles, Training
@@ -45,7 +48,10 @@ class NeighborSearch:
         cores = sum(client.nthreads().values()) if client else thread_count()
         require_time(self.comparer.seconds(users.ratings) / max(cores, 1), job, advice)
         self.comparer.get_ready()
-        blocks = [users.span(*span) for span in spans(n_users, self.comparer.block_size(n_users))]
+        block_spans = spans(n_users, self.comparer.block_size(n_users))
+        if not client and self._symmetry_pays(users):
+            return self._find_for_everyone(block_spans, job).take(users.users)
+        blocks = [users.span(*span) for span in block_spans]
         if client:
             found = on_cluster(client, NeighborSearch.find_block, self, blocks, job)
         else:
@@ -53,10 +59,54 @@ class NeighborSearch:
         return Rows.concatenate([users.ratings.span(0, 0), *found])
 
     def find_block(self, users: Profiles) -> Rows:
-        neighbors = np.empty((len(users.users), self.k), np.int32)
-        weights, counts = np.empty(neighbors.shape), np.zeros(len(neighbors), np.int64)
+        top = _Top(len(users.users), self.k)
         for row, comparison in enumerate(self.comparer.compare(users)):
-            me, found = users.users[row], (neighbors[row], weights[row])
-            counts[row] = strongest(*comparison, self.weights, me, self.lots, self.k, *found)
-        filled = np.arange(self.k) < counts[:, None]
-        return Rows(offsets(counts), neighbors[filled], weights[filled])
+            self._keep(top, row, users.users[row], comparison)
+        return top.rows()
+
+    def _keep(self, top: "_Top", row: int, me: np.int32, comparison: Comparison) -> None:
+        found = (top.neighbors[row], top.weights[row])
+        top.counts[row] = strongest(*comparison, self.weights, me, self.lots, self.k, *found)
+
+    def _symmetry_pays(self, users: Profiles) -> bool:
+        """True for VSRank's costly products when most pairs meet and overlaps are not needed."""
+        train = self.comparer.train
+        return (
+            isinstance(self.comparer, TermComparer)
+            and (users.users >= 0).sum() == train.n_users
+            and bool((self.weights == 1).all())
+            and co_ratings(train, users.ratings).sum() > train.n_users**2
+        )
+
+    def _find_for_everyone(self, blocks: list[tuple[int, int]], job: str) -> Rows:
+        """Each block offers candidates to later users too, whose running top k they must beat."""
+        comparer, top, lock = self.comparer, _Top(len(self.lots), self.k), Lock()
+        assert isinstance(comparer, TermComparer)
+
+        def offer(block: tuple[int, int]) -> None:
+            for user, others, similarity in comparer.compare_onwards(*block):
+                with lock:
+                    others = np.append(others, top.neighbors[user, : top.counts[user]])
+                    similarity = np.append(similarity, top.weights[user, : top.counts[user]])
+                    unweighted = np.zeros(len(others), np.int32)
+                    self._keep(top, user, np.int32(user), Comparison(others, similarity, unweighted))
+
+        list(in_parallel(offer, blocks, job))
+        return top.rows()
+
+
+class _Top:
+    """Room for k neighbours of each user."""
+
+    def __init__(self, n_users: int, k: int) -> None:
+        self.neighbors = np.empty((n_users, k), np.int32)
+        self.weights = np.empty((n_users, k))
+        self.counts = np.zeros(n_users, np.int64)
+
+    def rows(self) -> Rows:
+        """Neighbours ascending, so that later sums run in one order however they were found."""
+        filled = np.arange(self.weights.shape[1]) < self.counts[:, None]
+        parts = (self.weights[filled], self.neighbors[filled], offsets(self.counts))
+        found = sparse.csr_array(parts, (len(self.counts), MAX_USERS))
+        found.sort_indices()
+        return Rows(parts[2], found.indices.astype(np.int32), found.data)

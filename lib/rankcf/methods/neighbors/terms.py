@@ -113,10 +113,10 @@ def _open_anchor(anchor: int, asking: Anchored, known: Anchored, tables: Tables,
 
 @kernel
 def _weights(
-    anchor: int, users: Anchored, tables: Tables, at: Scratch, unsigned: bool
+    anchor: int, users: Anchored, skipped: int, tables: Tables, at: Scratch, unsigned: bool
 ) -> tuple[NDArray, NDArray, NDArray]:
     """The anchor's raters' terms as sparse rows: starts, slots and weights."""
-    first, stop = users.anchor_starts[anchor], users.anchor_starts[anchor + 1]
+    first, stop = users.anchor_starts[anchor] + skipped, users.anchor_starts[anchor + 1]
     items, levels, slot, specialty = users.items, users.levels, at.slot, at.specialty
     degrees, distinct = tables.degrees, tables.distinct
     capacity = 1
@@ -127,15 +127,19 @@ def _weights(
     n = np.uint64(0)
     for k in range(first, stop):
         level = levels[users.entries[k]]
-        for entry in range(users.row_starts[users.raters[k]], users.entries[k]):
-            other, s = levels[np.uint64(entry)], slot[items[np.uint64(entry)]]
-            if len(degrees):
-                degree = degrees[level, other]
-            else:
-                gap = distinct[level] - distinct[other]
+        prefix = range(np.uint64(users.row_starts[users.raters[k]]), np.uint64(users.entries[k]))
+        if len(degrees):
+            for entry in prefix:
+                other, s = levels[entry], slot[items[entry]]
+                weight = degrees[level, other] * specialty[np.uint64(2 * s + (level > other))]
+                slots[n], weights[n] = s, weight
+                n += np.uint64((s != 0) & (level != other))
+        else:
+            for entry in prefix:
+                gap, s = distinct[level] - distinct[levels[entry]], slot[items[entry]]
                 degree = np.float32(np.sign(gap) * np.log2(1 + abs(gap)))
-            slots[n], weights[n] = s, degree * specialty[np.uint64(2 * s + (level > other))]
-            n += np.uint64((s != 0) & (level != other))
+                slots[n], weights[n] = s, degree * specialty[2 * s + (gap > 0)]
+                n += np.uint64((s != 0) & (gap != 0))
         starts[k - first + 1] = n
     if unsigned:
         for t in range(starts[-1]):
@@ -151,7 +155,7 @@ def add_squares(
     squares = np.zeros(len(asking.row_starts) - 1)
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
-        starts, _, weights = _weights(anchor, asking, tables, at, np.bool_(False))
+        starts, _, weights = _weights(anchor, asking, np.int64(0), tables, at, np.bool_(False))
         for k in range(len(starts) - 1):
             total = 0.0
             for t in range(starts[k], starts[k + 1]):
@@ -165,9 +169,13 @@ def add_squares(
 @kernel
 def add_products(
     first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
-    unsigned: bool, products: NDArray,
+    unsigned: bool, onwards_from: int, products: NDArray,
 ) -> None:  # fmt: skip
-    """products[v, u] += the dot product of known user v and asking user u over these anchors."""
+    """products[v, u] += the dot product of known user v and asking user u over these anchors.
+
+    If the asking users are the known users from `onwards_from`, and not -1, only the products
+    with v at or after u are completed: the others follow by symmetry.
+    """
     sums = np.empty(LANES, np.float32)
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
@@ -175,15 +183,19 @@ def add_products(
             continue
         askers = asking.raters[asking.anchor_starts[anchor] : asking.anchor_starts[anchor + 1]]
         raters = known.raters[known.anchor_starts[anchor] : known.anchor_starts[anchor + 1]]
-        own_starts, own_slots, own_weights = _weights(anchor, asking, tables, at, unsigned)
-        starts, slots, weights = _weights(anchor, known, tables, at, unsigned)
+        skipped = 0
+        while raters.size > skipped and raters[skipped] < onwards_from:
+            skipped += 1
+        raters = raters[skipped:]
+        own_starts, own_slots, own_weights = _weights(anchor, asking, np.int64(0), tables, at, unsigned)
+        starts, slots, weights = _weights(anchor, known, skipped, tables, at, unsigned)
         for strip in range(0, len(askers), LANES):
             width = min(LANES, len(askers) - strip)
             dense = np.zeros((n_slots, LANES), np.float32)
             for lane in range(width):
                 for t in range(own_starts[strip + lane], own_starts[strip + lane + 1]):
                     dense[np.uint32(own_slots[np.uint64(t)]), lane] = own_weights[np.uint64(t)]
-            for k in range(len(raters)):
+            for k in range(strip if onwards_from >= 0 else 0, len(raters)):
                 if starts[k] < starts[k + 1]:
                     weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])
                     v = np.uint32(raters[k])
