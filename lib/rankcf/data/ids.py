@@ -1,6 +1,6 @@
 """The caller's ids and their positions.
 
-An id is what it looks like when written down: 7 and "7" are one id, "007" is another.
+An id is what it looks like when written down: 7, "7" and " 7 " are one id, "007" is another.
 """
 
 from collections.abc import Iterable
@@ -23,14 +23,29 @@ def normalize_ids(ids: pl.Series) -> pl.Series:
         whole = ids.cast(pl.Int64, strict=False)
         if whole.null_count() == ids.null_count() and (whole == ids).all():
             return whole
-    return ids.cast(pl.String)
+    return ids.cast(pl.String).str.strip_chars()
+
+
+def frame_column(frame: Any, label: Any) -> pl.Series:
+    """One column of a pandas or polars frame. Text, categories and mixed types become text."""
+    column = frame[label]
+    if isinstance(column, pl.Series):
+        return column
+    if column.dtype.kind == "M":
+        return pl.Series(str(label), column.to_numpy("datetime64[us]"))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(str(label), column.to_numpy())
+    cells = [None if absent else cell for cell, absent in zip(column, column.isna(), strict=True)]
+    if all(isinstance(cell, int | np.integer | None) for cell in cells):
+        return pl.Series(str(label), cells, strict=False)
+    return pl.Series(str(label), [cell if cell is None else id_text(cell) for cell in cells], pl.String)
 
 
 def id_text(value: Any) -> str:
     """One id as it is written down."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value)
+    return str(value).strip()
 
 
 def hash_ids(ids: pl.Series) -> NDArray[np.uint64]:

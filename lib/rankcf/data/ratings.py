@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from rankcf.data.ids import Ids, id_text, mix
 from rankcf.data.rows import Floats, Positions, Rows, offsets
@@ -33,9 +34,16 @@ class Ratings:
     notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
 
     @classmethod
-    def from_frame(cls, frame: Any, **columns: str) -> "Ratings":
-        """Ratings from a pandas or polars frame with columns user, item and rating."""
-        return cls.from_columns(*(pl.Series(frame[name]) for name in ("user", "item", "rating")))
+    def from_frame(cls, frame: Any, **columns: Any) -> "Ratings":
+        """Ratings from a pandas or polars frame. Columns are found or named as in `read_ratings`."""
+        from rankcf.data.read import read_ratings
+
+        return read_ratings(frame, **columns)
+
+    @classmethod
+    def from_sparse(cls, matrix: Any) -> "Ratings":
+        """Ratings from a SciPy users-by-items matrix; ids are positions, and a stored 0 counts."""
+        return cls.from_frame(matrix)
 
     @classmethod
     def from_columns(
@@ -47,14 +55,15 @@ class Ratings:
     ) -> "Ratings":
         """Ratings from complete columns. Of a pair rated twice, the later rating wins."""
         if len(rating) == 0:
-            raise RankCFError("There are no ratings.")
+            raise RankCFError("there are no ratings.")
         users, user_of = Ids.encode(user)
         if len(users) > MAX_USERS:
             raise TooLargeError(f"{len(users):,} users are more than the limit of {MAX_USERS:,}.")
         items, item_of = Ids.encode(item)
-        times = None if timestamp is None else timestamp.cast(pl.Int64).to_numpy()
-        kept = _latest_of_each_pair(user_of.astype(np.int64) * len(items) + item_of, times)
-        values = rating.cast(pl.Float64).to_numpy()[kept] + 0.0  # -0.0 becomes 0.0
+        times = None if timestamp is None else timestamp.to_numpy()
+        kept = _latest_of_each_pair(user_of, item_of, times)
+        values = rating.to_numpy()[kept].astype(np.float64, copy=False)
+        values += 0.0  # -0.0 becomes 0.0
         by_user = Rows.from_sorted(user_of[kept], item_of[kept], values, len(users))
         replaced = len(rating) - len(kept)
         note = f"{replaced:,} repeated rating(s) of a pair replaced by the later one."
@@ -62,7 +71,7 @@ class Ratings:
             users,
             items,
             by_user,
-            None if times is None else times[kept],
+            None if times is None else times[kept].astype(np.int64, copy=False),
             notes=(note,) if replaced else (),
         )
 
@@ -154,15 +163,17 @@ class Ratings:
         )
 
 
-def _latest_of_each_pair(
-    pairs: NDArray[np.int64], times: NDArray[np.int64] | None
-) -> NDArray[np.intp]:
+def _latest_of_each_pair(users: Positions, items: Positions, times: Any) -> NDArray[np.integer]:
     """Row numbers in pair order; of a repeated pair, the latest by time and then by row."""
-    order = np.argsort(pairs, kind="stable")
-    in_order = pairs[order]
-    is_last = np.append(in_order[1:] != in_order[:-1], True)
+
+    def by_pair(order: NDArray[np.integer]) -> NDArray[np.integer]:
+        starts = np.arange(len(order) + 1, dtype=np.int32)
+        for key in (items, users):  # transposing is a stable counting sort, lean and linear
+            order = sparse.csr_array((order, key[order], starts)).tocsc().data
+        return order
+
+    order = by_pair(np.arange(len(users), dtype=np.int32))
+    is_last = np.append((np.diff(users[order]) != 0) | (np.diff(items[order]) != 0), True)
     if is_last.all():
         return order
-    if times is not None:
-        order = np.lexsort((times, pairs))
-    return order[is_last]
+    return (order if times is None else by_pair(np.argsort(times, kind="stable")))[is_last]

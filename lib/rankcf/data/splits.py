@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
 
@@ -43,6 +44,70 @@ def kfold(
     in_test = np.zeros(len(ratings), np.bool_)
     in_test[np.argsort(ratings.pair_hashes(seed))[fold::folds]] = True
     return ratings.select(~in_test), ratings.select(in_test)
+
+
+def given_n(ratings: Ratings, given: int = 10, seed: int = 0, min_test: int = 10) -> tuple[Ratings, Ratings]:
+    """Train on `given` random ratings of each user and test on the rest.
+
+    Users who would have fewer than `min_test` left are dropped from both parts, as in the
+    CoFiRank experiments, and `test.notes` counts them.
+    """
+    counts = ratings.by_user.lengths
+    if given < 1 or min_test < 1 or counts.max() < given + min_test:
+        raise RankCFError(f"No user can give {given} ratings and keep {min_test} for the test.")
+    kept = counts >= given + min_test
+    is_given = place_within_user(ratings, ratings.pair_hashes(seed)) < given
+    of_kept = np.repeat(kept, counts)
+    note = f"{(~kept).sum():,} user(s) with fewer than {given + min_test} ratings are left out."
+    test = replace(ratings.select(of_kept & ~is_given), notes=() if kept.all() else (note,))
+    return ratings.select(of_kept & is_given), test
+
+
+def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, Ratings]:
+    """Train on everything before one moment and test on the latest `test_share` of ratings.
+
+    Users who first appear after that moment cannot be tested, and `test.notes` counts them.
+    """
+    times = ratings.timestamps
+    if times is None or times.min() == times.max():
+        why = "has no usable timestamps" if times is None else "has one timestamp throughout"
+        raise RankCFError(" ".join([f"Cannot split by time: {ratings.name} {why}.", *ratings.notes]))
+    if not 0 < test_share < 1:
+        raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
+    moment = np.sort(times)[int(len(times) * (1 - test_share))]
+    is_late = times >= moment if moment > times.min() else times > moment
+    has_past = ratings.by_user.keep(~is_late).lengths > 0
+    in_test = is_late & np.repeat(has_past, ratings.by_user.lengths)
+    if not in_test.any():
+        raise RankCFError("Cannot split by time: no user has ratings both before and after the cut.")
+    note = f"{(~has_past).sum():,} user(s) with no rating before the cut are left out."
+    return ratings.select(~is_late), replace(ratings.select(in_test), notes=() if has_past.all() else (note,))
+
+
+def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
+    """The caller's two parts, made safe: a pair that is in both is taken out of training."""
+    users, items = train.users.find(test.users.values), train.items.find(test.items.values)
+    if (users < 0).all():
+        raise RankCFError(f"No user of {test.name} has a rating in {train.name}.")
+    user, item = users[test.by_user.row_of_entry()].astype(np.int64), items[test.by_user.columns]
+    tested = (user * train.n_items + item)[(user >= 0) & (item >= 0)]
+    pairs = train.by_user.row_of_entry().astype(np.int64) * train.n_items + train.by_user.columns
+    leaked = np.isin(pairs, tested)
+    if leaked.all():
+        raise RankCFError(f"Every rating of {train.name} is also in {test.name}.")
+    train = train.select(~leaked)
+    counts = {
+        "pair(s) in both files are used only for testing.": leaked.sum(),
+        "test user(s) have no training ratings, get no list and score 0.": (train.users.find(test.users.values) < 0).sum(),
+    }
+    notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
+    return train, replace(test, notes=test.notes + notes)
+
+
+def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:
+    """All the ratings of at most `n_users` random users."""
+    chosen = np.argsort(np.argsort(mix(seed, ratings.users.hashes))) < n_users
+    return replace(ratings.select(np.repeat(chosen, ratings.by_user.lengths)), notes=ratings.notes)
 
 
 def place_within_user(ratings: Ratings, keys: NDArray[np.uint64]) -> NDArray[np.int64]:

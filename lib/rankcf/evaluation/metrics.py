@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rankcf.data.ids import normalize_ids
+from rankcf.data.ids import frame_column, normalize_ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
@@ -41,8 +41,8 @@ class ScoredLists:
     def __init__(self, ranked: Any, test: Ratings) -> None:
         if not {"user", "item", "score"} <= set(getattr(ranked, "columns", ())):
             raise RankCFError("The ranked lists need columns 'user', 'item' and 'score'.")
-        user, item = (normalize_ids(pl.Series(ranked[name])) for name in ("user", "item"))
-        scores = pl.Series(ranked["score"]).cast(pl.Float64, strict=False).to_numpy()
+        user, item = (normalize_ids(frame_column(ranked, name)) for name in ("user", "item"))
+        scores = frame_column(ranked, "score").cast(pl.Float64, strict=False).to_numpy()
         if np.isnan(scores).any():
             raise RankCFError(f"Row {np.isnan(scores).argmax() + 1} of the lists has no score.")
         repeated = pl.DataFrame({"user": user, "item": item}).is_duplicated()

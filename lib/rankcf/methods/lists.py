@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.data.ids import mix, normalize_ids
+from rankcf.data.ids import frame_column, mix, normalize_ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
@@ -18,7 +18,7 @@ def pairs_frame(pairs: Any) -> pl.DataFrame:
         return pairs.to_frame().select("user", "item")
     if not {"user", "item"} <= set(getattr(pairs, "columns", ())):
         raise RankCFError("Pairs must be Ratings, or a frame with columns 'user' and 'item'.")
-    frame = pl.DataFrame({name: normalize_ids(pl.Series(pairs[name])) for name in ("user", "item")})
+    frame = pl.DataFrame({name: normalize_ids(frame_column(pairs, name)) for name in ("user", "item")})
     if frame.null_count().sum_horizontal().item():
         raise RankCFError("A pair has no user or no item.")
     return frame.unique()

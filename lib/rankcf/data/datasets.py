@@ -1,0 +1,102 @@
+"""Data sets by name: where they are, on what terms, and how to fetch them."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from rankcf import progress
+from rankcf.errors import RankCFError, unknown_name
+from rankcf.paths import project_root
+
+MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens/"
+
+_RESEARCH = "Research only; cite Harper and Konstan (2015); "
+_PASS_ON = _RESEARCH + "may be passed on under the same terms."
+_KEEP = _RESEARCH + "no redistribution."
+_WITHDRAWN = "Withdrawn by its owner; bring your own copy; no redistribution."
+
+
+class Dataset(NamedTuple):
+    about: str
+    terms: str
+    md5: str | None = None  # of NAME.zip, for the sets that can be downloaded
+
+
+KNOWN = {
+    "ml-small": Dataset("MovieLens, October 2016; bundled", _PASS_ON),
+    "ml-100k": Dataset("MovieLens 100K", _KEEP, "0e33842e24a9c977be4e0107933c0723"),
+    "ml-1m": Dataset("MovieLens 1M", _KEEP, "c4d9eecfca2ab87c1945afe126590906"),
+    "ml-10m": Dataset("MovieLens 10M", _KEEP, "ce571fd55effeba0271552578f2648bd"),
+    "ml-20m": Dataset("MovieLens 20M", _KEEP, "cd245b17a1ae2cc31bb14903e1204af3"),
+    "ml-25m": Dataset("MovieLens 25M", _KEEP, "6b51fb2759a8657d3bfcbfc42b592ada"),
+    "ml-32m": Dataset("MovieLens 32M", _PASS_ON, "d472be332d4daa821edc399621853b57"),
+    "ml-latest-small": Dataset("MovieLens, 2018; changes over time, so has no checksum", _PASS_ON),
+    "eachmovie": Dataset("EachMovie (Vote.txt)", _WITHDRAWN),
+    "eachmovie-sample": Dataset("A sample of EachMovie's heavy raters", _WITHDRAWN),
+    "netflix": Dataset("Netflix Prize", _WITHDRAWN),
+    "netflix-sample": Dataset("A sample of Netflix Prize users and films", _WITHDRAWN),
+    "movietweetings-100k": Dataset("MovieTweetings, by Simon Dooms", "MIT licence."),
+}
+
+
+def cache_folder() -> Path:
+    """`RANKCF_CACHE`, or the user's cache."""
+    import pooch
+
+    return Path(os.environ.get("RANKCF_CACHE") or pooch.os_cache("rankcf")).expanduser()
+
+
+def find(name: str) -> Path | None:
+    """The folder or archive of this name under `RANKCF_DATA` or in the cache."""
+    if name == "ml-small":
+        return project_root() / "data" / "ml-small"
+    own = os.environ.get("RANKCF_DATA")
+    names = [name, f"{name}.zip", *(["ml-10M100K"] if name == "ml-10m" else [])]
+    folders = [Path(own).expanduser(), cache_folder()] if own else [cache_folder()]
+    return next((folder / n for folder in folders for n in names if (folder / n).exists()), None)
+
+
+def resolve(source: str | os.PathLike[str], download: bool = False) -> tuple[Path, str]:
+    """The path and the name of a file, a folder or a named data set."""
+    path = Path(source).expanduser()
+    if path.exists():
+        return path, path.absolute().name
+    if path.name != str(source) or not str(source).strip():
+        raise RankCFError(f"There is no file or folder {str(source)!r}.")
+    name = path.name.lower() if path.name.lower() in KNOWN else path.name
+    if found := find(name):
+        return found, name
+    if name not in KNOWN:
+        if path.suffix:
+            raise RankCFError(f"There is no file {name!r} in {Path.cwd()}.")
+        raise unknown_name("file or data set", name, KNOWN)
+    if download:
+        return fetch(name), name
+    how = f"Run `rankcf datasets --download {name}`, or put" if KNOWN[name].md5 else "Put"
+    raise RankCFError(f"{name} is not at hand. {how} {_where_to_put(name)}")
+
+
+def fetch(name: str) -> Path:
+    """Download a MovieLens archive into the cache, once, and check it."""
+    import pooch
+
+    available = [one for one, dataset in KNOWN.items() if dataset.md5]
+    if name not in available:
+        raise unknown_name("downloadable data set", name, available)
+    url = os.environ.get("RANKCF_MOVIELENS_URL", MOVIELENS_URL).rstrip("/") + f"/{name}.zip"
+    progress.say(f"{name}: {KNOWN[name].terms}")
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(progressbar=progress.enabled, chunk_size=2**16, timeout=30)
+    try:
+        checksum = f"md5:{KNOWN[name].md5}"
+        return Path(pooch.retrieve(url, checksum, f"{name}.zip", cache_folder(), downloader=downloader))
+    except (OSError, ValueError) as error:
+        cause = "the download failed" if isinstance(error, OSError) else "its checksum is wrong"
+        raise RankCFError(
+            f"Could not get {url}: {cause} ({type(error).__name__}). "
+            f"Fetch it another way and put {_where_to_put(name)}"
+        ) from error
+
+
+def _where_to_put(name: str) -> str:
+    return f"{name}.zip, or a folder {name}, in {cache_folder()} or in the folder that RANKCF_DATA names."

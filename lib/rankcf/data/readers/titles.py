@@ -1,0 +1,35 @@
+"""Film titles from the file that MovieLens, Netflix or EachMovie keeps beside its ratings."""
+
+import csv
+import io
+
+import polars as pl
+
+from rankcf.data.readers.cells import decode
+from rankcf.data.readers.locate import File
+
+
+def titles_beside(ratings: File) -> dict[str, str]:
+    """Titles by the item id's text; empty if there is no such file."""
+    folder = ratings.parent.parent if ratings.parent.name == "training_set" else ratings.parent
+    for name in ("titles.parquet", "u.item", "movies.dat", "movies.csv", "movie_titles.txt", "movie_titles.csv", "Movie.txt"):
+        if (folder / name).is_file():
+            return _titles(name, (folder / name).read_bytes())
+    return {}
+
+
+def _titles(name: str, content: bytes) -> dict[str, str]:
+    if name.endswith(".parquet"):
+        return dict(pl.read_parquet(content, columns=["item", "title"]).cast(pl.String).iter_rows())
+    text = decode(content)
+    if name.startswith("movie_titles"):  # id, year, then a title whose commas are not quoted
+        rows = [line.split(",", 2) for line in text.split("\n") if line.count(",") >= 2]
+        return {film: f"{title} ({year})".removesuffix(" (NULL)") for film, year, title in rows}
+    if name == "movies.csv":
+        rows = list(csv.reader(io.StringIO(text)))
+        if not rows or [cell.lower() for cell in rows.pop(0)[1:2]] != ["title"]:
+            return {}
+    else:
+        separator = {"u.item": "|", "movies.dat": "::", "Movie.txt": "\t"}[name]
+        rows = [line.split(separator) for line in text.split("\n")]
+    return {row[0]: row[1] for row in rows if len(row) > 1}

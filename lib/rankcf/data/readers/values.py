@@ -1,0 +1,111 @@
+"""Cells as ids, numbers and times. A bad one is named by its line."""
+
+import polars as pl
+
+from rankcf.data.ids import normalize_ids
+from rankcf.errors import RankCFError
+
+FORMULA = r"'*[=+\-@]"  # a spreadsheet would run a cell that starts so; `write` puts ' before it
+THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})[-/.]\d{2,4}\b"
+MAX_MAGNITUDE = 1e15
+
+
+def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> None:
+    """Name the first bad cell by `lines`, whose name is the word for them; `{}` is the cell."""
+    if bad.any():
+        first = bad.arg_max() or 0
+        more = f" The same goes for {bad.sum() - 1:,} more." if bad.sum() > 1 else ""
+        raise RankCFError(f"{lines.name} {lines[first]}: {problem.format(repr(cells[first]))}{more}")
+
+
+def parse_ids(cells: pl.Series, lines: pl.Series, from_text: bool) -> pl.Series:
+    """Ids from text become whole numbers only if that changes how none of them is written."""
+    ids = normalize_ids(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+    empty = ids.is_null() | (ids == "") if ids.dtype == pl.String else ids.is_null()
+    refuse(empty, lines, ids, f"the {cells.name} is missing.")
+    if not from_text:
+        return ids
+    whole = ids.cast(pl.Int64, strict=False)
+    if whole.null_count() == 0 and (whole.cast(pl.String) == ids).all():
+        return whole
+    return ids.str.replace(f"^'({FORMULA})", "$1")
+
+
+def without_points(ids: pl.Series) -> pl.Series:
+    """A whole column such as 1.0, 2.0 is whole numbers that passed through floating point."""
+    if ids.dtype == pl.String and ids.str.contains(r"^(0|[1-9]\d{0,14})\.0$").all():
+        return ids.str.strip_suffix(".0").cast(pl.Int64)
+    return ids
+
+
+def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl.Series:
+    """Finite numbers, written with a decimal point or a decimal comma."""
+    role = cells.name
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        cells = cells.cast(pl.String).replace("", None)
+    refuse(cells.is_null(), lines, cells, f"the {role} is missing.")
+    numbers = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and (numbers.null_count() or decimal == ","):
+        text = cells.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
+        commas, grouped = text.str.contains(",", literal=True), text.str.contains(THOUSANDS)
+        if decimal is None and commas.any():
+            unsure = grouped & ~commas if (commas & ~grouped).any() else grouped & commas
+            advice = "Say which with --decimal , or --decimal . (in Python: decimal=',')."
+            refuse(unsure, lines, cells, f"{{}} may have a decimal or a thousands mark. {advice}")
+        if decimal:
+            thousands = "." if decimal == "," else ","
+            in_groups = text.str.contains(rf"^[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{decimal}\d*)?$")
+            stray = text.str.contains(thousands, literal=True) & ~in_groups
+            refuse(stray, lines, cells, f"{{}} does not have {decimal!r} as its decimal mark.")
+            text = text.str.replace_all(thousands, "", literal=True)
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    refuse(numbers.is_null() | numbers.is_nan(), lines, cells, f"the {role} {{}} is not a number.")
+    refuse(numbers.is_infinite(), lines, cells, f"the {role} {{}} is infinite.")
+    if role == "rating":
+        too_large = numbers.abs() > MAX_MAGNITUDE
+        refuse(too_large, lines, cells, f"the rating {{}} is beyond the limit of {MAX_MAGNITUDE:g}.")
+    return numbers
+
+
+def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
+    """Whole numbers that sort as the times do. Numbers may be in any one unit."""
+    if cells.dtype.is_temporal():
+        cells = cells.to_physical()
+    if not cells.dtype.is_numeric():
+        cells = cells.cast(pl.String).replace("", None)
+        numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if numbers.null_count() > cells.null_count():
+            return _parse_dates(cells, lines, day_first)
+        cells = numbers
+    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
+    refuse(cells.is_null(), lines, cells, "the time is missing.")
+    if cells.dtype.is_float() and (cells != cells.round()).any():
+        return cells.rank("dense").cast(pl.Int64)
+    times = cells.cast(pl.Int64, strict=False)
+    refuse(times.is_null(), lines, cells, "{} is not a time.")
+    return times
+
+
+def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
+    import pandas as pd
+
+    refuse(cells.is_null(), lines, cells, "the time is missing.")
+    first, mark, second = cells.str.extract_groups(DAY_AND_MONTH).struct.unnest().get_columns()
+    first, second = first.cast(pl.Int8), second.cast(pl.Int8)
+    if day_first is None:
+        day_first = bool((first > 12).any() or ((mark == ".").any() and not (second > 12).any()))
+        if not day_first and not (second > 12).any():
+            advice = "Say which with --day-first or --month-first (in Python: day_first=True)."
+            unsure = (first != second).fill_null(False)
+            refuse(unsure, lines, cells, f"{{}} may put the day or the month first. {advice}")
+    month = second if day_first else first
+    refuse((month > 12).fill_null(False), lines, cells, "{} has day and month in another order.")
+    in_order = "$3/$1/$4" if day_first else "$1/$3/$4"
+    spelt = cells.str.replace(r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{2,4})\b", in_order)
+    distinct = spelt.unique()
+    parsed = pd.to_datetime(distinct.to_list(), format="mixed", utc=True, errors="coerce")
+    moments = pl.Series(parsed.tz_localize(None).as_unit("us").to_numpy()).to_physical()
+    times = spelt.replace_strict(distinct, moments)
+    refuse(times.is_null(), lines, cells, "{} is not a date.")
+    return times

@@ -1,0 +1,47 @@
+"""Writing tables so that ids and titles stay text."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from rankcf.data.readers.values import FORMULA
+from rankcf.errors import RankCFError, TooLargeError
+from rankcf.files import atomic_path
+
+MAX_SHEET_ROWS = 1_048_575
+
+
+def to_csv(frame: pl.DataFrame, separator: str = ",") -> str:
+    """CSV in which no text can run as a formula. Our readers take the guarding ' off again."""
+    guarded = frame.with_columns(pl.col(pl.String).str.replace(rf"^(\s*{FORMULA})", "'$1"))
+    return guarded.write_csv(separator=separator)
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write CSV, or by the name's ending .tsv, .parquet or .xlsx, where 007 stays 007."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".gz", ".zip", ".xls", ".ods", ".json"):
+        raise RankCFError(f"Cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx.")
+    if suffix == ".xlsx" and len(frame) > MAX_SHEET_ROWS:
+        raise TooLargeError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {len(frame):,}. Use CSV.")
+    with atomic_path(path) as scratch:
+        if suffix == ".parquet":
+            frame.write_parquet(scratch)
+        elif suffix == ".xlsx":
+            _write_workbook(frame, scratch)
+        else:
+            scratch.write_bytes(to_csv(frame, "\t" if suffix == ".tsv" else ",").encode())
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    # A spreadsheet's numbers have 15 digits, which a long id would not survive.
+    frame = frame.with_columns(pl.col("^(user|item)$").cast(pl.String))
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
+    with xlsxwriter.Workbook(path, as_text) as workbook:
+        sheet = workbook.add_worksheet()
+        for row, cells in enumerate([frame.columns, *frame.iter_rows()]):
+            for column, cell in enumerate(cells):
+                (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
