@@ -89,7 +89,9 @@ def fetch(name: str) -> Path:
     downloader = pooch.HTTPDownloader(progressbar=progress.enabled, chunk_size=2**16, timeout=30)
     try:
         checksum = f"md5:{KNOWN[name].md5}"
-        return Path(pooch.retrieve(url, checksum, f"{name}.zip", cache_folder(), downloader=downloader))
+        return Path(
+            pooch.retrieve(url, checksum, f"{name}.zip", cache_folder(), downloader=downloader)
+        )
     except (OSError, ValueError) as error:
         cause = "the download failed" if isinstance(error, OSError) else "its checksum is wrong"
         raise RankCFError(

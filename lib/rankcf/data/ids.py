@@ -38,7 +38,9 @@ def frame_column(frame: Any, label: Any) -> pl.Series:
     cells = [None if absent else cell for cell, absent in zip(column, column.isna(), strict=True)]
     if all(isinstance(cell, int | np.integer | None) for cell in cells):
         return pl.Series(str(label), cells, strict=False)
-    return pl.Series(str(label), [cell if cell is None else id_text(cell) for cell in cells], pl.String)
+    return pl.Series(
+        str(label), [cell if cell is None else id_text(cell) for cell in cells], pl.String
+    )
 
 
 def id_text(value: Any) -> str:

@@ -43,7 +43,9 @@ def read_ratings(
     for role in columns:
         if role not in ROLES:
             raise unknown_name("kind of column", role, ROLES)
-    options = Options({role: str(name) for role, name in columns.items()}, decimal, day_first, sheet)
+    options = Options(
+        {role: str(name) for role, name in columns.items()}, decimal, day_first, sheet
+    )
     if isinstance(source, Ratings):
         return source
     if sparse.issparse(source):
@@ -56,8 +58,12 @@ def read_ratings(
     files = locate.rating_files(locate.opened(path))
     with _naming(name if len(files) > 1 else files[0].name):
         ratings = _read_files(files, options)
-    notes = tuple(note for note in ratings.notes if name not in datasets.KNOWN or "header" not in note)
-    return replace(ratings, name=name, notes=notes, titles=ratings.titles or titles_beside(files[0]))
+    notes = tuple(
+        note for note in ratings.notes if name not in datasets.KNOWN or "header" not in note
+    )
+    return replace(
+        ratings, name=name, notes=notes, titles=ratings.titles or titles_beside(files[0])
+    )
 
 
 def read_pairs(path: str | os.PathLike[str], **columns: str) -> pl.DataFrame:

@@ -46,7 +46,9 @@ def kfold(
     return ratings.select(~in_test), ratings.select(in_test)
 
 
-def given_n(ratings: Ratings, given: int = 10, seed: int = 0, min_test: int = 10) -> tuple[Ratings, Ratings]:
+def given_n(
+    ratings: Ratings, given: int = 10, seed: int = 0, min_test: int = 10
+) -> tuple[Ratings, Ratings]:
     """Train on `given` random ratings of each user and test on the rest.
 
     Users who would have fewer than `min_test` left are dropped from both parts, as in the
@@ -71,7 +73,9 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
     times = ratings.timestamps
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"
-        raise RankCFError(" ".join([f"Cannot split by time: {ratings.name} {why}.", *ratings.notes]))
+        raise RankCFError(
+            " ".join([f"Cannot split by time: {ratings.name} {why}.", *ratings.notes])
+        )
     if not 0 < test_share < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
     moment = np.sort(times)[int(len(times) * (1 - test_share))]
@@ -79,9 +83,13 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
     has_past = ratings.by_user.keep(~is_late).lengths > 0
     in_test = is_late & np.repeat(has_past, ratings.by_user.lengths)
     if not in_test.any():
-        raise RankCFError("Cannot split by time: no user has ratings both before and after the cut.")
+        raise RankCFError(
+            "Cannot split by time: no user has ratings both before and after the cut."
+        )
     note = f"{(~has_past).sum():,} user(s) with no rating before the cut are left out."
-    return ratings.select(~is_late), replace(ratings.select(in_test), notes=() if has_past.all() else (note,))
+    return ratings.select(~is_late), replace(
+        ratings.select(in_test), notes=() if has_past.all() else (note,)
+    )
 
 
 def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
@@ -98,7 +106,9 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
     train = train.select(~leaked)
     counts = {
         "pair(s) in both files are used only for testing.": leaked.sum(),
-        "test user(s) have no training ratings, get no list and score 0.": (train.users.find(test.users.values) < 0).sum(),
+        "test user(s) have no training ratings, get no list and score 0.": (
+            train.users.find(test.users.values) < 0
+        ).sum(),
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
     return train, replace(test, notes=test.notes + notes)

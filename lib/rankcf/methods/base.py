@@ -61,6 +61,9 @@ class Method(Settings):
     def _prepare(self, users: Profiles, client: Any = None) -> None:
         """Do, once and before scoring, any work that `_fit` put off until users were known."""
 
+    def _prepare_to_recommend(self) -> None:
+        """Do, once, any fitting that only `recommend` needs."""
+
     def _is_quick_for_everyone(self) -> bool:
         """Whether `fit` should `_prepare` every user."""
         return True
@@ -82,13 +85,17 @@ class Method(Settings):
         """The contributions to one score. A method that predicts ratings has a baseline part."""
         raise NotImplementedError
 
+    def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
+        """Override if `rank` scores otherwise than `recommend` does."""
+        return self._explain(user, item)
+
     # What a caller uses.
 
     def fit(self, ratings: Ratings, *, client: Any = None, lazy: bool = False) -> Self:
         """Learn from these ratings, forgetting any earlier fit.
 
-        Neighbour search waits until a user is asked about if the data is large or `lazy` is
-        set. With a Dask `client` it is done now, on the cluster.
+        With `lazy`, work that only some requests need waits until one comes. Neighbour search
+        on large data always waits, unless a Dask `client` is given to do it now.
         """
         if not isinstance(ratings, Ratings):
             raise RankCFError("fit takes Ratings: use read_ratings or Ratings.from_frame.")
@@ -99,6 +106,8 @@ class Method(Settings):
             self._fit(self.train_)
             if client or (not lazy and self._is_quick_for_everyone()):
                 self._prepare(self.train_.profiles(), client)
+            if not lazy:
+                self._prepare_to_recommend()
         except BaseException:
             self._forget()  # a half-fitted model must not answer
             raise
@@ -138,17 +147,27 @@ class Method(Settings):
         row_of_pair = np.zeros(len(wanted), np.int32)
         return self._rank(user, pl.Series(["new"]), row_of_pair, wanted, "error")
 
-    def explain(self, user: Any, item: Any) -> pl.DataFrame:
+    def explain(
+        self, user: Any, item: Any, job: Literal["recommend", "rank"] = "recommend"
+    ) -> pl.DataFrame:
         """What lies behind an item's score for a user's id, or for a new user's {item: rating}.
 
-        The contributions add up to what the class attribute `explains` names.
+        The contributions add up to what the class attribute `explains` names. `job` matters
+        only for a method that scores differently in `rank` and `recommend`.
         """
         if isinstance(user, Mapping):
             profile = self._new_user(user)
         else:
             profile = self._profiles(*self._find_users([user], "error"))
         self._prepare(profile)
-        parts = self._explain(profile, int(self._find_items([item])[0]))
+        position = int(self._find_items([item])[0])
+        if job == "rank":
+            parts = self._explain_rank(profile, position)
+        elif job == "recommend":
+            self._prepare_to_recommend()
+            parts = self._explain(profile, position)
+        else:
+            raise unknown_name("job", job, ("recommend", "rank"))
         return explanation_frame(parts, self.ratings_, self.scale_, self._score_scale)
 
     def stages(self, n: int = 10) -> str:
@@ -280,6 +299,7 @@ class Method(Settings):
             raise RankCFError(f"n must be a whole number from 1 up, not {n!r}.")
         n = min(n, self.train_.n_items)
         self._prepare(users)
+        self._prepare_to_recommend()
         size = BLOCK_USERS
         if not self.shortlist:
             size = int(np.clip(BLOCK_SCORES // self.train_.n_items, 1, BLOCK_USERS))

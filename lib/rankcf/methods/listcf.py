@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rankcf.methods.neighbors.model import Aggregation, Neighborhood, Similarity
+from rankcf.methods.settings import NonNegative
 
 
 @dataclass(kw_only=True, eq=False)
@@ -23,4 +24,5 @@ class ListCF(Neighborhood):
     }
 
     similarity: Similarity = "kl"
+    prior: NonNegative = 2.0
     aggregation: Aggregation = "listwise"

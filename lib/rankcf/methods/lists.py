@@ -18,7 +18,9 @@ def pairs_frame(pairs: Any) -> pl.DataFrame:
         return pairs.to_frame().select("user", "item")
     if not {"user", "item"} <= set(getattr(pairs, "columns", ())):
         raise RankCFError("Pairs must be Ratings, or a frame with columns 'user' and 'item'.")
-    frame = pl.DataFrame({name: normalize_ids(frame_column(pairs, name)) for name in ("user", "item")})
+    frame = pl.DataFrame(
+        {name: normalize_ids(frame_column(pairs, name)) for name in ("user", "item")}
+    )
     if frame.null_count().sum_horizontal().item():
         raise RankCFError("A pair has no user or no item.")
     return frame.unique()

@@ -33,7 +33,9 @@ def file_bytes(file: File) -> bytes:
     except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
         raise RankCFError(f"the archive is damaged or cut short ({error}).") from error
     if max(size, len(content)) > MAX_BYTES:
-        raise TooLargeError(f"a table may be {MAX_BYTES / 1e9:g} GB at most. Convert it to Parquet.")
+        raise TooLargeError(
+            f"a table may be {MAX_BYTES / 1e9:g} GB at most. Convert it to Parquet."
+        )
     return bytes(content)
 
 

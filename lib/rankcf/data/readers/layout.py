@@ -52,10 +52,14 @@ def _fit(name: str, role: str) -> int:
             return 5 if stem == role else 4
         if re.sub(r"(name|title|s)$", "", plain) in usual and plain not in usual:
             return 1
-    return 3 if plain == role else 1 if plain == "title" and role == "item" else 2 * (plain in usual)
+    return (
+        3 if plain == role else 1 if plain == "title" and role == "item" else 2 * (plain in usual)
+    )
 
 
-def match_header(names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+def match_header(
+    names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]
+) -> dict[str, int]:
     """The column of each role that these names offer; `chosen` overrides the usual names."""
     places = {}
     for role in sorted(roles, key=lambda role: role not in chosen):
@@ -110,7 +114,10 @@ def find_layout(
 
 
 def _without_header(
-    rows: list[tuple[int, list[str]]], roles: Sequence[str], needed: list[str], chosen: Mapping[str, str]
+    rows: list[tuple[int, list[str]]],
+    roles: Sequence[str],
+    needed: list[str],
+    chosen: Mapping[str, str],
 ) -> Layout:
     # Only a line of words in one cell can be a title: anything else may be a broken rating.
     at = 0
@@ -125,14 +132,18 @@ def _without_header(
     if min(places.values()) < 0 or len(set(places.values())) < len(places):
         raise RankCFError("give each column a different number, counting from 1.")
     if max(places.values()) >= len(cells):
-        raise NoLayoutError(f"line {line} has {len(cells)} column(s), too few for {', '.join(needed)}.")
+        raise NoLayoutError(
+            f"line {line} has {len(cells)} column(s), too few for {', '.join(needed)}."
+        )
     words = not any(re.search(r"\d", cell) for cell in cells)
     if len(needed) > 2 and words and not NUMBER.fullmatch(cells[places[needed[2]]]):
         if not by_number:
             try:
                 require_roles(cells, match_header(cells, roles, {}), roles, {})
             except NoLayoutError as error:
-                raise NoLayoutError(f"line {line} holds no {needed[2]}; as a header, {error}") from None
+                raise NoLayoutError(
+                    f"line {line} holds no {needed[2]}; as a header, {error}"
+                ) from None
         return Layout(line + 1, places, len(cells), False, _skipped(rows[: at + 1], places))
     if "timestamp" in roles and not chosen and len(cells) >= 4 and cells[3] and not any(cells[4:]):
         sample = [row[3] for _, row in rows[at:] if len(row) > 3]
@@ -145,7 +156,9 @@ def _without_header(
 
 def _is_title(cells: list[str]) -> bool:
     first = cells[0]
-    return first.startswith(("#", "sep=")) or (not any(cells[1:]) and " " in first and first[0].isalpha())
+    return first.startswith(("#", "sep=")) or (
+        not any(cells[1:]) and " " in first and first[0].isalpha()
+    )
 
 
 def _skipped(rows: list[tuple[int, list[str]]], places: Mapping[str, int]) -> tuple[str, ...]:

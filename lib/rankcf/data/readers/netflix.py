@@ -28,7 +28,9 @@ def read_netflix(files: list[File]) -> pl.DataFrame:
         try:
             frames += _blocks(file)
         except RankCFError as error:
-            raise RankCFError(f"{error} (in {file.name})" if len(files) > 1 else str(error)) from None
+            raise RankCFError(
+                f"{error} (in {file.name})" if len(files) > 1 else str(error)
+            ) from None
     return pl.concat(frames)
 
 

@@ -10,7 +10,13 @@ import polars as pl
 
 from rankcf.data.ids import frame_column
 from rankcf.data.readers import cells, values
-from rankcf.data.readers.layout import Layout, NoLayoutError, find_layout, match_header, require_roles
+from rankcf.data.readers.layout import (
+    Layout,
+    NoLayoutError,
+    find_layout,
+    match_header,
+    require_roles,
+)
 from rankcf.data.readers.locate import File
 from rankcf.errors import RankCFError, unknown_name
 
@@ -86,7 +92,9 @@ def _text_layout(text: str, roles: Sequence[str], options: Options) -> tuple[str
     raise failures[0]
 
 
-def _read_workbook(sheets: dict[str, pl.DataFrame], roles: Sequence[str], options: Options) -> Table:
+def _read_workbook(
+    sheets: dict[str, pl.DataFrame], roles: Sequence[str], options: Options
+) -> Table:
     if options.sheet is not None:
         if options.sheet not in sheets:
             raise unknown_name("sheet", options.sheet, sheets)
@@ -103,9 +111,13 @@ def _read_workbook(sheets: dict[str, pl.DataFrame], roles: Sequence[str], option
     if not layouts:
         raise failures[-1]
     if len(layouts) > 1:
-        raise RankCFError(f"sheets {', '.join(layouts)} each hold a table. Choose one with --sheet.")
+        raise RankCFError(
+            f"sheets {', '.join(layouts)} each hold a table. Choose one with --sheet."
+        )
     ((name, layout),) = layouts.items()
-    frame, notes = _typed([sheets[name].filter(pl.col("line") >= layout.first_line)], layout, options)
+    frame, notes = _typed(
+        [sheets[name].filter(pl.col("line") >= layout.first_line)], layout, options
+    )
     return frame, notes + ((f"Read sheet {name!r}.",) if len(sheets) > 1 else ())
 
 
@@ -128,7 +140,9 @@ def _typed(chunks: Iterable[pl.DataFrame], layout: Layout, options: Options) -> 
     if not frames:
         raise RankCFError("it has a header but no rows.")
     frame = pl.concat(frames, how="vertical_relaxed")
-    return frame.with_columns(map(values.without_points, frame.select("user", "item"))), layout.notes
+    return frame.with_columns(
+        map(values.without_points, frame.select("user", "item"))
+    ), layout.notes
 
 
 def _convert(frame: pl.DataFrame, options: Options, from_text: bool) -> pl.DataFrame:

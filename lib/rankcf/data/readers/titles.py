@@ -12,7 +12,15 @@ from rankcf.data.readers.locate import File
 def titles_beside(ratings: File) -> dict[str, str]:
     """Titles by the item id's text; empty if there is no such file."""
     folder = ratings.parent.parent if ratings.parent.name == "training_set" else ratings.parent
-    for name in ("titles.parquet", "u.item", "movies.dat", "movies.csv", "movie_titles.txt", "movie_titles.csv", "Movie.txt"):
+    for name in (
+        "titles.parquet",
+        "u.item",
+        "movies.dat",
+        "movies.csv",
+        "movie_titles.txt",
+        "movie_titles.csv",
+        "Movie.txt",
+    ):
         if (folder / name).is_file():
             return _titles(name, (folder / name).read_bytes())
     return {}

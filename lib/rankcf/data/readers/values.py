@@ -16,7 +16,9 @@ def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> 
     if bad.any():
         first = bad.arg_max() or 0
         more = f" The same goes for {bad.sum() - 1:,} more." if bad.sum() > 1 else ""
-        raise RankCFError(f"{lines.name} {lines[first]}: {problem.format(repr(cells[first]))}{more}")
+        raise RankCFError(
+            f"{lines.name} {lines[first]}: {problem.format(repr(cells[first]))}{more}"
+        )
 
 
 def parse_ids(cells: pl.Series, lines: pl.Series, from_text: bool) -> pl.Series:
@@ -55,7 +57,9 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
             refuse(unsure, lines, cells, f"{{}} may have a decimal or a thousands mark. {advice}")
         if decimal:
             thousands = "." if decimal == "," else ","
-            in_groups = text.str.contains(rf"^[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{decimal}\d*)?$")
+            in_groups = text.str.contains(
+                rf"^[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{decimal}\d*)?$"
+            )
             stray = text.str.contains(thousands, literal=True) & ~in_groups
             refuse(stray, lines, cells, f"{{}} does not have {decimal!r} as its decimal mark.")
             text = text.str.replace_all(thousands, "", literal=True)
@@ -64,7 +68,9 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
     refuse(numbers.is_infinite(), lines, cells, f"the {role} {{}} is infinite.")
     if role == "rating":
         too_large = numbers.abs() > MAX_MAGNITUDE
-        refuse(too_large, lines, cells, f"the rating {{}} is beyond the limit of {MAX_MAGNITUDE:g}.")
+        refuse(
+            too_large, lines, cells, f"the rating {{}} is beyond the limit of {MAX_MAGNITUDE:g}."
+        )
     return numbers
 
 

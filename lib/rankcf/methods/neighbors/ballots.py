@@ -25,7 +25,9 @@ class Ballots(NamedTuple):
 
     def dense(self) -> Floats:
         """The first user's votes as voters by candidates, with NaN for no vote."""
-        votes = Rows(self.vote_starts, self.voter_of_vote, self.ratings).span(0, self.list_starts[1])
+        votes = Rows(self.vote_starts, self.voter_of_vote, self.ratings).span(
+            0, self.list_starts[1]
+        )
         table = np.full((self.voter_starts[1], votes.n_rows), np.nan)
         table[votes.columns, votes.row_of_entry()] = votes.values
         return table
@@ -107,7 +109,9 @@ def by_voter(ballots: Ballots) -> tuple[NDArray, NDArray, NDArray]:
         for row in range(len(ballots.list_starts) - 1):
             first = ballots.list_starts[row]
             for candidate in range(first, ballots.list_starts[row + 1]):
-                for vote in range(ballots.vote_starts[candidate], ballots.vote_starts[candidate + 1]):
+                for vote in range(
+                    ballots.vote_starts[candidate], ballots.vote_starts[candidate + 1]
+                ):
                     voter = ballots.voter_starts[row] + ballots.voter_of_vote[vote]
                     if filling:
                         at = starts[voter + 1]

@@ -70,7 +70,9 @@ class RatingComparer:
             similarity, shared = np.empty(width), np.empty(width, np.int32)
             everyone = np.arange(n_users, dtype=np.int32)
             from_table = Comparison(everyone, similarity[:n_users], shared[:n_users])
-        for row, own in enumerate(map(slice, rated.starts[:-1].tolist(), rated.starts[1:].tolist())):
+        for row, own in enumerate(
+            map(slice, rated.starts[:-1].tolist(), rated.starts[1:].tolist())
+        ):
             items = rated.columns[own]
             if grid and tabled[row]:
                 counted.count(items, levels[own], self.by_item.starts, self.cells, table)
@@ -176,7 +178,9 @@ class TermComparer:
         Over all blocks that covers every pair for half the work of `compare`.
         """
         train = self.train
-        asking = terms.Anchored.of(train.by_user.span(first, stop), self.new_number, self.tables.distinct)
+        asking = terms.Anchored.of(
+            train.by_user.span(first, stop), self.new_number, self.tables.distinct
+        )
         inputs = (asking, self.known, self.tables, terms.Scratch.of(train.n_items))
         products = self._products(inputs, first)
         everyone = np.arange(train.n_users, dtype=np.int32)

@@ -71,8 +71,8 @@ class Neighborhood(Method):
     alpha: Share = 0.85
     rated_in_walk: CountOrZero = 50
     top_k: Annotated[int, Span(1, 3)] = 1
-    step: Positive = 2.0
-    steps: Count = 100
+    step: Positive = 60.0
+    steps: Count = 15
 
     @property
     def predicts_ratings(self) -> bool:  # type: ignore[override]
@@ -106,7 +106,12 @@ class Neighborhood(Method):
     @cached_property
     def _search(self) -> NeighborSearch:
         return NeighborSearch(
-            self.train_, self.similarity, self.top_k, self.overlap, self.overlap_scale, self.neighbors
+            self.train_,
+            self.similarity,
+            self.top_k,
+            self.overlap,
+            self.overlap_scale,
+            self.neighbors,
         )
 
     @cached_property
@@ -137,10 +142,14 @@ class Neighborhood(Method):
 
     def _ballots(self, users: Profiles, candidates: Rows) -> Ballots:
         train, neighbors = self.train_, self._neighbors(users)
-        return ballots.collect(neighbors, candidates, train.by_item, train.n_users, self._crowd, self.prior)
+        return ballots.collect(
+            neighbors, candidates, train.by_item, train.n_users, self._crowd, self.prior
+        )
 
     def _voter_means(self, votes: Ballots) -> Floats:
-        return np.where(votes.voters == CROWD, self.train_.mean, self.train_.user_means[votes.voters])
+        return np.where(
+            votes.voters == CROWD, self.train_.mean, self.train_.user_means[votes.voters]
+        )
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         self._refuse_long_lists(int(candidates.lengths.max()))
@@ -148,14 +157,18 @@ class Neighborhood(Method):
             return self._walk(users, candidates)
         votes = self._ballots(users, candidates)
         if self.aggregation == "mean":
-            scores = ballots.predicted_ratings(votes, self._voter_means(votes), users.ratings.means())
+            scores = ballots.predicted_ratings(
+                votes, self._voter_means(votes), users.ratings.means()
+            )
             return np.round(scores, 12)  # scores that are equal but for rounding must tie
         by_voter = Rows(*ballots.by_voter(votes))
         if self.aggregation == "greedy":
             return pairwise.greedy_scores(votes, by_voter, self.vote == "sign")
         if self.aggregation == "schulze":
             return pairwise.schulze_scores(votes, by_voter)
-        return np.round(listwise.listwise_scores(votes, by_voter, self.top_k, self.step, self.steps), 14)
+        return np.round(
+            listwise.listwise_scores(votes, by_voter, self.top_k, self.step, self.steps), 14
+        )
 
     def _walk(self, users: Profiles, candidates: Rows) -> Floats:
         """A candidate draws jumps with weight 1, and a rated item with e^(rating - own mean)."""
@@ -185,15 +198,21 @@ class Neighborhood(Method):
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rivals = shortlist(self.train_, user, self.shortlist or 30).columns
         items = np.append(np.int32(item), rivals[rivals != item])
-        votes = self._ballots(user, Rows(offsets(np.array([len(items)])), items, np.zeros(len(items))))
+        votes = self._ballots(
+            user, Rows(offsets(np.array([len(items)])), items, np.zeros(len(items)))
+        )
         table, baseline = votes.dense(), []
         if self.aggregation == "mean":
             pulls = _shares(table[:, :1] - self._voter_means(votes)[:, None], votes.weights)
             baseline = [Parts("baseline", ["the user's mean rating"], user.ratings.means())]
         elif self.aggregation == "listwise":
             by_voter = Rows(*ballots.by_voter(votes))
-            shares, pulls = listwise.descend(votes, by_voter, 0, self.top_k, self.step, self.steps, 0)
-            baseline = [Parts("baseline", ["the even start and the floor"], [shares[0] - pulls.sum()])]
+            shares, pulls = listwise.descend(
+                votes, by_voter, 0, self.top_k, self.step, self.steps, 0
+            )
+            baseline = [
+                Parts("baseline", ["the even start and the floor"], [shares[0] - pulls.sum()])
+            ]
         else:
             gaps = table[:, :1] - table[:, 1:]
             pulls = _shares(np.sign(gaps) if self.vote == "sign" else gaps, votes.weights)

@@ -59,12 +59,12 @@ class NeighborSearch:
         return Rows.concatenate([users.ratings.span(0, 0), *found])
 
     def find_block(self, users: Profiles) -> Rows:
-        top = _Top(len(users.users), self.k)
+        top = Top(len(users.users), self.k)
         for row, comparison in enumerate(self.comparer.compare(users)):
             self._keep(top, row, users.users[row], comparison)
         return top.rows()
 
-    def _keep(self, top: "_Top", row: int, me: np.int32, comparison: Comparison) -> None:
+    def _keep(self, top: "Top", row: int, me: np.int32, comparison: Comparison) -> None:
         found = (top.neighbors[row], top.weights[row])
         top.counts[row] = strongest(*comparison, self.weights, me, self.lots, self.k, *found)
 
@@ -80,7 +80,7 @@ class NeighborSearch:
 
     def _find_for_everyone(self, blocks: list[tuple[int, int]], job: str) -> Rows:
         """Each block offers candidates to later users too, whose running top k they must beat."""
-        comparer, top, lock = self.comparer, _Top(len(self.lots), self.k), Lock()
+        comparer, top, lock = self.comparer, Top(len(self.lots), self.k), Lock()
         assert isinstance(comparer, TermComparer)
 
         def offer(block: tuple[int, int]) -> None:
@@ -89,13 +89,15 @@ class NeighborSearch:
                     others = np.append(others, top.neighbors[user, : top.counts[user]])
                     similarity = np.append(similarity, top.weights[user, : top.counts[user]])
                     unweighted = np.zeros(len(others), np.int32)
-                    self._keep(top, user, np.int32(user), Comparison(others, similarity, unweighted))
+                    self._keep(
+                        top, user, np.int32(user), Comparison(others, similarity, unweighted)
+                    )
 
         list(in_parallel(offer, blocks, job))
         return top.rows()
 
 
-class _Top:
+class Top:
     """Room for k neighbours of each user."""
 
     def __init__(self, n_users: int, k: int) -> None:

@@ -87,7 +87,9 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def _open_anchor(anchor: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch) -> int:
+def _open_anchor(
+    anchor: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch
+) -> int:
     """Give a slot and a specialty to each item that an asking user pairs with the anchor."""
     slot, used, tally, items, levels = at.slot, at.used, at.tally, known.items, known.levels
     n_slots = 1
@@ -187,7 +189,9 @@ def add_products(
         while raters.size > skipped and raters[skipped] < onwards_from:
             skipped += 1
         raters = raters[skipped:]
-        own_starts, own_slots, own_weights = _weights(anchor, asking, np.int64(0), tables, at, unsigned)
+        own_starts, own_slots, own_weights = _weights(
+            anchor, asking, np.int64(0), tables, at, unsigned
+        )
         starts, slots, weights = _weights(anchor, known, skipped, tables, at, unsigned)
         for strip in range(0, len(askers), LANES):
             width = min(LANES, len(askers) - strip)

@@ -40,7 +40,9 @@ def top_k_probabilities(ratings: Floats, k: int = 1) -> dict[tuple[int, ...], fl
     strength = np.exp(ratings - ratings.max())
     return {
         prefix: float(
-            np.prod([strength[i] / np.delete(strength, prefix[:t]).sum() for t, i in enumerate(prefix)])
+            np.prod(
+                [strength[i] / np.delete(strength, prefix[:t]).sum() for t, i in enumerate(prefix)]
+            )
         )
         for prefix in permutations(range(len(ratings)), k)
     }

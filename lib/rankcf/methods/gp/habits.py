@@ -1,0 +1,43 @@
+"""What people choose to rate, whatever they thought of it, as short vectors."""
+
+import numpy as np
+
+from rankcf.data.rows import Floats, Rows
+from rankcf.methods.training import Training
+
+
+def damped(train: Training, rated: Rows) -> Floats:
+    """One entry a rating, smaller for busy users and popular items."""
+    by_user = np.repeat(np.maximum(rated.lengths, 1) ** -0.5, rated.lengths)
+    return by_user * item_damping(train)[rated.columns]
+
+
+def item_damping(train: Training) -> Floats:
+    return np.maximum(train.item_counts, 1) ** -0.25
+
+
+def learn_habits(train: Training, size: int, seed: int) -> tuple[Floats, Floats]:
+    """The leading singular values and item vectors of the damped who-rated-what matrix."""
+    from sklearn.utils.extmath import randomized_svd
+
+    matrix = train.matrix(values=damped(train, train.by_user).astype(np.float32))
+    _, values, vectors = randomized_svd(
+        matrix, min(size, *matrix.shape), n_iter=3, random_state=seed
+    )
+    real = values > 1e-4 * values[0]
+    return values[real].astype(np.float64), np.ascontiguousarray(vectors[real].T, np.float64)
+
+
+def features(vectors: Floats, counts: np.ndarray, scale: float, log_mean: float) -> Floats:
+    """What a prior mean is regressed on: habits, the log number of ratings, and a constant."""
+    return np.c_[
+        vectors / scale, np.log(np.maximum(counts, 1)) - log_mean, np.full(len(counts), 3.0)
+    ]
+
+
+def feature_units(vectors: Floats, counts: np.ndarray) -> list[float]:
+    """The `scale` and `log_mean` that standardise these training rows."""
+    return [
+        float(np.sqrt((vectors**2).sum(axis=1).mean())),
+        float(np.log(np.maximum(counts, 1)).mean()),
+    ]

@@ -1,0 +1,183 @@
+"""Item-based collaborative filtering, as described in Koskela (2017), section 2.2."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rankcf.data.rows import Floats, Rows
+from rankcf.methods.base import Method
+from rankcf.methods.explanation import Parts
+from rankcf.methods.limits import require_memory, require_time
+from rankcf.methods.neighbors.model import CROWD_DAMPING, Overlap
+from rankcf.methods.neighbors.search import Top, overlap_weights
+from rankcf.methods.neighbors.strongest import strongest
+from rankcf.methods.parallel import kernel, map_blocks, thread_count
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span
+from rankcf.methods.training import Profiles, Training
+
+
+@dataclass(kw_only=True, eq=False)
+class IBCF(Method):
+    """score(u, i) = b(i) + sum_j s(i, j) (r(u, j) - b(j)) / (prior + sum_j s(i, j)),
+    over the items j that u rated among the items most similar to i.
+
+    Settings:
+        similarity: a cosine of ratings less the item's mean ("pearson") or the user's.
+        overlap, overlap_scale: as for `PointCF`, counting the users who rated both items.
+        neighbors: how many similar items each item keeps.
+        centered: whether b is the item's mean rating, or 0. With 0, an item that has no rated
+            neighbour scores the lowest rating.
+        prior: shrinks toward b where the neighbours carry little weight.
+    """
+
+    name: ClassVar = "ibcf"
+    predicts_ratings: ClassVar = True
+    PUBLISHED: ClassVar = {
+        "similarity": "adjusted-cosine",
+        "overlap": "none",
+        "neighbors": 10,
+        "centered": False,
+        "prior": 0.0,
+    }
+    SEARCH: ClassVar = {
+        "neighbors": Span(20, 500),
+        "overlap_scale": Span(10, 500),
+        "prior": Span(0.01, 3),
+    }
+
+    shortlist: CountOrZero = 30
+    similarity: Literal["pearson", "adjusted-cosine"] = "pearson"
+    overlap: Overlap = "shrink"
+    overlap_scale: Positive = 100.0
+    neighbors: Count = 200
+    centered: bool = True
+    prior: NonNegative = 0.5
+
+    def similarities(self, item: Any) -> pl.DataFrame:
+        """The item's similarity to each that shares a rater, before overlap weighting."""
+        position = self._find_items([item])[0]
+        sums = np.zeros((self.train_.n_items, 4))
+        others, similarity, shared = _compare(position, *self._centred(self.train_), sums)
+        columns = {
+            "item": self.ratings_.items.take(others),
+            "similarity": similarity,
+            "shared": shared,
+        }
+        return pl.DataFrame(columns).sort("similarity", "item", descending=[True, False])
+
+    def _centred(self, train: Training) -> tuple[Rows, Rows]:
+        by_user, by_item = train.by_user, train.by_item
+        if self.similarity == "pearson":
+            means = by_item.means()
+            centres = means[by_item.row_of_entry()], means[by_user.columns]
+        else:
+            centres = train.user_means[by_item.columns], train.user_means[by_user.row_of_entry()]
+        return (
+            by_item._replace(values=by_item.values - centres[0]),
+            by_user._replace(values=by_user.values - centres[1]),
+        )
+
+    def _fit(self, train: Training) -> None:
+        k, advice = min(self.neighbors, train.n_items), "Leave out rarely rated items."
+        require_memory(24.0 * train.n_items * k, "Keeping every item's neighbours", advice)
+        co_ratings = np.square(train.by_user.lengths, dtype=float).sum()
+        require_time(5e-9 * co_ratings / thread_count(), "Comparing all items", advice)
+        centred = self._centred(train)
+        weights = overlap_weights(self.overlap, self.overlap_scale, int(train.item_counts.max()))
+        lots = np.argsort(np.argsort(train.item_keys)).astype(np.int32)
+
+        def block(first: int, stop: int) -> Rows:
+            top, sums = Top(stop - first, k), np.zeros((train.n_items, 4))
+            for row, item in enumerate(np.arange(first, stop, dtype=np.int32)):
+                found = (top.neighbors[row], top.weights[row])
+                top.counts[row] = strongest(
+                    *_compare(item, *centred, sums), weights, item, lots, k, *found
+                )
+            return top.rows()
+
+        self.neighbors_ = Rows.concatenate(map_blocks(block, train.n_items, 64, "Comparing items"))
+
+    @cached_property
+    def _baselines(self) -> tuple[Floats, Floats]:
+        """b, and the score of an item with no rated neighbour."""
+        means = self.train_.item_means(CROWD_DAMPING)
+        return (
+            (means, means)
+            if self.centered
+            else (0 * means, 0 * means + self.train_.by_user.values.min())
+        )
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        scores = _predict(users.ratings, candidates, self.neighbors_, *self._baselines, self.prior)
+        return np.round(scores, 12)
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        (rated, ratings), (similar, weights) = user.ratings.row(0), self.neighbors_.row(item)
+        both, in_rated, in_similar = np.intersect1d(rated, similar, return_indices=True)
+        baselines, fallbacks = self._baselines
+        ratings, weights = ratings[in_rated], weights[in_similar]
+        pulls = weights * (ratings - baselines[both]) / (self.prior + weights.sum())
+        label = "the item's mean rating" if self.centered else "the start of the scale"
+        start = baselines[item] if len(both) else fallbacks[item]
+        return [Parts("baseline", [label], [start]), Parts("item", both, pulls, ratings, weights)]
+
+
+@kernel
+def _compare(
+    item: int, by_item: Rows, by_user: Rows, sums: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """One item against all that share a rater. `sums` holds zeros, and is left so."""
+    met, n_met = np.empty(len(sums) + 1, np.int32), 0
+    starts, items, ratings = by_user
+    for entry in range(by_item.starts[item], by_item.starts[item + 1]):
+        user, x = by_item.columns[entry], by_item.values[entry]
+        for at in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            other, y = np.uint32(items[at]), ratings[at]
+            met[np.uint64(n_met)] = other
+            n_met += sums[other, 0] == 0
+            sums[other, 0] += 1
+            sums[other, 1] += x * y
+            sums[other, 2] += x * x
+            sums[other, 3] += y * y
+    similarity, shared = np.empty(n_met), np.empty(n_met, np.int32)
+    for k in range(n_met):
+        norms = np.sqrt(sums[met[k], 2] * sums[met[k], 3])
+        similarity[k], shared[k] = (
+            sums[met[k], 1] / norms if norms > 1e-12 else 0.0,
+            sums[met[k], 0],
+        )
+        for column in range(4):
+            sums[met[k], column] = 0
+    return met[:n_met], similarity, shared
+
+
+@kernel
+def _predict(
+    rated: Rows,
+    candidates: Rows,
+    neighbors: Rows,
+    baselines: NDArray,
+    fallbacks: NDArray,
+    prior: float,
+) -> NDArray:
+    scores = np.empty(len(candidates.columns))
+    excess, is_rated = np.zeros(len(baselines)), np.zeros(len(baselines))
+    for row in range(len(rated.starts) - 1):
+        for at in range(rated.starts[row], rated.starts[row + 1]):
+            other = rated.columns[at]
+            excess[other], is_rated[other] = rated.values[at] - baselines[other], 1.0
+        for entry in range(candidates.starts[row], candidates.starts[row + 1]):
+            item, total, weight = candidates.columns[entry], 0.0, 0.0
+            for at in range(neighbors.starts[item], neighbors.starts[item + 1]):
+                total += neighbors.values[at] * excess[neighbors.columns[at]]
+                weight += neighbors.values[at] * is_rated[neighbors.columns[at]]
+            scores[entry] = (
+                baselines[item] + total / (prior + weight) if weight else fallbacks[item]
+            )
+        for other in rated.columns[rated.starts[row] : rated.starts[row + 1]]:
+            excess[other], is_rated[other] = 0.0, 0.0
+    return scores
