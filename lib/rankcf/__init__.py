@@ -24,7 +24,10 @@ _EXPORTS = {
     "make_method": "methods.registry",
     "load": "methods.storage",
     "evaluate": "evaluation.metrics",
+    "Protocol": "evaluation.protocols",
+    "tune": "evaluation.tuning",
     "compare": "experiments.compare",
+    "Entry": "experiments.compare",
 } | {path.split(".")[1]: "methods." + path.split(".")[0] for path in METHODS.values()}
 
 __all__ = ["METHODS"]

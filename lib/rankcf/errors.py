@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class RankCFError(ValueError):
@@ -23,3 +25,14 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> RankCFError:
     nearest = get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
     hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
     return RankCFError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or 'none'}.")
+
+
+def require_extra(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise RankCFError(
+            f"This needs {module}, from rankcf's {extra!r} extra. "
+            f'In a clone of rankcf, run: pip install ".[{extra}]"'
+        ) from error

@@ -139,7 +139,11 @@ def evaluate(
     `ndcg@k` has gain 2^r - 1 and `ndcg_linear@k` gain r. For `precision@k` and `map@k` a hit
     is a held-out rating of at least `relevant`: by default, see `relevance_threshold`.
     """
-    per_user = evaluate_users(ranked, test, cutoffs, relevant)
+    return mean_metrics(evaluate_users(ranked, test, cutoffs, relevant))
+
+
+def mean_metrics(per_user: pl.DataFrame) -> dict[str, float]:
+    """The mean of each metric, and how many users stand behind it."""
     means = {name: float(per_user[name].to_numpy().mean()) for name in per_user.columns[2:]}
     without_list = int((per_user["listed"] == 0).sum())
     return means | {"users": len(per_user), "users_without_list": without_list}

@@ -6,6 +6,7 @@ deals with unknown users and builds the output.
 
 import os
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
@@ -20,7 +21,7 @@ from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.errors import RankCFError, UnknownIdError, unknown_name
 from rankcf.methods import lists
 from rankcf.methods.explanation import Parts, explanation_frame
-from rankcf.methods.parallel import map_blocks
+from rankcf.methods.parallel import map_blocks, one_blas_thread
 from rankcf.methods.settings import CountOrZero, Settings
 from rankcf.methods.shortlist import shortlist
 from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
@@ -43,6 +44,7 @@ class Method(Settings):
 
     name: ClassVar[str]
     predicts_ratings: ClassVar[bool] = False  # if so, scores come back on the caller's scale
+    SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist",)  # can change without a refit
     explains: ClassVar[str] = "the score"  # what the contributions of `explain` add up to
 
     shortlist: CountOrZero = 0
@@ -103,7 +105,8 @@ class Method(Settings):
         self._forget()
         try:
             self._attach(ratings)
-            self._fit(self.train_)
+            with one_blas_thread:
+                self._fit(self.train_)
             if client or (not lazy and self._is_quick_for_everyone()):
                 self._prepare(self.train_.profiles(), client)
             if not lazy:
@@ -169,6 +172,18 @@ class Method(Settings):
         else:
             raise unknown_name("job", job, ("recommend", "rank"))
         return explanation_frame(parts, self.ratings_, self.scale_, self._score_scale)
+
+    def rescored(self, **changes: Any) -> Self:
+        """This fitted model with other `SCORING_SETTINGS`, sharing what it has learnt."""
+        for name in changes:
+            if name not in self.SCORING_SETTINGS:
+                raise unknown_name(
+                    "setting that can change without a refit", name, self.SCORING_SETTINGS
+                )
+        twin = copy(self)
+        vars(twin).update(changes)
+        twin.check_settings()
+        return twin
 
     def stages(self, n: int = 10) -> str:
         """How `recommend` arrives at a list, in words."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
@@ -58,7 +59,7 @@ class Cluster(Method):
         residuals = self._residuals(train.by_user)[1]
         self.directions_ = leading_directions(residuals, DIRECTIONS)[1]
         k_means = KMeans(min(self.clusters, train.n_users), n_init=3, random_state=self.seed)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), threadpool_limits(1):  # threads would reorder sums
             warnings.simplefilter(
                 "ignore", ConvergenceWarning
             )  # fewer distinct users than clusters

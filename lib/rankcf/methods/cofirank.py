@@ -33,7 +33,7 @@ class CoFiRank(ListLossModel):
         "loss": "ndcg",
         "factors": 100,
         "item_bias": False,
-        "penalty": 10.0,
+        "penalty": 1.0,  # chosen on validation data; 0.3 suits the ordinal loss
         "list_size": 50,
         "by_length": False,
     }

@@ -12,8 +12,8 @@ from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
 from rankcf.methods.limits import require_memory, require_time
-from rankcf.methods.linear import add_rows, co_occurrence
-from rankcf.methods.parallel import spans
+from rankcf.methods.linear import add_rows, co_occurrence, mirror_lower
+from rankcf.methods.parallel import one_blas_thread
 from rankcf.methods.settings import Positive, Span
 from rankcf.methods.training import Profiles, Training
 
@@ -21,14 +21,11 @@ from rankcf.methods.training import Profiles, Training
 def ease_weights(gram: NDArray[np.float32], penalty: float | Floats) -> NDArray[np.float32]:
     """B = -P / diag(P) with a zero diagonal, where P = (gram + penalty)^-1. Overwrites `gram`."""
     gram[np.diag_indices(len(gram))] += penalty
-    lower, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
-    if failed:
-        raise RankCFError("EASE's matrix cannot be inverted: raise `penalty`.")
-    inverse = lapack.spotri(lower, overwrite_c=True)[0].T
-    for first, stop in spans(len(inverse), 256):  # LAPACK filled only one triangle
-        corner = inverse[first:stop, first:stop]
-        corner[:] = np.tril(corner) + np.tril(corner, -1).T
-        inverse[first:stop, stop:] = inverse[stop:, first:stop].T
+    with one_blas_thread:
+        lower, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
+        if failed:
+            raise RankCFError("EASE's matrix cannot be inverted: raise `penalty`.")
+        inverse = mirror_lower(lapack.spotri(lower, overwrite_c=True)[0].T)
     inverse /= -inverse.diagonal().copy()
     np.fill_diagonal(inverse, 0)
     return inverse

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.parallel import kernel, map_blocks, summing_kernel
+from rankcf.methods.parallel import kernel, map_blocks, spans, summing_kernel
 from rankcf.methods.training import Training
 
 
@@ -77,7 +77,7 @@ def _ridge(
 def co_occurrence(
     train: Training, items: NDArray[np.int32], user_weights: Floats
 ) -> NDArray[np.float32]:
-    """For each pair of these items, the total weight of the users who rated both."""
+    """For each pair of these ascending items, the total weight of the users who rated both."""
     place = np.full(train.n_items, -1, np.int32)
     place[items] = np.arange(len(items))
     placed = train.by_user._replace(columns=place[train.by_user.columns])
@@ -85,19 +85,31 @@ def co_occurrence(
     total, by_item = np.zeros((len(items), len(items)), np.float32), train.by_item
 
     def fill(first: int, stop: int) -> None:
-        _co_occurrence(items[first:stop], by_item, placed, user_weights, total[first:stop])
+        _co_occurrence(first, items[first:stop], by_item, placed, user_weights, total[first:stop])
 
     map_blocks(fill, len(items), 64, "Counting co-occurrences")
-    return total
+    return mirror_lower(total)
+
+
+def mirror_lower(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Copy the lower triangle onto the upper one, in place."""
+    for first, stop in spans(len(matrix), 256):
+        corner = matrix[first:stop, first:stop]
+        corner[:] = np.tril(corner) + np.tril(corner, -1).T
+        matrix[first:stop, stop:] = matrix[stop:, first:stop].T
+    return matrix
 
 
 @kernel
 def _co_occurrence(
-    items: NDArray, by_item: Rows, by_user: Rows, weights: NDArray, out: NDArray
+    first: int, items: NDArray, by_item: Rows, by_user: Rows, weights: NDArray, out: NDArray
 ) -> None:
     starts, others = by_user.starts, by_user.columns
     for row in range(len(items)):
+        sums = out[row]
         for user in by_item.columns[by_item.starts[items[row]] : by_item.starts[items[row] + 1]]:
-            weight = np.float32(weights[user])
-            for entry in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
-                out[row, np.uint32(others[entry])] += weight
+            weight, entry = np.float32(weights[user]), np.uint64(starts[user])
+            while others[entry] < first + row:  # the user's row holds this item, so it ends
+                sums[np.uint32(others[entry])] += weight
+                entry += np.uint64(1)
+            sums[first + row] += weight

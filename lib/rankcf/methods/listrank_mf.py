@@ -24,7 +24,7 @@ class ListRankMF(ListLossModel):
     PUBLISHED: ClassVar = {
         "factors": 5,
         "item_bias": False,
-        "penalty": 0.01,
+        "penalty": 0.03,  # chosen on validation data
         "passes": 100,
         "by_length": False,
         "sharpness": 1.0,

@@ -7,7 +7,7 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.methods.parallel import in_parallel, spans, summing_kernel
 
 BLOCK_SCORES = 500_000
-SPREAD = 40.0  # within this range of scores, e and 1 / e both fit single precision
+SPREAD = 40.0  # for scores within this of 0, a product of two e's fits single precision
 
 
 def objective_and_gradients(
@@ -37,29 +37,47 @@ def objective_and_gradients(
 def _block(
     starts: NDArray, rated: NDArray, gains: NDArray, scores: NDArray, strengths: NDArray
 ) -> tuple[float, NDArray]:
-    """sigmoid(s_j - s_i) = e_j / (e_i + e_j) keeps the exponential out of the inner loop."""
-    total, n_items = 0.0, scores.shape[1]
-    gradient, slope = np.zeros(scores.shape, np.float32), np.empty(n_items, np.float32)
-    one = np.float32(1)
+    """sigmoid(s_j - s_i) = e_j / (e_i + e_j) keeps the exponential out of the inner loop.
+
+    That leaves division as the slow step, so two rated items, i and k, share one.
+    """
+    total, n_items, one = 0.0, scores.shape[1], np.float32(1)
+    gradient = np.zeros(scores.shape, np.float32)
+    slope_i, slope_k = np.empty(n_items, np.float32), np.empty(n_items, np.float32)
     for u in range(len(scores)):
-        is_narrow = scores[u].max() <= SPREAD
-        for entry in range(starts[u], starts[u + 1]):
-            i = rated[entry]
-            own, above, slopes = strengths[u, i], np.float32(0), np.float32(0)
+        s, e, out = scores[u], strengths[u], gradient[u]
+        is_narrow = e.max() < np.exp(SPREAD - 1)
+        for entry in range(starts[u], starts[u + 1], 2):
+            partner = min(entry + 1, starts[u + 1] - 1)  # an odd one out pairs with itself
+            i, k = rated[entry], rated[partner]
+            e_i, e_k = e[i], e[k]
+            above_i = above_k = slopes_i = slopes_k = np.float32(0)
             if is_narrow:
                 for j in range(n_items):
-                    share = strengths[u, j] / (own + strengths[u, j])
-                    slope[j] = share * (one - share)
-                    above, slopes = above + share, slopes + slope[j]
+                    common = e[j] / ((e_i + e[j]) * (e_k + e[j]))
+                    a, b = common * (e_k + e[j]), common * (e_i + e[j])
+                    above_i, above_k = above_i + a, above_k + b
+                    a, b = a - a * a, b - b * b
+                    slope_i[j], slope_k[j], slopes_i, slopes_k = a, b, slopes_i + a, slopes_k + b
             else:
                 for j in range(n_items):
-                    share = one / (one + np.exp(min(scores[u, i] - scores[u, j], np.float32(60))))
-                    slope[j] = share * (one - share)
-                    above, slopes = above + share, slopes + slope[j]
-            log = np.log(1.5 + above)  # of 1 + position; the item itself added 0.5
-            total += gains[entry] * np.log(2) / log
-            worth = np.float32(gains[entry] * np.log(2) / ((1.5 + above) * log**2))
+                    a = one / (one + np.exp(min(s[i] - s[j], np.float32(60))))
+                    b = one / (one + np.exp(min(s[k] - s[j], np.float32(60))))
+                    above_i, above_k = above_i + a, above_k + b
+                    a, b = a - a * a, b - b * b
+                    slope_i[j], slope_k[j], slopes_i, slopes_k = a, b, slopes_i + a, slopes_k + b
+            dcg_i, worth_i = _discounted(gains[entry], above_i)
+            dcg_k, worth_k = _discounted(gains[partner] * (partner != entry), above_k)
+            total += dcg_i + dcg_k
             for j in range(n_items):
-                gradient[u, j] -= worth * slope[j]
-            gradient[u, i] += worth * slopes
+                out[j] -= worth_i * slope_i[j] + worth_k * slope_k[j]
+            out[i] += worth_i * slopes_i
+            out[k] += worth_k * slopes_k
     return total, gradient
+
+
+@summing_kernel
+def _discounted(gain: float, above: float) -> tuple[float, np.float32]:
+    """An item's term of the DCG, and what one place higher is worth."""
+    log = np.log(1.5 + above)  # of 1 + position; the item itself added 0.5 to `above`
+    return gain * np.log(2) / log, np.float32(gain * np.log(2) / ((1.5 + above) * log**2))

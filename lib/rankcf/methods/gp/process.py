@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rankcf.methods.parallel import summing_kernel
 
-TOLERANCE = 1e-4
+TOLERANCE = 1e-3
 
 
 @summing_kernel

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rankcf import progress
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.linear import add_rows
-from rankcf.methods.parallel import map_blocks
+from rankcf.methods.parallel import kernel, map_blocks
 from rankcf.methods.training import Training
 
 NOISE_PRIOR_RATINGS = 20  # a user's own noise level counts once they have about this many
@@ -36,25 +36,16 @@ class Side:
     moments: NDArray[np.float32] = field(init=False)  # of (factors, 1, bias): the upper triangle
 
     def __post_init__(self) -> None:
+        self.means = np.ascontiguousarray(self.means)
         size = self.means.shape[1]
         self.regression = np.zeros((self.features.shape[1], size))
         self.bias_variances = np.zeros(len(self.means))
-        self.moments = np.empty((len(self.means), (size + 1) * (size + 2) // 2), np.float32)
-        for first in range(0, len(self.means), 4096):
-            rows = slice(first, first + 4096)
-            self.store(rows, self.means[rows], np.zeros((1, size, size)))
+        extended, (i, j) = self.extended(), np.triu_indices(size + 1)
+        self.moments = extended.take(i, axis=1) * extended.take(j, axis=1)
 
-    def store(self, rows: slice, means: Floats, covariances: Floats) -> None:
-        size = means.shape[1]
-        extended = np.insert(means, size - 1, 1.0, axis=1)
-        i, j = np.triu_indices(size + 1)
-        moments = extended[:, i] * extended[:, j]
-        varies = (i != size - 1) & (j != size - 1)
-        moments[:, varies] += covariances[
-            :, np.minimum(i, size - 1)[varies], np.minimum(j, size - 1)[varies]
-        ]
-        self.means[rows], self.bias_variances[rows] = means, covariances[:, -1, -1]
-        self.moments[rows] = moments
+    def extended(self) -> NDArray[np.float32]:
+        """The means of (factors, 1, bias)."""
+        return np.insert(self.means.astype(np.float32), -1, 1.0, axis=1)
 
 
 def first_guess(targets: Training, factors: int, seed: int) -> Floats:
@@ -89,33 +80,90 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
     """Each one's posterior given the other side, then the prior. Returns squared errors."""
     size = own.means.shape[1]
     prior_precision = np.linalg.inv(own.prior_covariance)
-    others = np.insert(other.means, size - 1, 1.0, axis=1).astype(np.float32)
-    packed = np.zeros((size + 1, size + 1), np.intp)
-    packed[np.triu_indices(size + 1)] = np.arange(other.moments.shape[1])
-    packed = np.maximum(packed, packed.T)
+    others, from_prior = other.extended(), own.features @ (own.regression @ prior_precision)
 
     def block(first: int, stop: int) -> tuple[Floats, Floats]:
-        rows, (starts, columns, y) = slice(first, stop), own.ratings.span(first, stop)
-        trust = other.precisions[columns]
-        sums = add_rows(starts, columns, trust, other.moments).astype(np.float64)[:, packed]
-        with_y = add_rows(starts, columns, trust * y, others)
-        gram, target = sums[:, :size, :size], with_y[:, :size] - sums[:, :size, size]
-        weight = own.precisions[rows, None] / noise
-        covariances = np.linalg.inv(gram * weight[:, :, None] + prior_precision)
-        evidence = target * weight + own.features[rows] @ own.regression @ prior_precision
-        means = np.einsum("nij,nj->ni", covariances, evidence)
-        own.store(rows, means, covariances)
-        errors = Rows(starts, columns, y).sums(y * y) - 2 * with_y[:, size] + sums[:, size, size]
-        errors += np.einsum("ni,ni->n", np.einsum("nij,nj->ni", gram, means) - 2 * target, means)
-        return np.maximum(errors + np.einsum("nij,nij->n", gram, covariances), 0), covariances.sum(
-            0
+        rows, rated = slice(first, stop), own.ratings.span(first, stop)
+        trust = other.precisions[rated.columns]
+        sums = add_rows(rated.starts, rated.columns, trust, other.moments)
+        with_y = add_rows(rated.starts, rated.columns, trust * rated.values, others)
+        inputs = (sums, with_y, own.precisions[rows] / noise, from_prior[rows], prior_precision)
+        errors, total = _posteriors(
+            *inputs, own.means[rows], own.bias_variances[rows], own.moments[rows]
         )
+        return np.maximum(errors + rated.sums(rated.values**2), 0), total
 
     errors, covariances = zip(
-        *map_blocks(block, len(own.means), 256, "Learning tastes"), strict=True
+        *map_blocks(block, len(own.means), 512, "Learning tastes"), strict=True
     )
     x = own.features
     own.regression = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ own.means)
     surprise = own.means - x @ own.regression
     own.prior_covariance = (surprise.T @ surprise + sum(covariances)) / len(x) + 1e-6 * np.eye(size)
     return np.concatenate(errors)
+
+
+@kernel
+def _posteriors(
+    sums: NDArray, with_y: NDArray, weights: NDArray, from_prior: NDArray, prior_precision: NDArray,
+    means: NDArray, bias_variances: NDArray, moments: NDArray,
+) -> tuple[NDArray, NDArray]:  # fmt: skip
+    """Bayesian linear regression of (y - the other's bias) on (the other's factors, 1).
+
+    Fills the last three arguments. Returns expected squared errors, less y^2, and the sum of
+    the covariances.
+    """
+    size = len(prior_precision)
+    gram, covariance = np.empty((size + 1, size + 1)), np.empty((size, size))
+    target, errors, total = np.empty(size), np.empty(len(sums)), np.zeros((size, size))
+    for row in range(len(sums)):
+        at = 0
+        for i in range(size + 1):
+            for j in range(i, size + 1):
+                gram[i, j] = gram[j, i] = sums[row, at]
+                at += 1
+        for i in range(size):
+            target[i] = with_y[row, i] - gram[i, size]
+            for j in range(size):
+                covariance[i, j] = weights[row] * gram[i, j] + prior_precision[i, j]
+        _invert(covariance)
+        for i in range(size):
+            means[row, i] = 0.0
+            for j in range(size):
+                means[row, i] += covariance[i, j] * (weights[row] * target[j] + from_prior[row, j])
+        bias_variances[row], error, at = (
+            covariance[-1, -1],
+            gram[size, size] - 2 * with_y[row, size],
+            0,
+        )
+        for i in range(size):
+            error -= 2 * target[i] * means[row, i]
+            for j in range(size):
+                total[i, j] += covariance[i, j]
+                covariance[i, j] += means[row, i] * means[row, j]  # now the second moment
+                error += gram[i, j] * covariance[i, j]
+        errors[row], bias = error, size - 1
+        for i in range(bias):
+            for j in range(i, bias):
+                moments[row, at + j - i] = covariance[i, j]
+            at += bias - i + 2
+            moments[row, at - 2], moments[row, at - 1] = means[row, i], covariance[i, bias]
+        moments[row, at], moments[row, at + 1] = 1.0, means[row, bias]
+        moments[row, at + 2] = covariance[bias, bias]
+    return errors, total
+
+
+@kernel
+def _invert(matrix: NDArray) -> None:
+    """Gauss-Jordan in place; a positive definite matrix needs no pivoting."""
+    pivot_row = np.empty(len(matrix))
+    for k in range(len(matrix)):
+        scale, matrix[k, k] = 1 / matrix[k, k], 1.0
+        for j in range(len(matrix)):
+            pivot_row[j] = matrix[k, j] * scale
+        for i in range(len(matrix)):
+            factor, matrix[i, k] = matrix[i, k], 0.0
+            for j in range(len(matrix)):
+                matrix[i, j] -= factor * pivot_row[j]
+        for j in range(len(matrix)):
+            matrix[k, j] = pivot_row[j]

@@ -54,6 +54,9 @@ class Neighborhood(Method):
     """
 
     PUBLISHED: ClassVar = {"neighbors": 100, "overlap": "none", "prior": 0.0}
+    SCORING_SETTINGS: ClassVar = (
+        "shortlist", "prior", "aggregation", "vote", "alpha", "rated_in_walk", "step", "steps",
+    )  # fmt: skip
     SEARCH: ClassVar = {
         "neighbors": Span(50, 1000),
         "overlap_scale": Span(10, 500),
@@ -131,9 +134,10 @@ class Neighborhood(Method):
             users = users if len(waiting) == len(users.users) else users.take(waiting)
             found = self._search.find(users, client)
             with _EXTENDING:
-                rows = self.neighbors_.n_rows + np.arange(len(waiting))
+                rows = self.row_of_user_.copy()  # `rescored` twins may share the old one
+                rows[users.users] = self.neighbors_.n_rows + np.arange(len(waiting))
                 self.neighbors_ = Rows.concatenate([self.neighbors_, found])
-                self.row_of_user_[users.users] = rows
+                self.row_of_user_ = rows
 
     def _neighbors(self, users: Profiles) -> Rows:
         if (users.users < 0).any():

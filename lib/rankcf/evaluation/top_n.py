@@ -1,0 +1,37 @@
+"""Scoring lists drawn from the whole catalogue, where any held-out item is a hit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rankcf.data.ratings import Ratings
+from rankcf.evaluation.metrics import ScoredLists, ndcg
+
+CUTOFFS = (1, 5, 10, 15, 20)
+
+
+def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS) -> pl.DataFrame:
+    """One row for each test user.
+
+    `precision@k` is Eq. 12 of Ifada et al. as a share. `ndcg_paper@k` is their Eq. 13 to 15,
+    whose ideal list always has k hits; the usual `ndcg@k` has only as many as were held out.
+    """
+    lists, held_out = ScoredLists(recommended, test), np.ones(len(test))
+    hit = lists.expected(held_out)
+    columns = {"user": test.users.values, "listed": lists.rows.lengths}
+    usual = ndcg(lists, test.by_user, held_out, cutoffs)
+    for k, usual_ndcg in zip(cutoffs, usual, strict=True):
+        columns |= {
+            f"precision@{k}": lists.total(hit, k) / k,
+            f"ndcg_paper@{k}": lists.dcg(hit, k) / np.sum(1 / np.log2(np.arange(k) + 2)),
+            f"ndcg@{k}": usual_ndcg,
+            f"recall@{k}": lists.total(hit, k) / test.by_user.lengths,
+        }
+    return pl.DataFrame(columns)
+
+
+def coverage(recommended: pl.DataFrame, n_items: int, k: int = 10) -> float:
+    """The share of the catalogue that appears among anyone's first k."""
+    return recommended.filter(pl.col("rank") <= k)["item"].n_unique() / n_items

@@ -1,0 +1,1 @@
+"""Running comparisons, keeping their records, and running notebooks."""

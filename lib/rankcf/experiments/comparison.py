@@ -1,0 +1,160 @@
+"""The result of a comparison, with the intervals and tests that follow from it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rankcf.errors import RankCFError, unknown_name
+from rankcf.evaluation.protocols import Outcome
+from rankcf.evaluation.significance import Estimate, contrast, holm
+from rankcf.experiments.records import Record, read_record, record_path, write_record
+
+ACTIVITY_GROUPS = {"under 25": 0, "25-49": 25, "50-99": 50, "100-199": 100, "200 or more": 200}
+
+
+def summarize(
+    rows: list[dict[str, Any]], outcomes: list[list[Outcome]], activity: pl.DataFrame
+) -> dict[str, Any]:
+    """The part of a record that holds results: `rows` with their metrics, and user statistics.
+
+    A user's scores are averaged over repeats, since the same user twice is not twice the
+    evidence. Only their means and covariance are kept, so a record holds nothing about a person.
+    """
+    entries, users = [], activity
+    for number, (row, repeats) in enumerate(zip(rows, outcomes, strict=True)):
+        metrics = {
+            name: [round(one.metrics[name], 6) for one in repeats] for name in repeats[0].metrics
+        }
+        entries.append(row | {"metrics": metrics})
+        values = pl.concat(one.per_user for one in repeats).with_columns(
+            pl.col("user").cast(pl.String)
+        )
+        means = values.group_by("user").agg(pl.col("value").mean().alias(str(number)))
+        users = users.join(means, on="user", how="right")
+    users = users.sort("user")
+    scores, counts = (
+        users.select(map(str, range(len(rows)))).to_numpy(),
+        users["ratings"].fill_null(0).to_numpy(),
+    )
+    group_of = np.searchsorted(list(ACTIVITY_GROUPS.values()), counts, side="right") - 1
+    groups = {"all": scores} | {
+        name: scores[group_of == at] for at, name in enumerate(ACTIVITY_GROUPS)
+    }
+    statistics = {
+        name: {
+            "users": len(part),
+            "means": part.mean(axis=0).round(6).tolist(),
+            "covariance": np.atleast_2d(np.cov(part.T, ddof=int(len(part) > 1))).round(9).tolist(),
+        }
+        for name, part in groups.items()
+        if name == "all" or (len(part) >= 30 and len(rows) <= 20)
+    }
+    return {"entries": entries, "groups": statistics}
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Several methods on the same splits of one data set."""
+
+    record: Record
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Comparison":
+        record = read_record(path)
+        if "entries" not in record["result"]:
+            raise RankCFError(f"{path} is a record, but not of a comparison.")
+        return cls(record)
+
+    @classmethod
+    def recorded(cls, study: str, dataset: str) -> "Comparison":
+        """One of the records that ship with rankcf."""
+        return cls.load(record_path(study, dataset))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_record(self.record, path)
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: {', '.join(self.labels)}>"
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.record["result"]
+
+    @property
+    def labels(self) -> list[str]:
+        return [entry["label"] for entry in self.result["entries"]]
+
+    @property
+    def headline(self) -> str:
+        return self.result["headline"]
+
+    @property
+    def title(self) -> str:
+        result, users = self.result, self.result["groups"]["all"]["users"]
+        splits = f"{result['repeats']} split{'s' * (result['repeats'] > 1)}"
+        return f"{self.record['data']['name']}, {result['description']} ({splits}, seed {result['seed']}, {users:,} users)"
+
+    def entry(self, label: str) -> dict[str, Any]:
+        if label not in self.labels:
+            raise unknown_name("entry", label, self.labels)
+        return self.result["entries"][self.labels.index(label)]
+
+    def mean(self, label: str, metric: str | None = None) -> float:
+        """A metric's mean over the repeats; by default the headline metric."""
+        metrics = self.entry(label)["metrics"]
+        if metric and metric not in metrics:
+            raise unknown_name("metric", metric, metrics)
+        return float(np.mean(metrics[metric or self.headline]))
+
+    def contrast(self, weights: Mapping[str, float], group: str = "all") -> Estimate:
+        """A weighted sum of entries' headline scores, over all users or an activity group."""
+        statistics = self.result["groups"][group]
+        overall = {label: self.mean(label) for label in [*weights, *self.labels]}
+        means = [overall[label] for label in self.labels] if group == "all" else statistics["means"]
+        dense = [weights.get(label, 0) for label in self.labels]
+        return contrast(means, statistics["covariance"], statistics["users"], dense)
+
+    def difference(self, label: str, other: str, group: str = "all") -> Estimate:
+        """The paired difference in the headline metric; its p-value is not corrected."""
+        return self.contrast({label: 1, other: -1} if label != other else {label: 0}, group)
+
+    def corrected_p(self) -> dict[frozenset[str], float]:
+        """Every pair's p-value, with Holm's correction over all pairs."""
+        pairs = list(combinations(self.labels, 2))
+        corrected = holm([self.difference(*pair).p for pair in pairs])
+        return dict(zip(map(frozenset, pairs), corrected.tolist(), strict=True))
+
+    def beats(self, label: str, other: str) -> bool:
+        """Whether it is ahead at the 5% level, after the correction."""
+        return (
+            self.mean(label) > self.mean(other)
+            and self.corrected_p()[frozenset((label, other))] < 0.05
+        )
+
+    def table(self) -> pl.DataFrame:
+        """One row an entry: every metric, the headline's interval, and two paired tests."""
+        baseline, best, p = (
+            self.result["baseline"],
+            max(self.labels, key=self.mean),
+            self.corrected_p(),
+        )
+        rows = []
+        for label in self.labels:
+            own, lead = self.contrast({label: 1}), self.difference(label, baseline)
+            tests = {
+                "low": max(own.low, 0.0),
+                "high": min(own.high, 1.0),
+                "vs_baseline": lead.value,
+                "vs_baseline_low": lead.low,
+                "vs_baseline_high": lead.high,
+                "p_vs_baseline": p.get(frozenset((label, baseline))),
+                "p_vs_best": p.get(frozenset((label, best))),
+            }
+            metrics = {name: self.mean(label, name) for name in self.entry(label)["metrics"]}
+            rows.append({"method": label} | metrics | tests)
+        return pl.DataFrame(rows)

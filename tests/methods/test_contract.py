@@ -1,0 +1,285 @@
+"""What every registered method promises."""
+
+import subprocess
+import sys
+from functools import cache
+
+import numba
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import rankcf
+from rankcf import RankCFError, Ratings, UnknownIdError
+from rankcf.methods import base, parallel
+
+UNPERSONAL = ("random", "popularity", "item-mean")
+FINDERS = ("svd", "nmf", "do-nmf", "ease")
+
+every_method = pytest.mark.parametrize("name", rankcf.METHODS)
+both_settings = pytest.mark.parametrize("published", [False, True], ids=["default", "published"])
+
+
+@pytest.fixture(scope="module")
+def split(tastes):
+    return rankcf.holdout(Ratings.from_frame(tastes), per_user=5)
+
+
+@pytest.fixture(scope="module")
+def fitted(split):
+    return cache(lambda name, published=False: rankcf.make_method(name, published).fit(split[0]))
+
+
+def pairs(frame):
+    return set(frame.select("user", "item").iter_rows())
+
+
+def assert_well_formed(lists):
+    assert lists.columns == ["user", "item", "rank", "score"]
+    assert lists["score"].is_finite().all()
+    for _, one in lists.group_by("user"):
+        assert one["rank"].to_list() == list(range(1, len(one) + 1))
+        assert one["score"].is_sorted(descending=True)
+
+
+@every_method
+@both_settings
+def test_rank_orders_exactly_the_given_pairs(fitted, split, name, published):
+    ranked = fitted(name, published).rank(split[1])
+    assert_well_formed(ranked)
+    assert pairs(ranked) == pairs(split[1].to_frame())
+    assert len(ranked) == len(split[1])
+
+
+@every_method
+@both_settings
+def test_recommend_lists_only_unseen_items_and_all_that_are_left(fitted, split, name, published):
+    model, train = fitted(name, published), split[0]
+    top = model.recommend(n=7)
+    assert_well_formed(top)
+    assert len(top) == 7 * train.n_users
+    everything = model.recommend([1, 2], n=1000)
+    seen = pairs(train.to_frame())
+    assert not seen & pairs(top)
+    assert pairs(everything) == {(u, i) for u in (1, 2) for i in train.items.values} - seen
+
+
+@every_method
+def test_a_users_list_does_not_depend_on_who_else_is_asked_about(fitted, name):
+    model = fitted(name)
+    assert_frame_equal(model.recommend([5]), model.recommend().filter(user=5))
+
+
+@every_method
+def test_row_order_threads_and_id_type_change_nothing(tastes, name, monkeypatch):
+    def run(frame, threads):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        assert parallel.thread_count() == threads
+        train, test = rankcf.holdout(Ratings.from_frame(frame), per_user=5)
+        model = rankcf.make_method(name).fit(train)
+        lists = pl.concat([model.rank(test.to_frame().reverse()), model.recommend()])
+        return lists.cast({"user": pl.String, "item": pl.String})
+
+    monkeypatch.setattr(base, "BLOCK_USERS", 16)
+    as_text = tastes.sample(fraction=1, shuffle=True, seed=1).cast(
+        {"user": pl.String, "item": pl.String}
+    )
+    assert_frame_equal(run(tastes, 1), run(as_text, 3), check_exact=True)
+
+
+@every_method
+def test_twenty_times_the_ratings_give_the_same_order(fitted, split, name):
+    train, test = split
+    scaled = rankcf.make_method(name).fit(train.with_values(20 * train.by_user.values))
+    assert_frame_equal(scaled.rank(test).drop("score"), fitted(name).rank(test).drop("score"))
+
+
+SHAPES = {
+    "half stars": lambda r, noise: np.clip(r - 0.5 * (noise > 0), 0.5, 5),
+    "0 to 10": lambda r, noise: np.round(2.5 * (r - 1)),
+    "0 to 100": lambda r, noise: np.clip(np.round(25 * (r - 1) + 5 * noise), 0, 100),
+    "continuous -10 to 10": lambda r, noise: np.clip(5 * (r - 3) + noise, -10, 10),
+    "all equal": lambda r, noise: 0 * r + 4,
+    "all zero": lambda r, noise: 0 * r,
+}
+
+
+@every_method
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_scale_gives_finite_scores_and_a_bounded_ndcg(tastes, name, shape):
+    ratings = Ratings.from_frame(tastes)
+    noise = np.random.default_rng(0).normal(size=len(ratings))
+    train, test = rankcf.holdout(
+        ratings.with_values(SHAPES[shape](ratings.by_user.values, noise)), 5
+    )
+    model = rankcf.make_method(name).fit(train)
+    ranked = model.rank(test)
+    assert_well_formed(model.recommend([1]))
+    score = rankcf.evaluate(ranked, test)["ndcg@5"]
+    assert 0 <= score <= 1
+    if name not in UNPERSONAL + FINDERS and not shape.startswith("all"):
+        assert score > rankcf.evaluate(ranked.with_columns(score=0), test)["ndcg@5"] + 0.02
+
+
+@every_method
+@both_settings
+def test_awkward_users_get_lists(tastes, name, published):
+    constant = [(901, item, 3.0) for item in range(101, 111)]
+    one_rating, no_neighbors = [(902, 101, 5.0)], [(903, 999, 4.0), (903, 998, 1.0)]
+    extra = pl.DataFrame(constant + one_rating + no_neighbors, tastes.schema, orient="row")
+    model = rankcf.make_method(name, published).fit(Ratings.from_frame(pl.concat([tastes, extra])))
+    top = model.recommend([901, 902, 903], n=5)
+    assert_well_formed(top)
+    assert len(top) == 15
+
+
+@pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", "popularity", *FINDERS}))
+def test_a_user_with_no_neighbors_gets_the_well_liked_item_first(name):
+    rows = [
+        (user, item, rating)
+        for user in range(40)
+        for item, rating in (("good", 5), ("fair", 3), ("bad", 1))
+    ]
+    frame = pl.DataFrame([*rows, (99, "own", 3)], ["user", "item", "rating"], orient="row")
+    model = rankcf.make_method(name).fit(Ratings.from_frame(frame))
+    asked = pl.DataFrame({"user": 99, "item": ["bad", "good", "fair"]})
+    assert model.rank(asked)["item"].to_list() == ["good", "fair", "bad"]
+
+
+@every_method
+@both_settings
+@pytest.mark.parametrize(
+    "rows", [[(1, 1, 4)], [(1, 1, 4), (2, 2, 1)], [(1, 1, 4), (1, 2, 2), (2, 1, 5)]]
+)
+def test_the_smallest_data_fits(name, published, rows):
+    ratings = Ratings.from_frame(pl.DataFrame(rows, ["user", "item", "rating"], orient="row"))
+    model = rankcf.make_method(name, published).fit(ratings)
+    assert len(model.rank(ratings)) == len(rows)
+    assert len(model.recommend()) == ratings.n_users * ratings.n_items - len(rows)
+
+
+@every_method
+def test_a_new_user_needs_no_refit(fitted, split, name):
+    model, train = fitted(name), split[0].to_frame()
+    before, agreement = model.recommend(), []
+    for user in range(1, 9):
+        given = dict(train.filter(user=user).select("item", "rating").iter_rows())
+        top = model.recommend_for(given)
+        assert_well_formed(top)
+        assert not set(top["item"]) & set(given)
+        agreement.append(len(set(top["item"]) & set(before.filter(user=user)["item"])))
+    assert name == "random" or np.mean(agreement) >= 6.5  # chance is about 3 of 10
+    assert set(model.rank_for({101: 4.25}, [102, 103])["item"]) == {102, 103}
+    assert_frame_equal(model.recommend(), before)
+
+
+@every_method
+def test_unknown_ids_are_named_or_marked(fitted, split, name):
+    model = fitted(name)
+    with pytest.raises(UnknownIdError, match="'nobody'"):
+        model.recommend([1, "nobody"])
+    with pytest.raises(UnknownIdError, match="'007'"):
+        model.rank(pl.DataFrame({"user": ["007"], "item": [101]}))
+    with pytest.raises(UnknownIdError, match="4242"):
+        model.recommend_for({4242: 5})
+    assert_frame_equal(model.recommend(["7"]), model.recommend([7]))
+    top = model.recommend([1, 4242], n=3, unknown="popular")
+    assert top["source"].to_list() == [name] * 3 + ["popularity"] * 3
+    counts = split[0].to_frame()["item"].value_counts(sort=True)["count"]
+    assert top.filter(user=4242)["score"].to_list() == counts[:3].to_list()
+
+
+@every_method
+@both_settings
+def test_items_without_training_ratings_are_ranked_too(fitted, name, published):
+    ranked = fitted(name, published).rank(pl.DataFrame({"user": 1, "item": [101, 5000, 5001]}))
+    assert_well_formed(ranked)
+    assert set(ranked["item"]) == {101, 5000, 5001}
+
+
+@every_method
+@both_settings
+def test_contributions_add_up_to_the_score(fitted, name, published):
+    model = fitted(name, published)
+    _, item, _, score = model.recommend([3], n=1).row(0)
+    why = model.explain(3, item)
+    assert why.columns == ["kind", "id", "title", "rating", "weight", "contribution"]
+    assert why["contribution"].is_finite().all()
+    if model.explains == "the score":
+        assert why["contribution"].sum() == pytest.approx(score, abs=1e-5)
+        ranked = model.rank(pl.DataFrame({"user": [3], "item": [item]}))["score"][0]
+        assert model.explain(3, item, "rank")["contribution"].sum() == pytest.approx(
+            ranked, abs=1e-5
+        )
+    assert len(model.explain({101: 5, 102: 1}, 103))
+
+
+@every_method
+def test_a_saved_model_keeps_text_ids(tastes, name, tmp_path):
+    ids = {"1": "007", "2": "NA", "3": "=1+1"}
+    frame = tastes.with_columns(pl.col("user").cast(pl.String).replace(ids))
+    model = rankcf.make_method(name).fit(Ratings.from_frame(frame))
+    model.save(tmp_path / "model")
+    loaded = rankcf.load(tmp_path / "model")
+    assert loaded.settings == model.settings
+    users = ["007", "7", "NA", "=1+1"]
+    assert loaded.recommend(users, n=1)["user"].to_list() == users
+    assert_frame_equal(
+        loaded.recommend_for({101: 5}), model.recommend_for({101: 5}), check_exact=True
+    )
+    assert_frame_equal(loaded.explain("007", 160), model.explain("007", 160), check_exact=True)
+
+
+def test_saved_models_give_equal_results_in_a_new_process(fitted, split, tmp_path):
+    split[1].to_frame().write_parquet(tmp_path / "pairs")
+    for name in rankcf.METHODS:
+        fitted(name).save(tmp_path / name)
+    script = """
+import polars as pl, rankcf
+for name in rankcf.METHODS:
+    model = rankcf.load(name)
+    pl.concat([model.rank(pl.read_parquet("pairs")), model.recommend()]).write_parquet(name + ".out")
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    for name in rankcf.METHODS:
+        here = pl.concat([fitted(name).rank(split[1]), fitted(name).recommend()])
+        assert_frame_equal(pl.read_parquet(tmp_path / f"{name}.out"), here, check_exact=True)
+
+
+@every_method
+def test_refitting_forgets_the_earlier_data(fitted, split, name):
+    model = rankcf.make_method(name).fit(split[1])
+    model.recommend()
+    assert_frame_equal(model.fit(split[0]).recommend(), fitted(name).recommend())
+
+
+@every_method
+def test_mistakes_get_clear_errors(fitted, split, name):
+    with pytest.raises(RankCFError, match="Did you mean 'shortlist'"):
+        rankcf.make_method(name, shortlst=5)
+    with pytest.raises(RankCFError, match="shortlist must be a whole number"):
+        rankcf.make_method(name, shortlist=-1).fit(split[0])
+    with pytest.raises(RankCFError, match="not fitted"):
+        rankcf.make_method(name).recommend()
+    with pytest.raises(RankCFError, match="scale, 1 to 5"):
+        fitted(name).recommend_for({101: 50})
+    with pytest.raises(RankCFError, match="n must be"):
+        fitted(name).recommend(n=0)
+
+
+@every_method
+def test_the_search_space_names_real_settings(name):
+    model = rankcf.make_method(name)
+    assert set(model.SEARCH) <= set(model.settings)
+    assert model.SEARCH or name in ("random", "popularity")
+
+
+@every_method
+def test_movietweetings_runs(dataset, name):
+    train, test = rankcf.holdout(dataset("movietweetings-100k"))
+    model = rankcf.make_method(name, **({"passes": 2} if name == "do-nmf" else {})).fit(
+        train, lazy=True
+    )
+    assert 0.75 < rankcf.evaluate(model.rank(test), test)["ndcg_linear@10"] <= 1
+    assert model.recommend([1], n=3)["item"].str.len_chars().to_list() == [7, 7, 7]

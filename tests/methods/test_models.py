@@ -1,0 +1,265 @@
+"""What is special to each model-based method."""
+
+from itertools import permutations
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit, log_softmax, softmax
+
+import rankcf
+from rankcf import RankCFError, Ratings
+from rankcf.data.rows import Rows
+from rankcf.methods import cofirank
+from rankcf.methods.gp import tastes as variational
+from rankcf.methods.linear import ridge_rows
+from rankcf.methods.plain import smoothed_dcg as plain
+from rankcf.methods.plain.gaussian_process import posterior_mean
+from rankcf.methods.smoothed_dcg import objective_and_gradients
+
+generators = st.integers(0, 10**6).map(np.random.default_rng)
+
+
+@pytest.fixture(scope="module")
+def ratings(tastes):
+    return Ratings.from_frame(tastes)
+
+
+@pytest.fixture(scope="module")
+def matrix(tastes):
+    dense = np.zeros((120, 60))
+    dense[tastes["user"] - 1, tastes["item"] - 101] = tastes["rating"]
+    return dense
+
+
+def first_users_scores(model):
+    return (
+        model.rank(pl.DataFrame({"user": 1, "item": range(101, 161)}))
+        .sort("item")["score"]
+        .to_numpy()
+    )
+
+
+def finite_differences(function, point, h=1e-6):
+    steps = h * np.eye(point.size).reshape(-1, *point.shape)
+    return np.reshape(
+        [(function(point + s) - function(point - s)) / (2 * h) for s in steps], point.shape
+    )
+
+
+def random_rows(rng, n_rows, n_columns):
+    rows, columns = np.nonzero(rng.random((n_rows, n_columns)) < 0.6)
+    return Rows.from_sorted(
+        rows, columns.astype(np.int32), rng.integers(1, 6, len(rows)) * 1.0, n_rows
+    )
+
+
+@given(rng=generators, temperature=st.sampled_from([0.02, 0.3, 1.0]))
+def test_smoothed_dcg_kernel_against_finite_differences(rng, temperature):
+    gains, users, items = random_rows(rng, 3, 7), rng.normal(size=(3, 2)), rng.normal(size=(7, 2))
+
+    def objective(users, items):
+        return sum(
+            plain.smoothed_dcg(items @ users[u], *gains.row(u), temperature) for u in range(3)
+        )
+
+    total, by_user, by_item = objective_and_gradients(gains, users, items, temperature)
+    assert total == pytest.approx(objective(users, items), rel=1e-5)
+    close = {"rtol": 1e-3, "atol": 1e-4 / temperature}
+    np.testing.assert_allclose(
+        by_user, finite_differences(lambda x: objective(x, items), users), **close
+    )
+    np.testing.assert_allclose(
+        by_item, finite_differences(lambda x: objective(users, x), items), **close
+    )
+
+
+@given(rng=generators)
+def test_plain_smoothed_dcg_gradient(rng):
+    scores, arguments = rng.normal(size=6), (np.array([1, 4]), np.array([7.0, 31.0]), 0.5)
+    expected = finite_differences(lambda s: plain.smoothed_dcg(s, *arguments), scores)
+    np.testing.assert_allclose(plain.smoothed_dcg_gradient(scores, *arguments), expected, atol=1e-6)
+
+
+def test_donmf_climbs_and_stops_at_its_best_validation_score(ratings):
+    model = rankcf.DONMF().fit(ratings)
+    history = model.history
+    assert history["objective"][-1] > history["objective"][0]
+    assert model.passes_ == history["validation"].arg_max()
+    assert len(history) == min(model.passes_ + model.patience, model.passes) + 1
+
+
+def test_donmf_starts_from_nmf(ratings):
+    start = rankcf.DONMF(passes=0).fit(ratings)
+    np.testing.assert_allclose(
+        first_users_scores(start), first_users_scores(rankcf.NMF().fit(ratings)), atol=1e-9
+    )
+
+
+def test_divergence_is_an_error_that_leaves_no_model(ratings):
+    model = rankcf.DONMF.published(step=1e6, penalty=1.0, factors=4)
+    with pytest.raises(RankCFError, match="diverged. Lower `step`"):  # noqa: RUF043
+        model.fit(ratings)
+    with pytest.raises(RankCFError, match="not fitted"):
+        model.recommend()
+
+
+@pytest.mark.parametrize("rank", [4, 30])
+def test_svd_is_the_best_low_rank_approximation(ratings, matrix, rank):
+    u, s, vt = np.linalg.svd(matrix)
+    expected = (u[0, :rank] * s[:rank]) @ vt[:rank]
+    np.testing.assert_allclose(
+        first_users_scores(rankcf.SVD.published(factors=rank).fit(ratings)), expected, atol=1e-6
+    )
+
+
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others(ratings, matrix):
+    x, expected = (matrix > 0) * 1.0, []
+    for item in range(60):
+        others = np.delete(x, item, axis=1)
+        expected.append(
+            others[0] @ np.linalg.solve(others.T @ others + 20 * np.eye(59), others.T @ x[:, item])
+        )
+    np.testing.assert_allclose(
+        first_users_scores(rankcf.EASE(penalty=20).fit(ratings)), expected, atol=1e-5
+    )
+
+
+def test_ease_refuses_a_catalogue_that_gp_rank_takes(monkeypatch):
+    wide = rankcf.synthetic(3000, 40_000, 60_000)
+    monkeypatch.setenv("RANKCF_MAX_GB", "0.5")
+    with pytest.raises(rankcf.TooLargeError, match=r"would need about \d"):
+        rankcf.EASE().fit(wide)
+    assert len(rankcf.GPRank(head=200, rounds=2).fit(wide).recommend([1])) == 10
+
+
+@given(rng=generators)
+def test_ridge_rows(rng):
+    rows, factors = random_rows(rng, 4, 9), rng.normal(size=(9, 3))
+    for row, solved in enumerate(ridge_rows(rows, factors, np.full(4, 0.5))):
+        a, y = factors[rows.row(row)[0]], rows.row(row)[1]
+        np.testing.assert_allclose(
+            solved, np.linalg.solve(a.T @ a + 0.5 * np.eye(3), a.T @ y), atol=1e-10
+        )
+
+
+@given(rng=generators, n=st.integers(1, 12))
+def test_assignment_against_scipy(rng, n):
+    cost = rng.integers(0, 5, (n, n)) * 1.0
+    row_of = cofirank.cheapest_assignment(cost)
+    assert sorted(row_of) == list(range(n))
+    assert cost[row_of, np.arange(n)].sum() == cost[linear_sum_assignment(cost)].sum()
+
+
+@given(rng=generators)
+def test_cofirank_subgradients(rng):
+    ratings, scores = rng.permutation(5) + 1.0, rng.normal(size=5)
+    gains, true, c, discount = (
+        2**ratings - 1,
+        np.argsort(-ratings),
+        np.arange(1, 6) ** -0.25,
+        1 / np.log2(np.arange(2, 7)),
+    )
+
+    def ndcg_loss(s):
+        orders = np.array(list(permutations(range(5))))
+        return np.max(
+            1 - gains[orders] @ discount / (gains[true] @ discount) + (s[orders] - s[true]) @ c
+        )
+
+    def ordinal_loss(s):
+        return np.maximum(0, 1 - s[:, None] + s)[ratings[:, None] > ratings].mean()
+
+    for kernel, loss in (
+        (cofirank.ndcg_subgradient, ndcg_loss),
+        (cofirank.ordinal_subgradient, ordinal_loss),
+    ):
+        found = np.zeros(5)
+        kernel(gains, scores, found)
+        np.testing.assert_allclose(found, finite_differences(loss, scores), atol=1e-6)
+
+
+@given(rng=generators)
+def test_listrank_gradient(rng):
+    ratings, scores = rng.integers(1, 6, 6) * 1.0, rng.normal(size=6)
+    rows = Rows(np.array([0, 6]), np.arange(6, dtype=np.int32), ratings)
+    expected = finite_differences(lambda s: -softmax(ratings) @ log_softmax(expit(s)), scores)
+    np.testing.assert_allclose(
+        rankcf.ListRankMF.published()._loss_gradient(rows, scores, 0), expected, atol=1e-8
+    )
+
+
+@pytest.fixture(scope="module")
+def two_camps():
+    """Even users love items 0 to 4 and hate 5 to 9; odd users the reverse."""
+    rows = [
+        (u, i, 5 if (i < 5) == (u % 2 == 0) else 1)
+        for u in range(200)
+        for i in range(10)
+        if (u + 3 * i) % 7
+    ]
+    return Ratings.from_frame(pl.DataFrame(rows, ["user", "item", "rating"], orient="row"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [rankcf.BayesNet(damping=1), rankcf.Cluster(clusters=2, damping=1), rankcf.BiasedMF(damping=1)],
+)
+def test_models_recover_two_camps(two_camps, model):
+    fan = {1: 5, 2: 5, 3: 5, 4: 5, 5: 1, 6: 1, 7: 1, 8: 1}
+    ranked = model.fit(two_camps).rank_for(fan, [0, 9])
+    assert ranked["item"].to_list() == [0, 9]
+    np.testing.assert_allclose(ranked["score"], [5, 1], atol=0.5)
+
+
+def test_a_tree_never_asks_about_its_own_item(two_camps):
+    tree = rankcf.BayesNet().fit(two_camps).tree(3)
+    assert tree["asks"][0] is not None
+    assert 3 not in tree["asks"].to_list()
+
+
+@pytest.mark.parametrize("head", [25, 4096])
+def test_gp_rank_is_gaussian_process_regression(ratings, matrix, head):
+    model = rankcf.GPRank(head=head).fit(ratings)
+    rated, vector, _, noise = next(model._regressions(model.train_.profiles(np.array([0]))))
+    x = (matrix > 0) * 1.0
+    together = x.T @ (x * np.sqrt(x.sum(axis=1).mean() / x.sum(axis=1))[:, None])
+    in_head = np.isin(np.arange(60), model.train_.by_popularity[:head])
+    local = (
+        together**2
+        / np.outer(*[together.diagonal() + 5] * 2)
+        * np.outer(in_head, in_head)
+        * (1 - np.eye(60))
+    )
+    loadings = model.loadings_[:60]
+    kernel = loadings @ loadings.T + model.local * model.noise_ * local
+    gains = np.exp(model.warp * matrix[matrix > 0])
+    targets = (np.exp(model.warp * matrix[0, rated]) - gains.mean()) / gains.std()
+    expected = posterior_mean(
+        model.item_biases_[:60] + loadings @ vector, kernel, noise, rated, targets
+    )
+    np.testing.assert_allclose(first_users_scores(model), expected, atol=3e-3)
+
+
+@given(rng=generators)
+def test_variational_update_is_bayesian_linear_regression(rng):
+    rows, items, prior = random_rows(rng, 4, 9), rng.normal(size=(9, 3)), np.diag([0.5, 1.0, 2.0])
+    users = variational.Side(rows, np.ones((4, 1)), np.zeros((4, 3)), prior, np.ones(4))
+    errors = variational._update(
+        users, variational.Side(rows, np.ones((9, 1)), items, prior, np.ones(9)), 0.7
+    )
+    rated, y = rows.row(0)
+    design, y = np.c_[items[rated, :2], np.ones(len(rated))], y - items[rated, 2]
+    covariance = np.linalg.inv(design.T @ design / 0.7 + np.linalg.inv(prior))
+    mean = covariance @ design.T @ y / 0.7
+    np.testing.assert_allclose(users.means[0], mean, atol=1e-4)
+    assert errors[0] == pytest.approx(
+        np.sum((y - design @ mean) ** 2) + np.trace(design @ covariance @ design.T), abs=1e-3
+    )
+    second = np.outer(*[np.insert(mean, 2, 1)] * 2) + np.insert(
+        np.insert(covariance, 2, 0, 0), 2, 0, 1
+    )
+    np.testing.assert_allclose(users.moments[0], second[np.triu_indices(4)], atol=1e-3)

@@ -1,0 +1,313 @@
+"""The neighbourhood kernels against the plain formulas, and both against the thesis."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import rankcf
+from rankcf import Ratings
+from rankcf.methods.neighbors import comparers, counted
+from rankcf.methods.plain import aggregation as orders
+from rankcf.methods.plain import similarity as plain
+from rankcf.methods.shortlist import shortlist
+
+nan = np.nan
+TABLE_2 = np.array([[5, 1, nan, 2, 2], [1, 5, 2, 5, 5], [2, nan, 3, 5, 4], [4, 3, 5, 3, nan]])
+TABLE_3 = [
+    [1.000, -0.938, -0.839, 0.659],
+    [-0.938, 1.000, 0.922, -0.787],
+    [-0.839, 0.922, 1.000, -0.659],
+    [0.659, -0.787, -0.659, 1.000],
+]
+TABLE_4 = [
+    [1.000, -0.943, 0.882, -0.974, -0.977],
+    [-0.943, 1.000, -0.625, 0.931, 0.994],
+    [0.882, -0.625, 1.000, -0.804, -1.000],
+    [-0.974, 0.931, -0.804, 1.000, 0.930],
+    [-0.977, 0.994, -1.000, 0.930, 1.000],
+]
+
+
+def as_ratings(matrix):
+    users, items = np.nonzero(~np.isnan(matrix))
+    return Ratings.from_frame(
+        pl.DataFrame({"user": users, "item": items, "rating": matrix[users, items]})
+    )
+
+
+def similarity_row(model, user, size):
+    row, found = np.zeros(size), model.similarities(user)
+    row[found.to_series(0)] = found["similarity"]
+    return row
+
+
+@st.composite
+def matrices(draw, scales=("stars", "halves", "signed", "continuous", "uneven")):
+    """Small rating matrices in which every user and item has a rating."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    shape = draw(st.integers(2, 12)), draw(st.integers(2, 8))
+    values = {
+        "stars": rng.integers(1, 6, shape),
+        "halves": rng.integers(1, 11, shape) / 2,
+        "signed": rng.integers(-2, 3, shape),
+        "continuous": rng.uniform(-3, 3, shape),
+        "uneven": rng.choice([0.0, 1.0, 2.7], shape),
+    }[draw(st.sampled_from(scales))]
+    rated = rng.random(shape) < draw(st.sampled_from([0.3, 0.6, 0.9]))
+    rated[np.arange(shape[0]), rng.integers(shape[1], size=shape[0])] = True
+    rated[rng.integers(shape[0], size=shape[1]), np.arange(shape[1])] = True
+    return np.where(rated, values, nan)
+
+
+def test_thesis_tables_3_and_4():
+    by_user, by_item = rankcf.PointCF.published(), rankcf.IBCF.published(similarity="pearson")
+    for model, matrix, printed in ((by_user, TABLE_2, TABLE_3), (by_item, TABLE_2.T, TABLE_4)):
+        model.fit(as_ratings(TABLE_2))
+        fast = [similarity_row(model, row, len(matrix)) for row in range(len(matrix))]
+        np.testing.assert_allclose(fast, printed, atol=5.1e-4)
+        np.testing.assert_allclose(
+            [[plain.pearson(u, v) for v in matrix] for u in matrix], printed, atol=5.1e-4
+        )
+
+
+@pytest.mark.parametrize(
+    ("similarity", "printed"),
+    [("pearson", [0.5, 0.5]), ("tau", [1 / 3, 1 / 3]), ("kl", [0.7768, 0.3933])],
+)
+def test_thesis_three_users(similarity, printed):
+    model = rankcf.PointCF.published(similarity=similarity).fit(
+        as_ratings(np.array([[5.0, 3, 4], [5, 4, 3], [4, 3, 5]]))
+    )
+    np.testing.assert_allclose(similarity_row(model, 0, 3)[1:], printed, atol=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("majority", "minority", "printed"),
+    [(800, 200, (1.37, 2.74, 0.81)), (80, 20, (1.05, 2.10, 0.97))],
+)
+def test_vsrank_check_values(majority, minority, printed):
+    everyone = np.array(
+        [[4.0, 3]] * majority + [[2, 5]] * minority + [[3, nan]] * (10_000 - majority - minority)
+    )
+    specialty = plain.specialty(minority, majority, 10_000)
+    weights = [abs(plain.term_weights(everyone[user], everyone)[0]) for user in (majority, 0)]
+    np.testing.assert_allclose([specialty, *weights], printed, atol=0.006)
+    comparer = rankcf.VSRank.published().fit(as_ratings(everyone), lazy=True)._search.comparer
+    comparer.get_ready()
+    np.testing.assert_allclose(comparer.norms[[majority, 0]], printed[1:], atol=0.006)
+
+
+FORMULAS = {
+    ("pearson", 1): plain.pearson,
+    ("cosine", 1): plain.cosine,
+    ("tau", 1): plain.kendall_tau,
+    ("tau-ties-agree", 1): partial(plain.kendall_tau, ties_agree=True),
+    ("kl", 1): plain.kl_similarity,
+    ("kl", 2): partial(plain.kl_similarity, k=2),
+    ("kl", 3): partial(plain.kl_similarity, k=3),
+}
+
+
+@pytest.mark.parametrize(("similarity", "top_k"), FORMULAS)
+@pytest.mark.parametrize("path", ["tables", "lists"])
+@given(matrix=matrices())
+def test_similarity_kernels(similarity, top_k, path, matrix):
+    with pytest.MonkeyPatch.context() as patch:
+        work = 1e9 if path == "tables" else 0
+        patch.setattr(comparers, "co_ratings", lambda train, rated: np.full(rated.n_rows, work))
+        model = rankcf.PointCF.published(similarity=similarity, top_k=top_k).fit(
+            as_ratings(matrix), lazy=True
+        )
+        for user in (0, len(matrix) - 1):
+            expected = [FORMULAS[similarity, top_k](matrix[user], other) for other in matrix]
+            np.testing.assert_allclose(
+                similarity_row(model, user, len(matrix)), expected, atol=1e-9
+            )
+
+
+@pytest.mark.parametrize("similarity", ["term-cosine", "weighted-tau"])
+@given(matrix=matrices())
+def test_term_kernels(similarity, matrix):
+    formula = plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau
+    model = rankcf.VSRank.published(similarity=similarity).fit(as_ratings(matrix), lazy=True)
+    expected = [formula(matrix[0], other, matrix) for other in matrix]
+    np.testing.assert_allclose(similarity_row(model, 0, len(matrix)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("similarity", ["pearson", "tau", "kl", "term-cosine", "weighted-tau"])
+@pytest.mark.parametrize("continuous", [False, True])
+def test_kernels_across_tiles_strips_and_blocks(similarity, continuous):
+    rng = np.random.default_rng(0)
+    matrix = np.where(
+        rng.random((counted.TILE + 70, 9)) < 0.7, rng.integers(1, 6, (counted.TILE + 70, 9)), nan
+    )
+    matrix[:, 0] = rng.integers(1, 6, len(matrix))
+    matrix += continuous * rng.random(matrix.shape)
+    formula = FORMULAS.get((similarity, 1)) or partial(
+        plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau, everyone=matrix
+    )
+    model = rankcf.PointCF.published(similarity=similarity, neighbors=300)
+    everyone, one_by_one = (
+        model.with_settings().fit(as_ratings(matrix)),
+        model.fit(as_ratings(matrix), lazy=True),
+    )
+    for user in (3, len(matrix) - 2):
+        expected = np.delete([formula(matrix[user], other) for other in matrix], user)
+        expected = np.sort(expected[expected > 1e-6])[::-1][:300]
+        np.testing.assert_allclose(everyone.neighbors_of(user)["weight"], expected, atol=1e-6)
+        assert_frame_equal(
+            everyone.neighbors_of(user), one_by_one.neighbors_of(user), check_exact=True
+        )
+
+
+@given(
+    matrix=matrices(),
+    k=st.integers(1, 6),
+    overlap=st.sampled_from(["none", "shrink", "linear", "capped"]),
+)
+def test_search_keeps_the_top_k_weighted_positive_similarities(matrix, k, overlap):
+    model = rankcf.PointCF.published(neighbors=k, overlap=overlap, overlap_scale=3).fit(
+        as_ratings(matrix)
+    )
+    me = matrix[0]
+    weights = [
+        plain.pearson(me, v) * plain.overlap_weight(len(plain.co_rated(me, v)[0]), overlap, 3)
+        for v in matrix[1:]
+    ]
+    expected = sorted((weight for weight in weights if weight > 1e-7), reverse=True)[:k]
+    np.testing.assert_allclose(model.neighbors_of(0)["weight"], expected, atol=1e-8)
+
+
+def first_user(matrix, **settings):
+    """User 0's score for every item, and the votes and weights that the plain forms take."""
+    model = rankcf.PointCF.published(similarity="cosine", overlap="shrink", **settings).fit(
+        as_ratings(matrix)
+    )
+    ranked = model.rank(pl.DataFrame({"user": 0, "item": range(matrix.shape[1])}))
+    neighbors = model.neighbors_of(0)
+    return (
+        ranked.sort("item")["score"].to_numpy(),
+        matrix[neighbors["user"]],
+        neighbors["weight"].to_numpy(),
+    )
+
+
+@given(matrix=matrices())
+def test_weighted_mean(matrix):
+    scores, votes, weights = first_user(matrix)
+    expected = orders.predicted_ratings(
+        votes, weights, np.nanmean(votes, axis=1), np.nanmean(matrix[0])
+    )
+    np.testing.assert_allclose(scores, expected, atol=1e-9)
+
+
+@given(matrix=matrices())
+def test_the_prior_is_one_more_neighbor_who_gives_mean_ratings(matrix):
+    scores, votes, weights = first_user(matrix, prior=0.7)
+    mean = np.nanmean(matrix)
+    crowd = (np.nansum(matrix, axis=0) + 5 * mean) / ((~np.isnan(matrix)).sum(axis=0) + 5)
+    means = np.append(np.nanmean(votes, axis=1), mean)
+    expected = orders.predicted_ratings(
+        np.vstack([votes, crowd]), np.append(weights, 0.7), means, np.nanmean(matrix[0])
+    )
+    np.testing.assert_allclose(scores, expected, atol=1e-9)
+
+
+@given(matrix=matrices(), vote=st.sampled_from(["difference", "sign"]))
+def test_greedy_order(matrix, vote):
+    scores, votes, weights = first_user(matrix, aggregation="greedy", vote=vote)
+    order = np.argsort(
+        -scores
+    )  # the plain form settles a tie for the first item, so lead with ours
+    assert orders.greedy_order(
+        orders.preferences(votes[:, order], weights, vote == "sign")
+    ) == list(range(len(order)))
+
+
+@given(matrix=matrices(), alpha=st.sampled_from([0.5, 0.85, 1.0]))
+def test_random_walk_with_the_personal_jump(matrix, alpha):
+    scores, votes, weights = first_user(matrix, aggregation="walk", alpha=alpha)
+    rated = ~np.isnan(matrix[0])
+    jump = np.append(np.ones(len(scores)), np.exp(matrix[0, rated] - np.nanmean(matrix[0])))
+    expected = orders.random_walk(
+        orders.preferences(np.c_[votes, votes[:, rated]], weights), jump, alpha
+    )
+    np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-8)
+
+
+@given(matrix=matrices())
+def test_schulze(matrix):
+    scores, votes, _ = first_user(matrix, aggregation="schulze")
+    np.testing.assert_array_equal(scores, orders.schulze_wins(votes))
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+@given(matrix=matrices(), step=st.sampled_from([2.0, 60.0]))
+def test_listwise_descent(k, matrix, step):
+    scores, votes, weights = first_user(
+        matrix, aggregation="listwise", top_k=k, step=step, steps=30
+    )
+    np.testing.assert_allclose(
+        scores, orders.listwise_shares(votes, weights, min(k, len(scores)), step, 30), atol=1e-9
+    )
+
+
+def test_list_methods_explain_what_they_say_they_do(tastes):
+    ratings = Ratings.from_frame(tastes)
+    listcf = rankcf.ListCF().fit(ratings)
+    _, item, _, score = listcf.recommend([3], n=1).row(0)
+    assert listcf.explain(3, item)["contribution"].sum() == pytest.approx(score)
+
+    eigenrank = rankcf.EigenRank(prior=0).fit(ratings)
+    items, neighbors = eigenrank.recommend([3], n=30)["item"], eigenrank.neighbors_of(3)
+    matrix = np.full((121, 161), nan)
+    matrix[tastes["user"], tastes["item"]] = tastes["rating"]
+    psi = orders.preferences(
+        matrix[np.ix_(neighbors["user"], items)], neighbors["weight"].to_numpy()
+    )
+    assert eigenrank.explain(3, items[0])["contribution"].sum() == pytest.approx(psi[0].sum())
+
+
+@given(matrix=matrices())
+def test_shortlist_evidence(matrix):
+    train = rankcf.Popularity().fit(as_ratings(matrix)).train_
+    rated = ~np.isnan(matrix)
+    closeness = (rated[1:].astype(float) @ rated[0]) ** 2 / rated[1:].sum(axis=1) / rated[0].sum()
+    expected = np.sort((closeness @ rated[1:])[~rated[0]])[::-1][:3]
+    found = shortlist(train, train.profiles(np.array([0])), 3)
+    np.testing.assert_allclose(np.sort(found.values)[::-1], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("similarity", ["pearson", "adjusted-cosine"])
+@given(matrix=matrices())
+def test_ibcf(similarity, matrix):
+    model = rankcf.IBCF.published(similarity=similarity, neighbors=50).fit(as_ratings(matrix))
+    centred = matrix - np.nanmean(matrix, axis=int(similarity != "pearson"), keepdims=True)
+    weights = np.array([plain.cosine(centred[:, 0], column) for column in centred.T])
+    weights[0] = 0
+    weights[(weights < 1e-7) | np.isnan(matrix[0])] = 0
+    expected = (
+        weights @ np.nan_to_num(matrix[0]) / weights.sum() if weights.any() else np.nanmin(matrix)
+    )
+    assert model.rank(pl.DataFrame({"user": [0], "item": [0]}))["score"][0] == pytest.approx(
+        expected
+    )
+
+
+def test_lists_too_long_for_a_cubic_order_are_refused(small):
+    with pytest.raises(rankcf.TooLargeError, match="at most 500 items"):
+        rankcf.PointCF.published(aggregation="schulze").fit(small, lazy=True).recommend([1])
+
+
+def test_asking_about_a_few_users_finds_only_their_neighbors(small, monkeypatch):
+    model = rankcf.PointCF().fit(small, lazy=True)
+    model.recommend([1, 2])
+    assert model.neighbors_.n_rows == 2
+    monkeypatch.setenv("RANKCF_MAX_MINUTES", "1e-6")
+    with pytest.raises(rankcf.TooLargeError, match="would take about"):
+        model.recommend()
