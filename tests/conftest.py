@@ -22,6 +22,12 @@ settings.load_profile("seeded")
 read_once = cache(rankcf.read_ratings)
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """No test reads or writes the user's cache."""
+    monkeypatch.setenv("RANKCF_CACHE", str(tmp_path / "cache"))
+
+
 @pytest.fixture(scope="session")
 def small():
     """The bundled ratings."""

@@ -1,10 +1,12 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
+import signal
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import current_thread, main_thread
 
 from rankcf.errors import RankCFError
 
@@ -21,6 +23,12 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    # Where Ctrl-C would end the process outright, let it raise, so that the scratch file goes.
+    outright = (
+        signal.getsignal(signal.SIGINT) == signal.SIG_DFL and current_thread() is main_thread()
+    )
+    if outright:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield scratch
         if target.exists():
@@ -28,3 +36,5 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+        if outright:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,5 +1,6 @@
 """Progress and time left on standard error, for work that turns out to be long."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -11,8 +12,7 @@ T = TypeVar("T")
 QUIET_SECONDS = 3.0
 LOG_EVERY_SECONDS = 10.0
 
-# A notebook's saved output must not depend on how fast the machine was.
-enabled = "ipykernel" not in sys.modules
+enabled = os.environ.get("RANKCF_PROGRESS") != "0"
 
 
 def say(message: str) -> None:

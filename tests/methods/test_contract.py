@@ -239,7 +239,8 @@ def test_saved_models_give_equal_results_in_a_new_process(fitted, split, tmp_pat
 import polars as pl, rankcf
 for name in rankcf.METHODS:
     model = rankcf.load(name)
-    pl.concat([model.rank(pl.read_parquet("pairs")), model.recommend()]).write_parquet(name + ".out")
+    lists = pl.concat([model.rank(pl.read_parquet("pairs")), model.recommend()])
+    lists.write_parquet(name + ".out")
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     for name in rankcf.METHODS:

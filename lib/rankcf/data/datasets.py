@@ -101,4 +101,4 @@ def fetch(name: str) -> Path:
 
 
 def _where_to_put(name: str) -> str:
-    return f"{name}.zip, or a folder {name}, in {cache_folder()} or in the folder that RANKCF_DATA names."
+    return f"{name}.zip, or a folder {name}, in {cache_folder()} or under RANKCF_DATA."

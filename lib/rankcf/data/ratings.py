@@ -35,7 +35,7 @@ class Ratings:
 
     @classmethod
     def from_frame(cls, frame: Any, **columns: Any) -> "Ratings":
-        """Ratings from a pandas or polars frame. Columns are found or named as in `read_ratings`."""
+        """Ratings from a pandas or polars frame. Columns are found as in `read_ratings`."""
         from rankcf.data.read import read_ratings
 
         return read_ratings(frame, **columns)

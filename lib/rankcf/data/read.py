@@ -68,18 +68,18 @@ def read_ratings(
 
 def read_pairs(path: str | os.PathLike[str], **columns: str) -> pl.DataFrame:
     """Columns user and item of a file; any others are ignored."""
-    return _read_columns(path, ("user", "item"), columns)
+    return _read_columns(path, ("user", "item"), Options(columns))
 
 
-def read_ranked(path: str | os.PathLike[str]) -> pl.DataFrame:
+def read_ranked(path: str | os.PathLike[str], decimal: str | None = None) -> pl.DataFrame:
     """Columns user, item and score of a file, such as one that `rankcf rank` wrote."""
-    return _read_columns(path, ("user", "item", "score"), {})
+    return _read_columns(path, ("user", "item", "score"), Options(decimal=decimal))
 
 
-def _read_columns(path: Any, roles: tuple[str, ...], columns: dict[str, str]) -> pl.DataFrame:
+def _read_columns(path: Any, roles: tuple[str, ...], options: Options) -> pl.DataFrame:
     file = locate.rating_files(locate.opened(Path(path).expanduser()))[0]
     with _naming(file.name):
-        frame, notes = read_file(file, roles, Options(columns))
+        frame, notes = read_file(file, roles, options)
         if frame.is_empty():
             raise RankCFError("it has no rows.")
     for note in notes:

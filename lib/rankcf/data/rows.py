@@ -10,7 +10,7 @@ Positions = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 
-def offsets(lengths: NDArray[np.integer]) -> Offsets:
+def offsets(lengths: NDArray[np.integer | np.bool_]) -> Offsets:
     """Where each row starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
@@ -58,7 +58,7 @@ class Rows(NamedTuple):
         span = slice(self.starts[row], self.starts[row + 1])
         return self.columns[span], self.values[span]
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: NDArray[np.number]) -> Floats:
         """Each row's total of one number an entry."""
         totals = np.zeros(self.n_rows)
         filled = self.lengths > 0

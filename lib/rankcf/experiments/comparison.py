@@ -97,7 +97,8 @@ class Comparison:
     def title(self) -> str:
         result, users = self.result, self.result["groups"]["all"]["users"]
         splits = f"{result['repeats']} split{'s' * (result['repeats'] > 1)}"
-        return f"{self.record['data']['name']}, {result['description']} ({splits}, seed {result['seed']}, {users:,} users)"
+        size = f"{splits}, seed {result['seed']}, {users:,} users"
+        return f"{self.record['data']['name']}, {result['description']} ({size})"
 
     def entry(self, label: str) -> dict[str, Any]:
         if label not in self.labels:

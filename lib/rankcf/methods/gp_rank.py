@@ -136,7 +136,7 @@ class GPRank(Method):
         self._local  # noqa: B018 (made here, before threads ask for it)
 
     def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
-        """For each user: the rated items, the prior mean's vector, the residuals and their noise."""
+        """For each user: the rated items, the prior's vector, the residuals and their noise."""
         rated = users.ratings
         priors = (
             habits.features(self._habits(rated), rated.lengths, *self.user_units_) @ self.prior_

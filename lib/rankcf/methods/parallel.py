@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded for its threads to be limited)
@@ -21,21 +21,20 @@ from rankcf import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., R]) -> Callable[..., R]:
     """Compile on first use and cache on disk.
 
     A kernel may call only kernels in its own file: Numba's cache misses changes in other files.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel(function: Callable[..., R]) -> Callable[..., R]:
     """A `kernel` whose sums may be regrouped, so that dot products use vector instructions."""
     options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    return numba.njit(cache=True, nogil=True, **options)(function)
 
 
 def thread_count() -> int:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from functools import cache
 from numbers import Integral, Real
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
@@ -31,10 +30,11 @@ class Settings:
     PUBLISHED: ClassVar[dict[str, Any]] = {}  # where the sources differ from our defaults
     SEARCH: ClassVar[dict[str, Span | tuple[Any, ...]]] = {}  # what tuning may try
 
-    def __new__(cls, **settings: Any) -> Self:
+    def __new__(cls, /, **settings: Any) -> Self:
+        known = [field.name for field in fields(cls)]
         for name in settings:
-            if name not in _kinds(cls):
-                raise unknown_name(f"{cls.__name__} setting", name, _kinds(cls))
+            if name not in known:
+                raise unknown_name(f"{cls.__name__} setting", name, known)
         return super().__new__(cls)
 
     @property
@@ -42,7 +42,7 @@ class Settings:
         """Every setting by name."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def with_settings(self, **changes: Any) -> Self:
+    def with_settings(self, /, **changes: Any) -> Self:
         """An unfitted copy with these settings changed."""
         return replace(self, **changes)
 
@@ -52,7 +52,6 @@ class Settings:
             setattr(self, name, _checked(name, getattr(self, name), kind))
 
 
-@cache
 def _kinds(cls: type[Settings]) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in fields(cls)}

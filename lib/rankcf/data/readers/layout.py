@@ -61,7 +61,7 @@ def match_header(
     names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]
 ) -> dict[str, int]:
     """The column of each role that these names offer; `chosen` overrides the usual names."""
-    places = {}
+    places: dict[str, int] = {}
     for role in sorted(roles, key=lambda role: role not in chosen):
         if role in chosen:
             wanted = str(chosen[role]).strip().casefold()

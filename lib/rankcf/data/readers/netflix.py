@@ -23,7 +23,7 @@ def is_netflix(file: File) -> bool:
 
 def read_netflix(files: list[File]) -> pl.DataFrame:
     """Columns user, item, rating and timestamp (days), read a block at a time."""
-    frames = []
+    frames: list[pl.DataFrame] = []
     for file in progress.track(files, len(files), "Reading"):
         try:
             frames += _blocks(file)

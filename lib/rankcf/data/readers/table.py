@@ -53,7 +53,8 @@ def read_file(file: File, roles: Sequence[str], options: Options) -> Table:
     if "\0" in text[:4096]:
         raise RankCFError("it is not text. Save it as CSV in UTF-8, or as .xlsx or .parquet.")
     separator, layout = _text_layout(text, roles, options)
-    return _typed(cells.text_rows(text, separator, layout.first_line), layout, options)
+    frame, notes = _typed(cells.text_rows(text, separator, layout.first_line), layout, options)
+    return frame.with_columns(map(values.unguarded, frame.select("user", "item"))), notes
 
 
 def read_frame(frame: Any, roles: Sequence[str], options: Options) -> Table:

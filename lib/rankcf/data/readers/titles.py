@@ -2,25 +2,24 @@
 
 import csv
 import io
+from typing import Any
 
 import polars as pl
 
 from rankcf.data.readers.cells import decode
 from rankcf.data.readers.locate import File
 
+NAMES = (
+    "titles.parquet", "u.item", "movies.dat", "movies.csv",
+    "movie_titles.txt", "movie_titles.csv", "Movie.txt",
+)  # fmt: skip
+
 
 def titles_beside(ratings: File) -> dict[str, str]:
     """Titles by the item id's text; empty if there is no such file."""
-    folder = ratings.parent.parent if ratings.parent.name == "training_set" else ratings.parent
-    for name in (
-        "titles.parquet",
-        "u.item",
-        "movies.dat",
-        "movies.csv",
-        "movie_titles.txt",
-        "movie_titles.csv",
-        "Movie.txt",
-    ):
+    folder: Any = ratings.parent
+    folder = folder.parent if folder.name == "training_set" else folder
+    for name in NAMES:
         if (folder / name).is_file():
             return _titles(name, (folder / name).read_bytes())
     return {}

@@ -29,9 +29,12 @@ def parse_ids(cells: pl.Series, lines: pl.Series, from_text: bool) -> pl.Series:
     if not from_text:
         return ids
     whole = ids.cast(pl.Int64, strict=False)
-    if whole.null_count() == 0 and (whole.cast(pl.String) == ids).all():
-        return whole
-    return ids.str.replace(f"^'({FORMULA})", "$1")
+    return whole if whole.null_count() == 0 and (whole.cast(pl.String) == ids).all() else ids
+
+
+def unguarded(ids: pl.Series) -> pl.Series:
+    """Ids without the ' that keeps a formula from running."""
+    return ids.str.replace(f"^'({FORMULA})", "$1") if ids.dtype == pl.String else ids
 
 
 def without_points(ids: pl.Series) -> pl.Series:

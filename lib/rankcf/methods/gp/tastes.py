@@ -97,7 +97,7 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
         *map_blocks(block, len(own.means), 512, "Learning tastes"), strict=True
     )
     x = own.features
-    own.regression = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ own.means)
+    own.regression[:] = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ own.means)
     surprise = own.means - x @ own.regression
     own.prior_covariance = (surprise.T @ surprise + sum(covariances)) / len(x) + 1e-6 * np.eye(size)
     return np.concatenate(errors)

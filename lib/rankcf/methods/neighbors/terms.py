@@ -201,7 +201,7 @@ def add_products(
                     dense[np.uint32(own_slots[np.uint64(t)]), lane] = own_weights[np.uint64(t)]
             for k in range(strip if onwards_from >= 0 else 0, len(raters)):
                 if starts[k] < starts[k + 1]:
-                    weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])
+                    weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])  # type: ignore[call-arg]
                     v = np.uint32(raters[k])
                     for lane in range(width):
                         products[v, np.uint32(askers[np.uint64(strip + lane)])] += sums[lane]

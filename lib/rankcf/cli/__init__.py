@@ -1,0 +1,53 @@
+"""The `rankcf` command: argument handling only.
+
+Commands import the library inside their bodies, so that `--help` answers at once.
+"""
+
+import os
+import sys
+
+import typer
+
+from rankcf.cli import data, experiments, models
+from rankcf.errors import RankCFError
+
+app = typer.Typer(
+    help="Ranking-oriented collaborative filtering. DATA is a file, a folder or a data set's name.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    experiments.compare,
+    models.recommend,
+    models.rank,
+    models.explain,
+    models.fit,
+    data.evaluate,
+    data.info,
+    data.datasets,
+    experiments.tune,
+    experiments.reproduce,
+):
+    app.command()(command)
+# Typer has no repeatable option of two values, so `run` reads its -p pairs itself.
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    experiments.run
+)
+
+
+def main() -> None:
+    """Run a command. A user's mistake is one message, with no traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="rankcf")
+    except (RankCFError, OSError, MemoryError) as error:
+        print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
+        sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == 130:  # Ctrl-C: do not wait for kernels that are still running
+            os._exit(130)
+        raise

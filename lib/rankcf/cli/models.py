@@ -1,0 +1,221 @@
+"""Commands that use one model: fit, rank, recommend and explain."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from rankcf import progress
+from rankcf.cli.options import (
+    Columns,
+    Data,
+    DataOrModel,
+    DayFirst,
+    Decimal,
+    MethodName,
+    Output,
+    Published,
+    Reader,
+    Scheduler,
+    Settings,
+    Sheet,
+    refuse_overwriting,
+    stop_at_once_on_ctrl_c,
+)
+from rankcf.errors import RankCFError
+from rankcf.experiments.parameters import parse_assignments, parse_settings, parse_value
+from rankcf.methods.registry import DEFAULT_METHOD, make_method
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rankcf.methods.base import Method
+
+Unknown = Annotated[
+    str, Option(metavar="error|popular", help="What a user unknown to the model gets.")
+]
+NewRatings = Annotated[
+    list[str] | None, Option("--rating", metavar="ITEM=RATING", help="Of a new user.")
+]
+
+
+def fit(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    method: MethodName = None,
+    published: Published = False,
+    settings: Settings = None,
+    scheduler: Scheduler = None,
+    column: Columns = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+) -> None:
+    """Fit a model and save it. The file holds the users' ratings."""
+    from rankcf.experiments.cluster import connect
+
+    refuse_overwriting([output], data)
+    model, read = _unfitted(method, published, settings), Reader(column, decimal, day_first, sheet)
+    with connect(scheduler) as client:
+        model.fit(read(data), client=client).save(output)
+    progress.say(f"Saved {model.name} to {output}")
+
+
+def rank(
+    data: DataOrModel,
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="A file of users and items.")],
+    method: MethodName = None,
+    published: Published = False,
+    settings: Settings = None,
+    unknown: Unknown = "error",
+    output: Output = None,
+    scheduler: Scheduler = None,
+    column: Columns = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+) -> None:
+    """Order each user's items in PAIRS."""
+    from rankcf.data.read import read_pairs
+
+    refuse_overwriting([output], data, pairs)
+    read = Reader(column, decimal, day_first, sheet)
+    asked = read_pairs(
+        pairs, **{role: name for role, name in read.columns.items() if role in ("user", "item")}
+    )
+    model = _model(data, read, method, published, settings)
+    _prepare(model, asked["user"].unique().to_list(), scheduler)
+    _emit(model, model.rank(asked, unknown), output, f"Ranked by {model.name}")  # type: ignore[arg-type]
+
+
+def recommend(
+    data: DataOrModel = "ml-small",
+    method: MethodName = None,
+    published: Published = False,
+    settings: Settings = None,
+    user: Annotated[list[str] | None, Option(metavar="ID", help="Default: every user.")] = None,
+    rating: NewRatings = None,
+    n: Annotated[int, Option("-n", min=1, help="The length of each list.")] = 10,
+    unknown: Unknown = "error",
+    output: Output = None,
+    scheduler: Scheduler = None,
+    column: Columns = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+) -> None:
+    """List unseen items for known users, or for a new one."""
+    if user and rating:
+        raise RankCFError("Give --user for a known user or --rating for a new one, not both.")
+    refuse_overwriting([output], data)
+    new_user = _new_user(rating)
+    model = _model(data, Reader(column, decimal, day_first, sheet), method, published, settings)
+    if new_user:
+        lists = model.recommend_for(new_user, n)
+    else:
+        _prepare(model, user or None, scheduler)
+        lists = model.recommend(user or None, n, unknown)  # type: ignore[arg-type]
+    _emit(model, lists, output, f"Recommended by {model.stages(n)}")
+
+
+def explain(
+    data: DataOrModel,
+    item: Annotated[str, Option(metavar="ID", help="The item to explain.")],
+    user: Annotated[str | None, Option(metavar="ID", help="A known user.")] = None,
+    rating: NewRatings = None,
+    method: MethodName = None,
+    published: Published = False,
+    settings: Settings = None,
+    job: Annotated[
+        str, Option(metavar="recommend|rank", help="Whose score, where they differ.")
+    ] = "recommend",
+    n: Annotated[int, Option("-n", min=1, help="Rows to print; a file gets all.")] = 10,
+    output: Output = None,
+    column: Columns = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+) -> None:
+    """Show the neighbours or items behind an item's score."""
+    from rankcf.data.write import write_table
+    from rankcf.report.tables import print_table
+
+    if (user is None) == (not rating):
+        raise RankCFError("Give either --user for a known user or --rating for a new one.")
+    refuse_overwriting([output], data)
+    model = _model(data, Reader(column, decimal, day_first, sheet), method, published, settings)
+    why = model.explain(_new_user(rating) or user, item, job)  # type: ignore[arg-type]
+    if output:
+        write_table(why, output)
+        return
+    parts = why["contribution"]
+    notes = [f"{len(why) - n:,} smaller contributions add {parts[n:].sum():.4f}."] * (len(why) > n)
+    notes.append(f"In all {parts.sum():.4f}: {model.explains}.")
+    who = "the new user" if user is None else f"user {user}"
+    print_table(why.head(n), f"{model.ratings_.title(item)} for {who}, by {model.name}", notes)
+
+
+def _unfitted(method: str | None, published: bool, settings: list[str] | None) -> "Method":
+    changes = parse_settings(settings)
+    model = make_method(method or DEFAULT_METHOD, published).with_settings(**changes)
+    model.check_settings()
+    stop_at_once_on_ctrl_c()
+    return model
+
+
+def _model(
+    data: str, read: Reader, method: str | None, published: bool, settings: list[str] | None
+) -> "Method":
+    from rankcf.methods.storage import load, looks_like_model
+
+    if not looks_like_model(data):
+        return _unfitted(method, published, settings).fit(read(data), lazy=True)
+    stop_at_once_on_ctrl_c()
+    model = load(data)
+    if published or (method or model.name).lower() != model.name:
+        raise RankCFError(f"{data} is a fitted {model.name}; to use other settings, fit again.")
+    return model.rescored(**parse_settings(settings))
+
+
+def _prepare(model: "Method", users: list[Any] | None, scheduler: str | None) -> None:
+    from rankcf.experiments.cluster import connect
+
+    if scheduler:
+        if users:
+            users = [
+                one
+                for one, at in zip(users, model.ratings_.users.find(users), strict=True)
+                if at >= 0
+            ]
+        with connect(scheduler) as client:
+            model.prepare(users, client)
+
+
+def _new_user(ratings: list[str] | None) -> dict[str, Any]:
+    pairs = parse_assignments(ratings or (), "--rating 318=4.5")
+    return {item: parse_value(rating.replace(",", ".")) for item, rating in pairs.items()}
+
+
+def _emit(model: "Method", lists: "pl.DataFrame", output: Path | None, heading: str) -> None:
+    """A file, a table on a terminal, or CSV down a pipe."""
+    import polars as pl
+
+    from rankcf.data.write import to_csv, write_table
+    from rankcf.report.tables import print_table
+
+    if titles := model.ratings_.titles:
+        title = (
+            pl.col("item")
+            .cast(pl.String)
+            .replace_strict(titles, default=None, return_dtype=pl.String)
+        )
+        lists = lists.with_columns(title=title)
+    if output is None and sys.stdout.isatty() and len(lists) <= 1000:
+        print_table(lists, heading)
+        return
+    progress.say(heading)
+    if output:
+        write_table(lists, output)
+    else:
+        sys.stdout.buffer.write(to_csv(lists).encode())

@@ -1,0 +1,59 @@
+"""Running an experiment notebook with papermill, which by itself lets a misspelt name pass."""
+
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from rankcf.errors import RankCFError, require_extra, unknown_name
+from rankcf.experiments.parameters import parse_value
+from rankcf.files import atomic_path
+from rankcf.paths import project_root
+
+
+def find_notebook(name: str) -> Path:
+    """A notebook's path, the .py that it is made from, or the name of one of the book's."""
+    path = Path(name).expanduser()
+    if path.name and path.with_suffix(".ipynb").is_file():
+        return path.with_suffix(".ipynb")
+    bundled = {one.stem: one for one in sorted(project_root().glob("book/experiments/*.ipynb"))}
+    if path.stem not in bundled:
+        raise unknown_name("notebook", name, bundled)
+    return bundled[path.stem]
+
+
+def run_notebook(notebook: Path, parameters: Mapping[str, str], output: Path) -> None:
+    """Execute a copy as `output`. The book's notebooks put a report and a record beside it."""
+    papermill = require_extra("papermill", "book")
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    if output.resolve() == notebook.resolve():
+        raise RankCFError(f"The output would overwrite {notebook}. Choose another with -o.")
+    try:
+        declared = papermill.inspect_notebook(str(notebook))
+    except (ValueError, AttributeError) as error:
+        raise RankCFError(
+            f"{notebook} is not a notebook that papermill can read ({error})."
+        ) from None
+    values = {"save_as": str(output.with_suffix(""))} if "save_as" in declared else {}
+    for name, text in parameters.items():
+        if name not in declared:
+            raise unknown_name("parameter", name, declared)
+        default = declared[name]["default"]
+        values[name] = text if default.startswith(("'", '"')) else parse_value(text)
+        expected = type(parse_value(default))
+        if expected in (int, bool) and type(values[name]) is not expected:
+            raise RankCFError(f"Parameter {name} takes a value like {default}, not {text!r}.")
+    os.environ["RANKCF_PROGRESS"] = "1"  # for the kernel, which is otherwise quiet
+    with atomic_path(output) as scratch:
+        try:
+            papermill.execute_notebook(
+                str(notebook), str(scratch), values, kernel_name="python3", progress_bar=False,
+                log_output=True, stderr_file=sys.stderr, extra_arguments=["--log-level=ERROR"],
+            )  # fmt: skip
+        except papermill.PapermillExecutionError as error:
+            ours = error.ename in ("RankCFError", "UnknownIdError", "TooLargeError")
+            where = (
+                "" if ours else f"Cell {error.exec_count} of {notebook.name} raised {error.ename}: "
+            )
+            raise RankCFError(f"{where}{error.evalue}") from None

@@ -1,0 +1,44 @@
+"""Showing things in a notebook, so that they read the same in JupyterLab and in the book."""
+
+import inspect
+import json
+import os
+from typing import Any
+
+import polars as pl
+from IPython.display import Image, Markdown, display
+from matplotlib.figure import Figure
+
+from rankcf import progress
+from rankcf.paths import project_root
+from rankcf.report import plots, tables
+
+# The book's saved outputs must not depend on how fast the machine was.
+progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
+
+
+def say(text: str) -> None:
+    """Prose whose numbers come from the computation."""
+    display(Markdown(inspect.cleandoc(text)))
+
+
+def table(rows: Any, digits: int = 3) -> None:
+    """A frame, or anything that makes one."""
+    frame = pl.DataFrame(rows, infer_schema_length=None, strict=False)
+    display(Markdown(tables.markdown(frame, digits)))
+
+
+def show(canvas: Figure, alt: str) -> None:
+    """A figure, with a description for those who cannot see it."""
+    display(Image(plots.png(canvas), alt=alt))
+
+
+def source(*functions: Any) -> None:
+    """The library's own code, so that a chapter cannot drift from it."""
+    code = "\n\n".join(inspect.getsource(getattr(one, "py_func", one)) for one in functions)
+    display(Markdown(f"```python\n{code}```"))
+
+
+def printed() -> dict[str, Any]:
+    """The figures that the papers print."""
+    return json.loads((project_root() / "data" / "printed.json").read_bytes())

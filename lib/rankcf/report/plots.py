@@ -1,0 +1,155 @@
+"""One plot style, in which a method keeps its colour and marker, and the standard plots."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from rankcf.data.ratings import Ratings
+from rankcf.experiments.comparison import Comparison
+
+# Okabe and Ito's and Paul Tol's palettes. There are more methods than colours that everyone can
+# tell apart, so markers and labels carry the same information.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+GREY, DARK = "#999999", "#333333"
+LOOKS = {
+    "random": ("#BBBBBB", "x"),
+    "popularity": (GREY, "P"),
+    "item-mean": ("#666666", "X"),
+    "pointcf": (BLUE, "o"),
+    "ubcf": (BLUE, "o"),
+    "eigenrank": (ORANGE, "s"),
+    "vsrank": (GREEN, "^"),
+    "listcf": (PURPLE, "D"),
+    "ibcf": (SKY, "v"),
+    "svd": ("#44AA99", "<"),
+    "nmf": ("#999933", ">"),
+    "do-nmf": ("#882255", "p"),
+    "cofirank": ("#AA4499", "h"),
+    "listrank-mf": ("#CC6677", "d"),
+    "bayes-net": ("#117733", "1"),
+    "cluster": ("#B8A04A", "8"),
+    "ease": ("#332288", "H"),
+    "biased-mf": ("#6699CC", "s"),
+    "gp-rank": (RED, "*"),
+}
+
+
+def look(method: str) -> dict[str, Any]:
+    """Keywords for `plot` or `errorbar`; anything that is not ours is dark."""
+    color, marker = LOOKS.get(method, (DARK, "o"))
+    return {"color": color, "marker": marker, "markersize": 10 if marker == "*" else 6}
+
+
+def figure(
+    columns: int = 1, rows: int = 1, height: float = 3.4, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure as wide as a page, made without pyplot and so without a window."""
+    canvas = Figure((7.4, height), layout="constrained", facecolor="white")
+    axes = canvas.subplots(rows, columns, **options)
+    for one in canvas.axes:
+        one.spines[["top", "right"]].set_visible(False)
+        one.grid(color="#EAEAEA")
+        one.set_axisbelow(True)
+        one.tick_params(labelsize=9)
+    return canvas, axes
+
+
+def log_axis(axis: Any) -> None:
+    """A log scale with plain numbers on it."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def png(canvas: Figure) -> bytes:
+    buffer = io.BytesIO()
+    canvas.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def draw_leads(axes: Axes, comparison: Comparison, labels: list[str]) -> None:
+    """Each entry's lead over the baseline with its paired 95% interval, first label on top."""
+    baseline = comparison.result["baseline"]
+    for place, label in enumerate(labels):
+        lead = comparison.difference(label, baseline)
+        axes.errorbar(
+            lead.value,
+            -place,
+            xerr=lead.high - lead.value,
+            **look(comparison.entry(label)["method"]),
+        )
+    axes.set_yticks(-np.arange(len(labels)), labels, parse_math=False)
+    axes.axvline(0, color=GREY, linewidth=1)
+
+
+def leads(comparison: Comparison) -> Figure:
+    baseline = comparison.result["baseline"]
+    labels = sorted(
+        set(comparison.labels) - {"random"}, key=lambda one: (-comparison.mean(one), one)
+    )
+    canvas, axes = figure(height=1 + 0.27 * len(labels))
+    draw_leads(axes, comparison, labels)
+    axes.set_xlabel(
+        f"{comparison.headline} above {baseline}'s {comparison.mean(baseline):.3f} (95% interval)"
+    )
+    return canvas
+
+
+def accuracy_against_time(comparison: Comparison, labels: list[str] | None = None) -> Figure:
+    canvas, axes = figure(height=4)
+    for label in labels or [one for one in comparison.labels if one != "random"]:
+        seconds = comparison.mean(label, "fit_seconds") + comparison.mean(label, "predict_seconds")
+        own, style = comparison.contrast({label: 1}), look(comparison.entry(label)["method"])
+        style |= {"markerfacecolor": "white"} if label.endswith("shortlist") else {}
+        axes.errorbar(
+            max(seconds, 1e-3),
+            own.value,
+            own.high - own.value,
+            label=label,
+            linestyle="",
+            linewidth=0.8,
+            **style,
+        )
+    log_axis(axes.xaxis)
+    axes.set(
+        xlabel="seconds to fit and predict", ylabel=f"{comparison.headline}, with 95% interval"
+    )
+    for text in canvas.legend(loc="outside right upper", frameon=False, fontsize=8).texts:
+        text.set_parse_math(False)
+    return canvas
+
+
+def data_profile(ratings: Ratings) -> Figure:
+    canvas, (values, users, items) = figure(3, height=2.6)
+    levels, counts = np.unique(ratings.by_user.values, return_counts=True)
+    if len(levels) <= 21:
+        values.bar(
+            levels, counts, 0.8 * np.diff(levels).min(initial=np.ptp(levels) or 1), color=BLUE
+        )
+    else:
+        values.hist(ratings.by_user.values, 20, color=BLUE)
+    values.set(xlabel="rating", ylabel="ratings")
+    sides = (
+        (users, ratings.by_user.lengths, "users"),
+        (items, np.bincount(ratings.by_user.columns), "items"),
+    )
+    for axes, sizes, name in sides:
+        axes.plot(np.linspace(0, 100, len(sizes)), np.sort(sizes)[::-1], color=BLUE)
+        axes.set(
+            xlabel=f"{name}, busiest first (%)",
+            ylabel="ratings each",
+            ylim=(0.8, 2 * sizes.max() + 10),
+        )
+        log_axis(axes.yaxis)
+    return canvas

@@ -1,0 +1,135 @@
+"""The commands as a user runs them."""
+
+import io
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import rankcf
+from rankcf import cli
+
+COMMAND = [sys.executable, "-m", "rankcf"]
+
+
+@pytest.fixture
+def run(tmp_path, tastes, monkeypatch, capsys):
+    """Runs a command in a folder that holds train.csv and test.csv; gives status, out, err."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)  # Ctrl-C stays pytest's
+    for part, name in zip(
+        rankcf.holdout(rankcf.read_ratings(tastes)), ("train", "test"), strict=True
+    ):
+        part.to_frame().write_csv(f"{name}.csv")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["rankcf", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_rank_then_evaluate_agrees_with_compare(run):
+    assert (
+        run("rank train.csv test.csv --method listcf --published --set neighbors=20 -o out.csv")[0]
+        == 0
+    )
+    scores = json.loads(run("evaluate out.csv test.csv --json")[1])
+    compared = json.loads(
+        run("compare train.csv --test test.csv -m listcf --published --set neighbors=20 --json")[1]
+    )
+    assert [row["method"] for row in compared["results"]] == ["random", "item-mean", "listcf"]
+    for metric in ("ndcg@10", "precision@5", "map@10"):
+        assert compared["results"][2][metric] == pytest.approx(scores[metric], abs=1e-6)
+
+
+def test_a_saved_model_stands_in_for_data(run):
+    run("fit train.csv -o model")
+    status, out, err = run("recommend model --user 7 --user 3 -n 2")
+    assert (status, out) == run("recommend train.csv --user 7 --user 3 -n 2")[:2]
+    assert pl.read_csv(io.StringIO(out))["user"].to_list() == [7, 7, 3, 3]
+    assert "gp-rank" in err
+    assert run("recommend model --rating 101=5 --rating 102=1 -n 3")[1].count("\nnew,") == 3
+    assert "popularity" in run("recommend model --user nobody --unknown popular")[1]
+
+
+def test_the_shortlist_is_named_and_titles_are_shown(run):
+    _, out, err = run("recommend --method pointcf --user 1")
+    assert "shortlist of 30" in err
+    assert out.startswith("user,item,rank,score,title\n")
+    assert "whole catalogue" in run("recommend --method pointcf --published --user 1")[2]
+    assert "Toy Story (1995) for user 1" in run("explain ml-small -m pointcf --user 1 --item 1")[1]
+
+
+def test_info_datasets_and_tune(run):
+    info = json.loads(run("info --json")[1])
+    assert [info[key] for key in ("users", "items", "ratings", "min_rating", "max_rating")] == [
+        671,
+        9066,
+        100_004,
+        0.5,
+        5,
+    ]
+    assert info["mean_rating"] == pytest.approx(354_375 / 100_004)
+    assert "no redistribution" in run("datasets")[1]
+    assert len(json.loads(run("tune train.csv -m item-mean --trials 3 --json")[1])["trials"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare train.csv --method eigenrnk", "Did you mean 'eigenrank'"),
+        ("rank train.csv test.csv -m pointcf --set neighbours=3", "Did you mean 'neighbors'"),
+        ("rank train.csv test.csv -m pointcf --set neighbors=many", "whole number"),
+        ("rank train.csv test.csv --set neighbors", "neighbors=50"),
+        ("rank train.csv test.csv -o train.csv", "overwrite the input"),
+        ("recommend train.csv -m pointcf --user 007", "never seen user '007'"),
+        ("info missing.csv", "no file"),
+        ("info train.csv --column usr=a", "Did you mean 'user'"),
+        ("compare train.csv --protocol time", "no usable timestamps"),
+        ("compare train.csv -o out.pdf", "kind of output file"),
+        ("run compare -p datset ml-small", "Did you mean 'dataset'"),
+        ("run compare -p seed one", "takes a value like 0"),
+        ("run compar", "Did you mean 'compare'"),
+        ("reproduce --study thesys", "Did you mean 'thesis'"),
+    ],
+)
+def test_a_mistake_is_one_message(run, line, message):
+    status, out, err = run(line)
+    assert (status, out) == (1, "")
+    assert err.splitlines()[-1].startswith("Error: ")
+    assert message in err
+
+
+@pytest.mark.parametrize("notebook", ["compare", "top-n"])
+def test_a_notebook_runs_on_the_users_file_and_writes_a_report(run, notebook):
+    status, out, _ = run(
+        f"run {notebook} -p dataset train.csv -p methods pointcf,svd -p settings neighbors=9"
+    )
+    assert status == 0
+    assert "pointcf" in out
+    record = json.loads(Path(f"rankcf-output/{notebook}.json").read_text())
+    assert record["result"]["entries"][2]["settings"]["neighbors"] == 9
+    assert "train.csv" in Path(f"rankcf-output/{notebook}.html").read_text(encoding="utf-8")
+
+
+def test_help_loads_no_numerical_library():
+    script = "import sys, rankcf.cli; print({'numpy', 'polars', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_stops_long_work_and_leaves_no_file(tmp_path):
+    line = [*COMMAND, "compare", "--splits", "1000", "-o", "out.html"]
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("[3/"))
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode in (130, -signal.SIGINT)
+    assert list(tmp_path.iterdir()) == []

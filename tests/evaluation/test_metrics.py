@@ -1,0 +1,125 @@
+import json
+import os
+import subprocess
+import sys
+from itertools import permutations
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rankcf import RankCFError, Ratings, evaluate
+from rankcf.evaluation.metrics import mean_metrics
+from rankcf.evaluation.top_n import top_n_users
+
+RANX = """
+import json, sys, ranx
+qrels, run, names = json.load(sys.stdin)
+scores = ranx.evaluate(ranx.Qrels(qrels), ranx.Run(run), names)
+print(json.dumps({name: float(score) for name, score in scores.items()}))
+"""
+
+
+def one_user(ratings, scores, items=None):
+    frame = pl.DataFrame(
+        {"user": 1, "item": items or range(len(ratings)), "rating": ratings, "score": scores}
+    )
+    return evaluate(frame, Ratings.from_frame(frame))
+
+
+def test_against_ranx():
+    rng = np.random.default_rng(0)
+    pairs = pl.DataFrame({"user": np.repeat(range(30), 25), "item": np.tile(range(25), 30)}).cast(
+        pl.String
+    )
+    truth = pairs.with_columns(rating=rng.integers(1, 6, 750)).sample(fraction=0.5, seed=0)
+    ranked = pairs.with_columns(score=rng.random(750)).sample(fraction=0.7, seed=1)
+    test = Ratings.from_frame(truth)
+    graded, found = evaluate(ranked, test), mean_metrics(top_n_users(ranked, test))
+    ours = {f"ndcg_burges@{k}": graded[f"ndcg@{k}"] for k in (1, 5, 10)}
+    ours |= {f"ndcg@{k}": graded[f"ndcg_linear@{k}"] for k in (1, 5, 10)}
+    ours |= {
+        f"{name}@{k}-l4": graded[f"{name}@{k}"] for name in ("precision", "map") for k in (3, 10)
+    }
+    ours |= {name: found[name] for name in ("precision@10", "recall@10")}
+
+    def nested(frame):
+        return {
+            user: dict(part.drop("user").iter_rows()) for (user,), part in frame.group_by("user")
+        }
+
+    # Uncompiled, ranx answers in seconds; compiling it takes minutes.
+    theirs = subprocess.run(
+        [sys.executable, "-c", RANX], input=json.dumps([nested(truth), nested(ranked), list(ours)]),
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True, check=True,
+    )  # fmt: skip
+    assert ours == pytest.approx(json.loads(theirs.stdout))
+
+
+@pytest.mark.parametrize("order", list(permutations([5, 3, 1])))
+def test_ties_profit_from_no_order(order):
+    assert one_user(order, [1.0] * 3)["ndcg_linear@10"] == pytest.approx(0.865, abs=5e-4)
+
+
+@given(st.lists(st.tuples(st.integers(1, 5), st.integers(0, 2)), min_size=1, max_size=4))
+def test_a_tie_scores_the_mean_over_its_orders(rows):
+    ratings, scores = map(np.array, zip(*[*rows, (5, 1)], strict=True))
+    orders = permutations(range(len(ratings)))
+    broken = pl.concat(
+        pl.DataFrame(
+            {
+                "user": user,
+                "item": range(len(order)),
+                "rating": ratings,
+                "score": scores + np.array(order) / 10,
+            }
+        )
+        for user, order in enumerate(orders)
+    )
+    expected = evaluate(broken, Ratings.from_frame(broken))
+    assert one_user(ratings, scores) == pytest.approx(expected | {"users": 1})
+
+
+def test_a_user_with_no_list_scores_zero_and_is_counted():
+    test = Ratings.from_frame(pl.DataFrame({"user": [1, 2], "item": 1, "rating": 5}))
+    result = evaluate(pl.DataFrame({"user": ["1"], "item": ["1"], "score": [1]}), test)
+    assert (result["ndcg@10"], result["users"], result["users_without_list"]) == (0.5, 2, 1)
+
+
+def test_large_and_negative_scales_keep_ndcg_meaningful():
+    stars, scores = np.array([1.0, 5, 3, 2]), [4, 3, 2, 1]
+    assert one_user(20 * stars, scores) == pytest.approx(one_user(stars, scores))
+    assert (
+        0
+        < one_user(5 * stars - 15, scores)["ndcg@10"]
+        < one_user(5 * stars - 15, stars)["ndcg@10"]
+        == 1
+    )
+
+
+def test_the_papers_ideal_list_always_has_n_hits():
+    test = Ratings.from_frame(pl.DataFrame({"user": [1], "item": [7], "rating": [1]}))
+    row = top_n_users(pl.DataFrame({"user": 1, "item": [8, 7], "score": [2, 1]}), test, (2,)).row(
+        0, named=True
+    )
+    second = 1 / np.log2(3)
+    assert row["precision@2"] == 0.5
+    assert (row["ndcg_paper@2"], row["ndcg@2"]) == pytest.approx((second / (1 + second), second))
+
+
+@pytest.mark.parametrize(
+    ("ranked", "message"),
+    [
+        ({"user": [1, 1], "item": [1, 1], "score": [1, 2]}, "listed twice"),
+        ({"user": [1], "item": [1], "score": [np.nan]}, "no score"),
+        ({"user": [9], "item": [1], "score": [1]}, "No listed user"),
+    ],
+)
+def test_bad_lists(ranked, message):
+    with pytest.raises(RankCFError, match=message):
+        evaluate(
+            pl.DataFrame(ranked),
+            Ratings.from_frame(pl.DataFrame({"user": [1], "item": [1], "rating": [5]})),
+        )

@@ -1,0 +1,33 @@
+import pytest
+
+import rankcf
+from rankcf import Protocol, Ratings
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The (train, test) of every trial."""
+    seen, run = [], Protocol.run
+    monkeypatch.setattr(Protocol, "run", lambda *args: seen.append(args[2:]) or run(*args))
+    return seen
+
+
+def test_a_resumed_search_equals_an_unbroken_one(tastes, tmp_path, runs):
+    ratings, model = Ratings.from_frame(tastes), rankcf.PointCF()
+    rankcf.tune(model, ratings, trials=3, journal=tmp_path / "log")
+    resumed = rankcf.tune(model, ratings, trials=6, journal=tmp_path / "log")
+    assert len(runs) == 6
+    assert resumed == rankcf.tune(model, ratings, trials=6)
+    assert resumed.trials[0]["settings"] == {}
+    assert resumed.score == max(trial["score"] for trial in resumed.trials)
+    rankcf.tune(model, Ratings.from_frame(tastes[1:]), trials=2, journal=tmp_path / "log")
+    assert len(runs) == 14  # other data starts anew
+
+
+def test_tuning_in_a_comparison_never_sees_the_test_ratings(tastes, runs):
+    comparison = rankcf.compare(tastes, ["pointcf"], trials=2, settings={"neighbors": 7})
+    held_out = rankcf.holdout(Ratings.from_frame(tastes))[1].to_frame()
+    assert len(runs) == 5  # random has nothing to tune
+    for part in (part for run in runs for part in run):
+        assert part.to_frame().join(held_out, ["user", "item"]).is_empty()
+    assert "neighbors" not in comparison.entry("pointcf")["tuned"][0]

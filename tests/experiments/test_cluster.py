@@ -1,0 +1,50 @@
+"""A real Dask scheduler with two worker processes on loopback."""
+
+import os
+
+import psutil
+import pytest
+from distributed import Client
+from polars.testing import assert_frame_equal
+
+import rankcf
+from rankcf import progress
+from rankcf.experiments.cluster import local_cluster
+from rankcf.experiments.records import differences
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, Client(cluster) as client:
+        yield client
+
+
+def test_a_local_cluster_listens_on_loopback_only(client):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    listening = [c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"]
+    assert set(listening) == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("name", ["listcf", "vsrank"])
+def test_neighbor_search_equals_the_local_one(client, small, name):
+    spread, local = (
+        rankcf.make_method(name).fit(small, client=client),
+        rankcf.make_method(name).fit(small),
+    )
+    assert_frame_equal(spread.recommend(), local.recommend(), check_exact=True)
+
+
+def test_runs_equal_the_local_ones_though_a_worker_dies(client, tastes, monkeypatch):
+    options = {"methods": ["pointcf", "eigenrank", "gp-rank", "nmf"], "repeats": 6}
+    local = rankcf.compare(tastes, **options)
+    alive = list(client.run(os.getpid).values())
+    victim = psutil.Process(alive[0])
+
+    def kill_mid_run(message):
+        if message.startswith("[3/"):
+            victim.kill()
+
+    monkeypatch.setattr(progress, "say", kill_mid_run)
+    spread = rankcf.compare(tastes, client=client, **options)
+    assert victim.pid not in client.run(os.getpid).values()
+    assert differences(local.result, spread.result, tolerance=0) == []

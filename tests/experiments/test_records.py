@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from rankcf import RankCFError
+from rankcf.experiments import records, reproduce, studies
+from rankcf.experiments.comparison import Comparison
+from rankcf.report.tables import to_markdown
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "record-v1.json"
+
+
+def test_a_version_1_record_opens_whole(tmp_path):
+    comparison, stored = Comparison.load(FIXTURE), json.loads(FIXTURE.read_text())
+    first, second = stored["result"]["entries"][2]["metrics"]["ndcg@10"]
+    assert f"{(first + second) / 2:.4f}" in to_markdown(comparison)
+    comparison.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == stored
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:200], "truncated"),
+        (lambda text: "[1]", "not a rankcf record"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "Upgrade"),
+    ],
+)
+def test_bad_records(tmp_path, change, message):
+    (tmp_path / "bad.json").write_text(change(FIXTURE.read_text()))
+    with pytest.raises(RankCFError, match=message):
+        Comparison.load(tmp_path / "bad.json")
+
+
+def test_reproduce_resumes_and_reuses_only_what_is_current(tmp_path, tastes, monkeypatch):
+    def statuses(**options):
+        return [step.status for step in reproduce.reproduce(tmp_path / "records", **options)]
+
+    study = studies.Study(lambda setup: setup.compare(["popularity"]), ("mine", "absent"))
+    monkeypatch.setattr(reproduce, "STUDIES", {"a": study, "b": study})
+    monkeypatch.setenv("RANKCF_DATA", str(tmp_path))
+    (tmp_path / "mine").mkdir()
+    tastes.write_csv(tmp_path / "mine" / "ratings.csv")
+    next(reproduce.reproduce(tmp_path / "records"))  # interrupted after one record
+    assert statuses() == ["current", "skipped", "written", "skipped"]
+    assert statuses(check=True, only_data=["mine"]) == ["same", "same"]
+
+    other_settings = study._replace(run=lambda setup: setup.compare(["popularity"], seed=1))
+    monkeypatch.setitem(reproduce.STUDIES, "b", other_settings)
+    assert statuses(check=True, only_data=["mine"]) == ["same", "differs"]
+    tastes[1:].write_csv(tmp_path / "mine" / "ratings.csv")
+    assert statuses(only_data=["mine"]) == ["written", "written"]
+    monkeypatch.setattr(reproduce, "code_fingerprint", lambda: "edited")
+    assert statuses(only_data=["mine"]) == ["written", "written"]
+
+
+def test_every_study_has_its_records():
+    for name, study in studies.STUDIES.items():
+        for dataset in study.datasets:
+            assert (
+                records.read_record(records.record_path(name, dataset))["data"]["name"] == dataset
+            )
+
+
+@pytest.mark.parametrize(
+    ("study", "name"), [("thesis", "ml-small"), ("thesis", "ml-1m"), ("paper", "ml-100k")]
+)
+def test_a_record_is_what_the_code_gives(dataset, study, name):
+    if name != "ml-small":
+        dataset(name)
+    (step,) = reproduce.reproduce(records.results_folder(), [study], [name], check=True)
+    assert step.status == "same", step.details

@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import rankcf
+from rankcf import RankCFError
+from rankcf.methods import storage
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "models-v1"
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.npz")), ids=lambda path: path.stem)
+def test_a_version_1_model_gives_the_lists_that_it_gave(path):
+    """lists.csv holds what each model answered when it was saved."""
+    model = rankcf.load(path)
+    answers = pl.concat([model.recommend(["007"], 3), model.recommend_for({1: 5, 2: 1}, 3)])
+    expected = pl.read_csv(FIXTURES / "lists.csv", schema_overrides={"user": pl.String})
+    assert_frame_equal(answers, expected.filter(method=path.stem).drop("method"), abs_tol=1e-4)
+    assert model.ratings_.title(1) == "Film 1"
+
+
+def test_truncated_foreign_and_newer_files(tmp_path):
+    whole = (FIXTURES / "pointcf.npz").read_bytes()
+    (tmp_path / "truncated").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "text").write_text("user,item,rating")
+    np.savez(tmp_path / "foreign.npz", a=[1])
+    np.savez(
+        tmp_path / "newer.npz",
+        **{storage.HEADER: np.frombuffer(json.dumps({"format_version": 99}).encode(), np.uint8)},
+    )
+    np.savez(tmp_path / "pickled.npz", **{storage.HEADER: np.array([{}])})
+    messages = {
+        "truncated": "truncated or damaged",
+        "text": "not a rankcf model",
+        "foreign.npz": "not a rankcf model",
+        "newer.npz": "Upgrade rankcf",
+        "pickled.npz": "damaged",
+    }
+    for name, message in messages.items():
+        with pytest.raises(RankCFError, match=message):
+            rankcf.load(tmp_path / name)
+
+
+def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "model").write_text("old")
+    monkeypatch.setattr(np, "savez", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        rankcf.load(FIXTURES / "pointcf.npz").save(tmp_path / "model")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model", "old")]

@@ -1,0 +1,39 @@
+import re
+
+import polars as pl
+import pytest
+
+import rankcf
+from rankcf import Entry
+from rankcf.report import export
+
+HOSTILE = "=<script>alert(1)</script> $x$ & _|\\"
+
+
+@pytest.fixture(scope="module")
+def exported(tastes, tmp_path_factory):
+    ratings = rankcf.read_ratings(tastes.with_columns(title=pl.lit(HOSTILE)))
+    comparison, folder = (
+        rankcf.compare(ratings, [Entry("pointcf", label=HOSTILE)]),
+        tmp_path_factory.mktemp("out"),
+    )
+    for ending in export.ENDINGS:
+        export.export(comparison, ratings, folder / f"out{ending}")
+    return lambda ending: (folder / f"out{ending}").read_text(encoding="utf-8")
+
+
+def test_the_report_is_self_contained_and_text_stays_text(exported):
+    page = exported(".html")
+    assert "<script" not in page
+    assert page.count("=&lt;script&gt;") == 6  # five titles and a label
+    assert [source[:14] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == [
+        "data:image/png"
+    ] * 3
+
+
+def test_tables_escape_for_their_format_and_name_the_protocol(exported):
+    assert r"| =\<script\>alert(1)\</script\> \$x\$ \& \_\|\\ |" in exported(".md")
+    assert r"\$x\$ \& \_\textbar{}\textbackslash{} & " in exported(".tex")
+    assert "\n'=<script>" in exported(".csv")
+    for ending in (".md", ".tex", ".csv", ".html"):
+        assert "holdout: 10 random ratings" in exported(ending)

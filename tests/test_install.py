@@ -1,0 +1,71 @@
+"""A real wheel and a git URL, each installed in a new environment outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("CI"), reason="installs from a package registry; set CI=true to run it"
+)
+
+
+def run(*command, cwd):
+    finished = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
+
+
+def install(requirement, folder):
+    """The rankcf command of an environment that has the requirement."""
+    uv = (sys.executable, "-m", "uv")
+    run(*uv, "venv", "--allow-existing", "--python", sys.executable, "env", cwd=folder)
+    run(
+        *uv,
+        "pip",
+        "install",
+        "--python",
+        "env",
+        "-c",
+        ROOT / "requirements.txt",
+        requirement,
+        cwd=folder,
+    )
+    return shutil.which("rankcf", path=folder / "env" / ("Scripts" if os.name == "nt" else "bin"))
+
+
+def compared(rankcf, folder):
+    results = json.loads(run(rankcf, "compare", "-m", "popularity", "--json", cwd=folder))[
+        "results"
+    ]
+    return [row["method"] for row in sorted(results, key=lambda row: row["ndcg@10"])]
+
+
+def test_the_wheel(tmp_path):
+    run(sys.executable, "-m", "uv", "build", "--out-dir", tmp_path, ROOT, cwd=tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    rankcf = install(wheel, tmp_path)
+    assert compared(rankcf, tmp_path) == ["random", "popularity", "item-mean"]
+    assert not list(tmp_path.glob("env/**/site-packages/jupyter*"))
+    refusal = subprocess.run(
+        [rankcf, "run", "compare"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "'book' extra" in refusal.stderr
+
+    install(f"{wheel}[book]", tmp_path)
+    assert "popularity" in run(
+        rankcf, "run", "compare", "-p", "methods", "popularity", cwd=tmp_path
+    )
+    assert (tmp_path / "rankcf-output" / "compare.html").exists()
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_a_git_url(tmp_path):
+    rankcf = install(f"rankcf @ git+{ROOT.as_uri()}", tmp_path)
+    assert compared(rankcf, tmp_path) == ["random", "popularity", "item-mean"]
