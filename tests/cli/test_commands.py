@@ -67,6 +67,12 @@ def test_the_shortlist_is_named_and_titles_are_shown(run):
     assert "Toy Story (1995) for user 1" in run("explain ml-small -m pointcf --user 1 --item 1")[1]
 
 
+def test_files_of_one_command_may_have_different_headers(run):
+    Path("de.csv").write_text(Path("train.csv").read_text().replace("user,item", "kunde,artikel"))
+    named = run("rank de.csv test.csv -m item-mean --column user=kunde --column item=artikel")
+    assert named[:2] == run("rank train.csv test.csv -m item-mean")[:2]
+
+
 def test_info_datasets_and_tune(run):
     info = json.loads(run("info --json")[1])
     assert [info[key] for key in ("users", "items", "ratings", "min_rating", "max_rating")] == [
@@ -90,6 +96,8 @@ def test_info_datasets_and_tune(run):
         ("rank train.csv test.csv --set neighbors", "neighbors=50"),
         ("rank train.csv test.csv -o train.csv", "overwrite the input"),
         ("recommend train.csv -m pointcf --user 007", "never seen user '007'"),
+        ("tune train.csv -m item-mean --journal test.csv", "not a tuning journal"),
+        ("compare train.csv --protocol time --per-user 3", "belongs to protocol holdout"),
         ("info missing.csv", "no file"),
         ("info train.csv --column usr=a", "Did you mean 'user'"),
         ("compare train.csv --protocol time", "no usable timestamps"),

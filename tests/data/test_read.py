@@ -105,6 +105,12 @@ def test_columns_can_be_named_or_numbered(read):
     text = "a,b,c\n" + BODY
     assert rows(read(text, user="A", item="b", rating="c")) == ROWS
     assert rows(read("4.5,1,10\n0,1,20\n-1.5,2,10", user=2, item=3, rating=1)) == ROWS
+    assert rows(read("item,user,price,stars\n10,1,9,4\n", rating=4)) == [(1, 10, 4)]
+    assert rows(read(text, user=1, item="b", rating="c")) == ROWS
+    assert rows(read(text, user=1, item=2, rating=3)) == ROWS
+    assert rows(read_ratings(pd.DataFrame([[7, 100, 5, 4]]), user=1, item=2, rating=3)) == [
+        (7, 100, 5)
+    ]
     with pytest.raises(RankCFError, match="--column user=NAME"):
         read(text)
     with pytest.raises(RankCFError, match="Did you mean 'rating'"):
@@ -132,6 +138,17 @@ def test_columns_can_be_named_or_numbered(read):
         ("user,item,timestamp\n1,2,881250949\n", "no rating column"),
         ("user,item,rating\n", "no rows"),
         ("", "empty"),
+        ("user,101,102,103\n1,4,5,3\n", "no item or rating column"),
+        ("1,10,4,5\n1,20,3,0\n", "decimal comma may have split"),
+        ("a,x,NA\nb,y,3\n", "line 1: the rating 'NA'"),
+        ('user,item,rating,note\n1,1,5,"good\n1,2,3,x\n1,3,2,is 5"\n', "line 2: a quotation"),
+        (
+            "user,item,rating\nJosé,1,2\n".encode() + "José,2,2".encode("cp1252"),
+            "line 3 is not UTF-8",
+        ),
+        ("user,item,rating,time\n1,1,2,10:00\n1,1,3,09:00\n", "no date in it"),
+        ("user,item,rating,date\n1,1,2,20-01-28\n1,1,3,21-01-03\n", "start or end with its year"),
+        ("user,item,rating,date\n1,1,2,28012020\n1,1,3,01022021\n", "ends in its year"),
     ],
 )
 def test_bad_files_are_named_by_cause_and_line(read, text, message):

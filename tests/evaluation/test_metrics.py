@@ -90,13 +90,22 @@ def test_a_user_with_no_list_scores_zero_and_is_counted():
 
 def test_large_and_negative_scales_keep_ndcg_meaningful():
     stars, scores = np.array([1.0, 5, 3, 2]), [4, 3, 2, 1]
-    assert one_user(20 * stars, scores) == pytest.approx(one_user(stars, scores))
+    assert one_user(20 * stars, scores) == pytest.approx(
+        one_user(stars, scores) | {"relevant_from": 76}
+    )
     assert (
         0
         < one_user(5 * stars - 15, scores)["ndcg@10"]
         < one_user(5 * stars - 15, stars)["ndcg@10"]
         == 1
     )
+
+
+def test_a_test_part_keeps_the_scale_that_it_was_split_from():
+    frame = pl.DataFrame({"user": 1, "item": range(4), "rating": [3, 2, 1, 5], "score": 1.0})
+    low_ones = Ratings.from_frame(frame).select(np.array([True, True, True, False]))
+    assert evaluate(frame, low_ones)["precision@3"] == 0
+    assert evaluate(frame, frame[:3], scale=(1, 5))["precision@3"] == 0
 
 
 def test_the_papers_ideal_list_always_has_n_hits():
@@ -113,7 +122,8 @@ def test_the_papers_ideal_list_always_has_n_hits():
     ("ranked", "message"),
     [
         ({"user": [1, 1], "item": [1, 1], "score": [1, 2]}, "listed twice"),
-        ({"user": [1], "item": [1], "score": [np.nan]}, "no score"),
+        ({"user": [1], "item": [1], "score": [np.nan]}, "no score in row 1"),
+        ({"user": [1, 1], "item": [1.0, np.nan], "score": [1, 2]}, "no item in row 2"),
         ({"user": [9], "item": [1], "score": [1]}, "No listed user"),
     ],
 )

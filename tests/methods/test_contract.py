@@ -150,7 +150,13 @@ def test_a_user_with_no_neighbors_gets_the_well_liked_item_first(name):
 @every_method
 @both_settings
 @pytest.mark.parametrize(
-    "rows", [[(1, 1, 4)], [(1, 1, 4), (2, 2, 1)], [(1, 1, 4), (1, 2, 2), (2, 1, 5)]]
+    "rows",
+    [
+        [(1, 1, 4)],
+        [(1, 1, 1), (2, 2, 2), (3, 3, 3)],
+        [(1, 1, 4), (2, 2, 1)],
+        [(1, 1, 4), (1, 2, 2), (2, 1, 5)],
+    ],
 )
 def test_the_smallest_data_fits(name, published, rows):
     ratings = Ratings.from_frame(pl.DataFrame(rows, ["user", "item", "rating"], orient="row"))

@@ -45,6 +45,9 @@ def evaluate(
         list[int] | None, Option("--cutoff", "-k", help="Default: 1, 3, 5, 10.")
     ] = None,
     relevant: Annotated[float | None, Option(help="The lowest rating that is a hit.")] = None,
+    scale: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="Default: TEST's own range.")
+    ] = None,
     json: Json = False,
     column: Columns = None,
     decimal: Decimal = None,
@@ -55,8 +58,6 @@ def evaluate(
     from rankcf.data.read import read_ranked
     from rankcf.evaluation import metrics
 
-    truth = Reader(column, decimal, day_first, sheet)(test)
-    print_object(
-        metrics.evaluate(read_ranked(ranked, decimal), truth, cutoff or metrics.CUTOFFS, relevant),
-        json,
-    )
+    read = Reader(column, decimal, day_first, sheet)
+    truth, lists = read(test), read.table(read_ranked, ranked)
+    print_object(metrics.evaluate(lists, truth, cutoff or metrics.CUTOFFS, relevant, scale), json)

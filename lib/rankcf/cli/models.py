@@ -81,10 +81,8 @@ def rank(
 
     refuse_overwriting([output], data, pairs)
     read = Reader(column, decimal, day_first, sheet)
-    asked = read_pairs(
-        pairs, **{role: name for role, name in read.columns.items() if role in ("user", "item")}
-    )
     model = _model(data, read, method, published, settings)
+    asked = read.table(read_pairs, pairs)
     _prepare(model, asked["user"].unique().to_list(), scheduler)
     _emit(model, model.rank(asked, unknown), output, f"Ranked by {model.name}")  # type: ignore[arg-type]
 

@@ -3,9 +3,9 @@
 import json
 import signal
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -15,6 +15,8 @@ from rankcf.experiments.parameters import parse_assignments
 
 if TYPE_CHECKING:
     from rankcf.data.ratings import Ratings
+
+T = TypeVar("T")
 
 Data = Annotated[str, Argument(metavar="DATA", help="A file, a folder or a data set's name.")]
 DataOrModel = Annotated[str, Argument(metavar="DATA", help="Ratings, or a model saved by fit.")]
@@ -54,19 +56,47 @@ class Reader:
         day_first: bool | None,
         sheet: str | None,
     ) -> None:
+        from rankcf.data.read import ROLES
+
         self.columns = parse_assignments(column or (), "--column user=customer")
         self.options: dict[str, Any] = {"decimal": decimal, "day_first": day_first, "sheet": sheet}
+        self.columns_were_found = False
+        for role in self.columns.keys() - {*ROLES, "score"}:
+            raise unknown_name("kind of column", role, (*ROLES, "score"))
 
     def __call__(self, source: str) -> "Ratings":
-        from rankcf.data.read import ROLES, read_ratings
+        from rankcf.data.read import read_ratings
 
-        for role in self.columns.keys() - set(ROLES):
-            raise unknown_name("kind of column", role, ROLES)
-        keywords: dict[str, Any] = {**self.columns, **self.options}
-        ratings = read_ratings(source, **keywords)
+        def read(columns: dict[str, Any]) -> "Ratings":
+            columns = {role: name for role, name in columns.items() if role != "score"}
+            return read_ratings(source, **columns, **self.options)
+
+        ratings = self._with_or_without_columns(read)
         for note in ratings.notes:
             progress.say(f"{ratings.name}: {note}")
         return ratings
+
+    def table(self, read: Callable[[str, Any], T], path: str) -> T:
+        """Pairs or ranked lists."""
+        from rankcf.data.readers.table import Options
+
+        return self._with_or_without_columns(lambda own: read(path, Options(own, **self.options)))
+
+    def _with_or_without_columns(self, read: Callable[[dict[str, Any]], T]) -> T:
+        """Once one file has had the named columns, another may have the usual ones instead."""
+        from rankcf.data.readers.layout import NoSuchColumnError
+
+        try:
+            found = read(self.columns)
+        except NoSuchColumnError as error:
+            if not self.columns_were_found:
+                raise
+            try:
+                return read({})
+            except RankCFError:
+                raise error from None
+        self.columns_were_found = True
+        return found
 
 
 def stop_at_once_on_ctrl_c() -> None:

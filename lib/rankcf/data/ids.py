@@ -20,6 +20,7 @@ def normalize_ids(ids: pl.Series) -> pl.Series:
     if ids.dtype.is_nested() or ids.dtype == pl.Object:
         raise RankCFError(f"Ids must be numbers or text, but column {ids.name!r} is {ids.dtype}.")
     if ids.dtype.is_numeric():
+        ids = ids.fill_nan(None) if ids.dtype.is_float() else ids
         whole = ids.cast(pl.Int64, strict=False)
         if whole.null_count() == ids.null_count() and (whole == ids).all():
             return whole
@@ -48,6 +49,25 @@ def id_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value).strip()
+
+
+def columns_of(frame: Any, names: tuple[str, ...], what: str) -> pl.DataFrame:
+    """These columns of a caller's frame, with normalised ids and nothing missing."""
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if not set(names) <= set(getattr(frame, "columns", ())):
+        raise RankCFError(f"{what} must be a frame with columns {', '.join(names)}.")
+    columns = {}
+    for name in names:
+        column = frame_column(frame, name)
+        is_id = name in ("user", "item")
+        columns[name] = (
+            normalize_ids(column) if is_id else column.cast(pl.Float64, strict=False).fill_nan(None)
+        )
+        if columns[name].null_count():
+            raise RankCFError(
+                f"{what} have no {name} in row {columns[name].is_null().to_list().index(True) + 1}."
+            )
+    return pl.DataFrame(columns)
 
 
 def hash_ids(ids: pl.Series) -> NDArray[np.uint64]:

@@ -32,6 +32,7 @@ class Ratings:
     titles: dict[str, str] = field(default_factory=dict)  # by the item id's text
     name: str = "ratings"
     notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
+    source_scale: tuple[float, float] | None = None  # of the ratings that these are a part of
 
     @classmethod
     def from_frame(cls, frame: Any, **columns: Any) -> "Ratings":
@@ -66,7 +67,8 @@ class Ratings:
         values += 0.0  # -0.0 becomes 0.0
         by_user = Rows.from_sorted(user_of[kept], item_of[kept], values, len(users))
         replaced = len(rating) - len(kept)
-        note = f"{replaced:,} repeated rating(s) of a pair replaced by the later one."
+        rule = " in the file" if times is None else ", by its timestamp"
+        note = f"{replaced:,} repeated rating(s) of a pair replaced by the later one{rule}."
         return cls(
             users,
             items,
@@ -129,6 +131,8 @@ class Ratings:
 
     def pair_hashes(self, seed: int) -> NDArray[np.uint64]:
         """A seeded random key for each rating that depends only on its user and item ids."""
+        if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
+            raise RankCFError(f"A seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
         of_user = np.repeat(mix(seed, self.users.hashes), self.by_user.lengths)
         return mix(of_user, self.items.hashes[self.by_user.columns])
 
@@ -142,7 +146,8 @@ class Ratings:
 
     def with_values(self, values: Floats) -> "Ratings":
         """The same pairs with other ratings, given in the order of `to_frame`."""
-        return replace(self, by_user=self.by_user._replace(values=np.array(values, np.float64)))
+        by_user = self.by_user._replace(values=np.array(values, np.float64))
+        return replace(self, by_user=by_user, source_scale=None)
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""
@@ -160,6 +165,7 @@ class Ratings:
             by_user=Rows(offsets(rows.lengths[users]), renumbered[rows.columns], rows.values),
             timestamps=None if self.timestamps is None else self.timestamps[wanted],
             notes=(),
+            source_scale=self.source_scale or self.scale,
         )
 
 

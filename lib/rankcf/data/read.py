@@ -66,17 +66,19 @@ def read_ratings(
     )
 
 
-def read_pairs(path: str | os.PathLike[str], **columns: str) -> pl.DataFrame:
+def read_pairs(path: str | os.PathLike[str], options: Options | None = None) -> pl.DataFrame:
     """Columns user and item of a file; any others are ignored."""
-    return _read_columns(path, ("user", "item"), Options(columns))
+    return _read_columns(path, ("user", "item"), options or Options())
 
 
-def read_ranked(path: str | os.PathLike[str], decimal: str | None = None) -> pl.DataFrame:
+def read_ranked(path: str | os.PathLike[str], options: Options | None = None) -> pl.DataFrame:
     """Columns user, item and score of a file, such as one that `rankcf rank` wrote."""
-    return _read_columns(path, ("user", "item", "score"), Options(decimal=decimal))
+    return _read_columns(path, ("user", "item", "score"), options or Options())
 
 
 def _read_columns(path: Any, roles: tuple[str, ...], options: Options) -> pl.DataFrame:
+    own = {role: name for role, name in options.columns.items() if role in roles}
+    options = replace(options, columns=own)
     file = locate.rating_files(locate.opened(Path(path).expanduser()))[0]
     with _naming(file.name):
         frame, notes = read_file(file, roles, options)

@@ -18,9 +18,12 @@ def holdout(
     `min_ratings` defaults to twice `per_user`. Other users stay whole in the training part,
     and `test.notes` counts them.
     """
+    ratings = Ratings.from_frame(ratings)
     needed = 2 * per_user if min_ratings is None else min_ratings
-    if per_user < 1 or needed <= per_user:
-        raise RankCFError("per_user must be at least 1, and min_ratings more than per_user.")
+    if per_user < 1 or per_user % 1 or needed <= per_user:
+        raise RankCFError(
+            "per_user must be a whole number from 1, and min_ratings more than per_user."
+        )
     counts = ratings.by_user.lengths
     tested = counts >= needed
     if not tested.any():
@@ -39,6 +42,7 @@ def kfold(
     ratings: Ratings, folds: int = 5, fold: int = 0, seed: int = 0
 ) -> tuple[Ratings, Ratings]:
     """One of `folds` equal random parts of all ratings as the test part, the rest for training."""
+    ratings = Ratings.from_frame(ratings)
     if not (0 <= fold < folds and 2 <= folds <= len(ratings)):
         raise RankCFError(f"Cannot take fold {fold} of {folds} from {len(ratings):,} ratings.")
     in_test = np.zeros(len(ratings), np.bool_)
@@ -54,6 +58,7 @@ def given_n(
     Users who would have fewer than `min_test` left are dropped from both parts, as in the
     CoFiRank experiments, and `test.notes` counts them.
     """
+    ratings = Ratings.from_frame(ratings)
     counts = ratings.by_user.lengths
     if given < 1 or min_test < 1 or counts.max() < given + min_test:
         raise RankCFError(f"No user can give {given} ratings and keep {min_test} for the test.")
@@ -70,6 +75,7 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
 
     Users who first appear after that moment cannot be tested, and `test.notes` counts them.
     """
+    ratings = Ratings.from_frame(ratings)
     times = ratings.timestamps
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rankcf.data.ids import frame_column, normalize_ids
+from rankcf import progress
+from rankcf.data.ids import columns_of
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
@@ -18,13 +19,13 @@ from rankcf.errors import RankCFError
 CUTOFFS = (1, 3, 5, 10)
 
 
-def grades(ratings: Floats) -> Floats:
+def grades(ratings: Floats, low: float, high: float) -> Floats:
     """The r of the gain 2^r - 1.
 
     Ratings within 0 to 10 are used as they are. Larger ones would let the top rating outweigh
     all others and negative ones would take NDCG out of [0, 1], so those are put on 0 to 5.
     """
-    low, high = min(ratings.min(), 0.0), ratings.max()
+    low = min(low, 0.0)
     if low == 0 and high <= 10:
         return ratings
     return 5 * (ratings - low) / (high - low) if high > low else np.full(len(ratings), 5.0)
@@ -39,12 +40,8 @@ class ScoredLists:
     """Each test user's list, best first, with the held-out rating of each item or NaN."""
 
     def __init__(self, ranked: Any, test: Ratings) -> None:
-        if not {"user", "item", "score"} <= set(getattr(ranked, "columns", ())):
-            raise RankCFError("The ranked lists need columns 'user', 'item' and 'score'.")
-        user, item = (normalize_ids(frame_column(ranked, name)) for name in ("user", "item"))
-        scores = frame_column(ranked, "score").cast(pl.Float64, strict=False).to_numpy()
-        if np.isnan(scores).any():
-            raise RankCFError(f"Row {np.isnan(scores).argmax() + 1} of the lists has no score.")
+        user, item, score = columns_of(ranked, ("user", "item", "score"), "The ranked lists")
+        scores = score.to_numpy()
         repeated = pl.DataFrame({"user": user, "item": item}).is_duplicated()
         if repeated.any():
             row = repeated.arg_max() or 0
@@ -52,6 +49,8 @@ class ScoredLists:
         users, items = test.users.find(user), test.items.find(item)
         if len(users) and (users < 0).all():
             raise RankCFError(f"No listed user, such as {user[0]!r}, is in the test ratings.")
+        if len(items) and (items < 0).all():
+            progress.say_once(f"No listed item, such as {item[0]!r}, is in the test ratings.")
         # The item key only fixes the order of additions within a tie.
         order = np.lexsort((items, -scores, users))[(users < 0).sum() :]
         users, items, scores = users[order], items[order], scores[order]
@@ -103,16 +102,23 @@ def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int])
 
 
 def evaluate_users(
-    ranked: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS, relevant: float | None = None
+    ranked: Any,
+    test: Ratings,
+    cutoffs: Sequence[int] = CUTOFFS,
+    relevant: float | None = None,
+    scale: tuple[float, float] | None = None,
 ) -> pl.DataFrame:
     """One row for each test user, with the metrics of `evaluate`."""
-    if not isinstance(test, Ratings):
-        test = Ratings.from_frame(test)
-    if not cutoffs or min(cutoffs) < 1:
+    test = Ratings.from_frame(test)
+    cutoffs = np.atleast_1d(cutoffs).tolist()
+    if not cutoffs or not all(isinstance(k, int) and k >= 1 for k in cutoffs):
         raise RankCFError("Cutoffs must be whole numbers from 1 up.")
+    scale = scale or test.source_scale or test.scale
+    if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
+        raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
     lists, truth = ScoredLists(ranked, test), test.by_user
-    grade = grades(truth.values)
-    threshold = relevance_threshold(*test.scale) if relevant is None else relevant
+    grade = grades(truth.values, *scale)
+    threshold = relevance_threshold(*scale) if relevant is None else relevant
     is_relevant = (truth.values >= threshold).astype(np.float64)
     hit = lists.expected(is_relevant)
     average_precision = lists.precision_at_hits(hit)
@@ -132,14 +138,23 @@ def evaluate_users(
 
 
 def evaluate(
-    ranked: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS, relevant: float | None = None
+    ranked: Any,
+    test: Ratings,
+    cutoffs: Sequence[int] = CUTOFFS,
+    relevant: float | None = None,
+    scale: tuple[float, float] | None = None,
 ) -> dict[str, float]:
     """Mean metrics over the test users; one who has no list scores 0 and is counted.
 
     `ndcg@k` has gain 2^r - 1 and `ndcg_linear@k` gain r. For `precision@k` and `map@k` a hit
     is a held-out rating of at least `relevant`: by default, see `relevance_threshold`.
+    Both depend on the `scale`, by default the range of the ratings that `test` was split from.
     """
-    return mean_metrics(evaluate_users(ranked, test, cutoffs, relevant))
+    test = Ratings.from_frame(test)
+    if relevant is None:
+        relevant = relevance_threshold(*(scale or test.source_scale or test.scale))
+    per_user = evaluate_users(ranked, test, cutoffs, relevant, scale)
+    return mean_metrics(per_user) | {"relevant_from": relevant}
 
 
 def mean_metrics(per_user: pl.DataFrame) -> dict[str, float]:

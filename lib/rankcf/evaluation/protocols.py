@@ -50,6 +50,10 @@ class Protocol:
     def __post_init__(self) -> None:
         if self.name not in PROTOCOLS:
             raise unknown_name("protocol", self.name, PROTOCOLS)
+        own = {"per_user": "holdout", "folds": "top-n", "given": "given-n", "test_share": "time"}
+        for option, protocol in own.items():
+            if self.name != protocol and getattr(self, option) != getattr(Protocol, option):
+                raise RankCFError(f"{option} belongs to protocol {protocol}, not {self.name}.")
         if self.max_users is not None and self.max_users < 2:
             raise RankCFError("max_users must be at least 2.")
 
@@ -109,7 +113,9 @@ class Protocol:
         """A split of the training part alone, for choosing settings."""
         inner = self
         if self.name == "given-n":
-            inner = replace(self, name="holdout", per_user=max(self.given // 5, 2))
+            if self.given < 4:
+                raise RankCFError("Tuning needs at least 4 given ratings a user, to set 2 aside.")
+            inner = Protocol(per_user=max(self.given // 5, 2), max_users=self.max_users)
         elif self.name == "holdout":
             inner = replace(self, per_user=None)
         return inner.split(train, seed + VALIDATION_SEED)
@@ -117,11 +123,8 @@ class Protocol:
     def fit(self, model: Method, train: Ratings, test: Ratings) -> float:
         """Fit, neighbour search included, for the test users; return the seconds taken."""
         users = _with_training(test, train)
-        return timed(
-            lambda: model.fit(
-                train, lazy=not self.is_top_n or len(users) < train.n_users / 2
-            ).prepare(users)
-        )[1]
+        lazy = not self.is_top_n or len(users) < train.n_users / 2
+        return timed(lambda: model.fit(train, lazy=lazy).prepare(users))[1]
 
     def measure(self, model: Method, test: Ratings, fit_seconds: float = 0.0) -> Outcome:
         """Ask a fitted model about the test users. One with no training ratings gets no list."""

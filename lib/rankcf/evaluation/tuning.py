@@ -100,6 +100,10 @@ def _storage(optuna: Any, journal: str | os.PathLike[str] | None) -> Any:
     if journal is None:
         return None
     Path(journal).parent.mkdir(parents=True, exist_ok=True)
+    with Path(journal).open("a+b") as file:
+        file.seek(0)
+        if file.read(10) not in (b"", b'{"op_code"'):
+            raise RankCFError(f"{journal} is not a tuning journal. Choose another name.")
     backends = optuna.storages.journal
     lock = backends.JournalFileOpenLock(str(journal))
     return optuna.storages.JournalStorage(backends.JournalFileBackend(str(journal), lock))

@@ -14,7 +14,8 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
 from rankcf.data.splits import own_split
 from rankcf.data.synthetic import synthetic
-from rankcf.errors import RankCFError, TooLargeError, unknown_name
+from rankcf.errors import RankCFError, unknown_name
+from rankcf.evaluation.metrics import relevance_threshold
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.evaluation.tuning import tune
 from rankcf.experiments.comparison import Comparison, summarize
@@ -90,6 +91,8 @@ def compare(
     protocol = Protocol(protocol) if isinstance(protocol, str) else protocol
     entries = _entries(methods, protocol, published, settings or {})
     ratings = read_ratings(data)
+    if test is not None and protocol.name in ("time", "given-n"):
+        raise RankCFError(f"Protocol {protocol.name} makes its own test part: give no test file.")
     own_test = None if test is None else read_ratings(test)
     plan = _Plan(
         ratings, own_test, protocol if own_test else protocol.fitted_to(ratings), seed, trials
@@ -124,6 +127,8 @@ def compare(
     for entry in entries:
         own = runs[entry.name]
         if refusal := max(run.refusal for run in own):
+            if entry.name in ("random", protocol.baseline):
+                raise RankCFError(refusal)
             notes.append(f"{entry.name} was not run: {refusal}")
             continue
         tuned = {"tuned": [run.tuned for run in own]} if trials else {}
@@ -145,7 +150,9 @@ def compare(
         "notes": notes,
     }
     result |= summarize(rows, outcomes, activity(first_split[0]))
-    return Comparison(new_record(describe_data(ratings), result))
+    scale = first_split[1].source_scale or first_split[1].scale
+    hits = {} if protocol.is_top_n else {"relevant_from": relevance_threshold(*scale)}
+    return Comparison(new_record(describe_data(ratings), result) | hits)
 
 
 def activity(train: Ratings) -> pl.DataFrame:
@@ -255,7 +262,7 @@ def _run(
             ).settings
             model = model.with_settings(**tuned)
         seconds = protocol.fit(model, train, test)
-    except TooLargeError as error:
+    except RankCFError as error:
         return [_Run(None, refusal=str(error))] * len(group)
     runs = []
     for entry in group:
@@ -263,7 +270,7 @@ def _run(
         twin = model.rescored(**{name: wanted[name] for name in model.SCORING_SETTINGS})
         try:
             runs.append(_Run(protocol.measure(twin, test, seconds), tuned))
-        except TooLargeError as error:
+        except RankCFError as error:
             runs.append(_Run(None, refusal=str(error)))
     return runs
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ VERDICT_DATA = ("ml-100k", *THESIS_DATA)
 SAMPLED = Protocol(max_users=2000)  # for studies with many entries
 TRIALS = 6
 TUNABLE = [name for name in METHODS if name not in ("random", "popularity", "ubcf")]
+# Early stopping is a search of its own, and would give DO-NMF a larger budget than the others.
+UNTUNED: dict[str, dict[str, Any]] = {"do-nmf": {"validation": 0.0, "passes": 6}}
 FINDERS = ("svd", "nmf", "do-nmf", "ease")
 
 
@@ -99,13 +102,15 @@ def listcf_top_k(setup: Setup) -> Result:
     return setup.compare(entries, sample_users(setup.ratings, 1000))
 
 
-def given(n: int) -> Callable[[Setup], Result]:
+def given(n: int, setup: Setup) -> Result:
+    """CoFiRank's published figures are all for ml-100k, so it runs only there."""
     entries = [
         Entry("cofirank", {"loss": loss, "penalty": penalty}, True, f"cofirank, {loss} loss")
         for loss, penalty in (("ndcg", 1.0), ("ordinal", 0.3))
+        if setup.ratings.name == "ml-100k"
     ]
     entries += [Entry("listrank-mf", published=True), Entry("gp-rank")]
-    return lambda setup: setup.compare(entries, protocol=Protocol("given-n", given=n))
+    return setup.compare(entries, protocol=Protocol("given-n", given=n))
 
 
 def ingredients(setup: Setup) -> Result:
@@ -150,7 +155,7 @@ def tuning(setup: Setup) -> Result:
     """The same budget for every method. A check runs only each winner again."""
     train, methods = holdout(setup.ratings)[0], {}
     for name in TUNABLE:
-        model = make_method(name)
+        model = make_method(name, **UNTUNED.get(name, {}))
         if setup.checking:
             methods[name] = stored = setup.tuned()[name]
             stored["score"] = tune(
@@ -165,7 +170,12 @@ def tuning(setup: Setup) -> Result:
 
 def tuned(setup: Setup) -> Result:
     """The winners of `tuning`, on the test part that tuning never saw."""
-    return setup.compare([Entry(name, found["settings"]) for name, found in setup.tuned().items()])
+    return setup.compare(
+        [
+            Entry(name, UNTUNED.get(name, {}) | found["settings"])
+            for name, found in setup.tuned().items()
+        ]
+    )
 
 
 def defaults(setup: Setup) -> Result:
@@ -180,9 +190,9 @@ STUDIES = {
     "top-n": Study(top_n, ("ml-100k",)),
     "donmf-variants": Study(donmf_variants, ("ml-100k",)),
     "listcf-top-k": Study(listcf_top_k, ("ml-1m",)),
-    "given-10": Study(given(10), ("ml-100k",)),
-    "given-20": Study(given(20), ("ml-100k",)),
-    "given-50": Study(given(50), ("ml-100k", "ml-1m")),
+    "given-10": Study(partial(given, 10), ("ml-100k",)),
+    "given-20": Study(partial(given, 20), ("ml-100k",)),
+    "given-50": Study(partial(given, 50), ("ml-100k", "ml-1m")),
     "defaults": Study(defaults, ("ml-small", "ml-latest-small", "movietweetings-100k", "ml-1m")),
     "ingredients": Study(ingredients, VERDICT_DATA),
     "neighborhood-size": Study(neighborhood_size, VERDICT_DATA),

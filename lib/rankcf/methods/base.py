@@ -124,8 +124,9 @@ class Method(Settings):
     def rank(self, pairs: Any, unknown: Unknown = "error") -> pl.DataFrame:
         """Order each user's items in `pairs`: Ratings, or a frame with columns user and item.
 
-        An item that has no training ratings is ranked on no evidence. An unknown user is an
-        error, or with `unknown="popular"` gets popularity order, marked in a `source` column.
+        An item that has no training ratings is ranked on no evidence; if no item is known, that
+        is an error. So is an unknown user, who with `unknown="popular"` gets popularity order
+        instead, marked in a `source` column.
         """
         frame = lists.pairs_frame(pairs)
         asked, row_of_pair = Ids.encode(frame["user"])

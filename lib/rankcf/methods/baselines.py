@@ -9,7 +9,7 @@ from rankcf.data.ids import mix
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.settings import CountOrZero, NonNegative, Span
+from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span
 from rankcf.methods.training import Profiles, Training
 
 
@@ -23,7 +23,7 @@ class Random(Method):
 
     name: ClassVar = "random"
 
-    seed: CountOrZero = 0
+    seed: Seed = 0
 
     def _draw(self, user_keys: np.ndarray, items: np.ndarray) -> Floats:
         return mix(self.seed, user_keys, self.train_.item_keys[items], 1) / 2.0**64

@@ -10,7 +10,7 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.methods.explanation import Parts
 from rankcf.methods.factors import FactorModel, random_factors
 from rankcf.methods.linear import ridge_rows
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Seed, Span
 from rankcf.methods.training import Profiles, Training
 
 
@@ -36,7 +36,7 @@ class BiasedMF(FactorModel):
     penalty: Positive = 0.07
     damping: NonNegative = 25.0
     passes: Count = 10
-    seed: CountOrZero = 0
+    seed: Seed = 0
 
     def _fit(self, train: Training) -> None:
         self.item_means_ = train.item_means(self.damping)

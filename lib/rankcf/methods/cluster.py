@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.settings import Count, CountOrZero, Positive, Span
+from rankcf.methods.settings import Count, CountOrZero, Positive, Seed, Span
 from rankcf.methods.svd import leading_directions
 from rankcf.methods.training import Profiles, Training
 
@@ -36,7 +36,7 @@ class Cluster(Method):
     shortlist: CountOrZero = 30
     clusters: Count = 12
     damping: Positive = 20.0
-    seed: CountOrZero = 0
+    seed: Seed = 0
 
     def _residuals(self, rated: Rows) -> tuple[Floats, Any]:
         excess = rated.values - self.item_means_[rated.columns]

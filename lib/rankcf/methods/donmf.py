@@ -68,7 +68,7 @@ class DONMF(NMF):
         return pl.DataFrame(self.history_, schema, orient="row")
 
     def _fit(self, train: Training) -> None:
-        a_pass = 1e-9 * len(train.by_user.values) * train.n_items / thread_count()
+        a_pass = 0.6e-9 * len(train.by_user.values) * train.n_items / thread_count()
         advice = "Use fewer passes, or leave out rarely rated items."
         require_time(a_pass * self.passes * (1.5 if self.validation else 1), self.name, advice)
         self.history_: list[list[float | None]] = []

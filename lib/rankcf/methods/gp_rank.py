@@ -1,6 +1,6 @@
 """GPRank, the default: a Gaussian process to order items, and an item model to find them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
@@ -15,7 +15,7 @@ from rankcf.methods.explanation import Parts
 from rankcf.methods.gp import habits, process
 from rankcf.methods.gp.tastes import Side, first_guess, fit_tastes
 from rankcf.methods.linear import add_rows, co_occurrence, pair_dots
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Span
+from rankcf.methods.settings import Count, NonNegative, Seed, Span
 from rankcf.methods.training import Profiles, Training
 
 HABITS = 48
@@ -56,7 +56,25 @@ class GPRank(Method):
     head: Count = 4096
     smoothing: NonNegative = 0.3
     liking: NonNegative = 0.1
-    seed: CountOrZero = 0
+    seed: Seed = 0
+
+    def regression(
+        self, ratings: Mapping[Any, float], items: Iterable[Any]
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """A new user's problem in full: prior mean and kernel over their rated items and then
+        `items`, and the rated items' noise and targets."""
+        user, wanted = self._new_user(ratings), self._find_items([*ratings, *items])
+        rated, prior, _, noise = next(self._regressions(user))
+        own = np.searchsorted(rated, wanted[: len(ratings)])
+        places, loadings = self._head[1][wanted], self.loadings_[wanted]
+        local = self._local[np.ix_(places, places)] * np.outer(places >= 0, places >= 0)
+        mean = self.item_biases_[wanted] + loadings @ prior
+        return (
+            mean,
+            loadings @ loadings.T + local,
+            noise[own],
+            self._targets(user.ratings.values)[own],
+        )
 
     def _gains(self, ratings: Floats) -> Floats:
         low, high = self.scale_.to_values(np.array(self.ratings_.scale))

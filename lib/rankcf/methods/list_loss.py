@@ -10,7 +10,7 @@ from rankcf.methods.factors import Adam, FactorModel, random_factors, require_fi
 from rankcf.methods.limits import require_time
 from rankcf.methods.linear import pair_dots
 from rankcf.methods.parallel import in_parallel, spans, thread_count
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Seed
 from rankcf.methods.training import Training
 
 BLOCK_USERS = 512
@@ -34,7 +34,7 @@ class ListLossModel(FactorModel):
     penalty: NonNegative = 1.0
     step: Positive = 0.1
     passes: Count = 60
-    seed: CountOrZero = 0
+    seed: Seed = 0
 
     def _loss_gradient(self, rated: Rows, scores: Floats, turn: int) -> Floats:
         """The derivative of each user's loss by the score of each rated item."""

@@ -6,24 +6,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.data.ids import frame_column, mix, normalize_ids
+from rankcf.data.ids import columns_of, mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
-from rankcf.errors import RankCFError
 
 
 def pairs_frame(pairs: Any) -> pl.DataFrame:
     """The distinct (user, item) pairs of Ratings or of a pandas or polars frame."""
     if isinstance(pairs, Ratings):
         return pairs.to_frame().select("user", "item")
-    if not {"user", "item"} <= set(getattr(pairs, "columns", ())):
-        raise RankCFError("Pairs must be Ratings, or a frame with columns 'user' and 'item'.")
-    frame = pl.DataFrame(
-        {name: normalize_ids(frame_column(pairs, name)) for name in ("user", "item")}
-    )
-    if frame.null_count().sum_horizontal().item():
-        raise RankCFError("A pair has no user or no item.")
-    return frame.unique()
+    return columns_of(pairs, ("user", "item"), "The pairs").unique()
 
 
 def lots(user_keys: NDArray[np.uint64], item_keys: NDArray[np.uint64]) -> Floats:

@@ -12,7 +12,7 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.factors import FactorModel
 from rankcf.methods.limits import require_time
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Span
+from rankcf.methods.settings import Count, NonNegative, Seed, Span
 from rankcf.methods.training import Training
 
 
@@ -36,7 +36,7 @@ class NMF(FactorModel):
     ridge: NonNegative = 0.0
     solver: Literal["cd", "mu"] = "cd"
     iterations: Count = 50
-    seed: CountOrZero = 0
+    seed: Seed = 0
 
     def _fit(self, train: Training) -> None:
         self._keep(*self._factorize(train))
@@ -52,19 +52,16 @@ class NMF(FactorModel):
         rank = min(self.factors, train.n_users, train.n_items)
         seconds = 3e-9 * len(train.by_user.values) * rank * self.iterations
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
-        start = "nndsvd" if self.solver == "cd" else "random"
-        solver = decomposition.NMF(
-            rank,
-            init=start,
-            solver=self.solver,
-            max_iter=self.iterations,
-            random_state=self.seed,
-            alpha_W=self.ridge / train.n_items,
-            alpha_H=self.ridge / train.n_users,
-        )
-        with warnings.catch_warnings(), np.errstate(invalid="ignore"):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # `iterations` is a setting
-            users = solver.fit_transform(train.matrix())
+        ridge = {"alpha_W": self.ridge / train.n_items, "alpha_H": self.ridge / train.n_users}
+        options = {"solver": self.solver, "max_iter": self.iterations, "random_state": self.seed}
+        # The SVD-based start is the better one, but is undefined for some matrices of low rank.
+        for start in ("nndsvd", "random") if self.solver == "cd" else ("random",):
+            solver = decomposition.NMF(rank, init=start, **options, **ridge)
+            with warnings.catch_warnings(), np.errstate(invalid="ignore"):
+                warnings.simplefilter("ignore", ConvergenceWarning)  # `iterations` is a setting
+                users = solver.fit_transform(train.matrix())
+            if np.isfinite(users).all() and np.isfinite(solver.components_).all():
+                break
         return users, solver.components_.T
 
     def _fold_in(self, rated: Rows) -> Floats:

@@ -18,6 +18,7 @@ class Span:
 
 Count = Annotated[int, Span(1)]
 CountOrZero = Annotated[int, Span(0)]
+Seed = Annotated[int, Span(0, 2**32 - 1)]
 Positive = Annotated[float, Span(1e-12)]
 NonNegative = Annotated[float, Span(0)]
 Share = Annotated[float, Span(0, 1)]
@@ -73,5 +74,5 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
     if is_number and not isinstance(value, bool) and span.low <= value <= min(span.high, 1e18):
         return number(value)
     wanted = "a whole number" if number is int else "a number"
-    upper = "up" if span.high == math.inf else f"to {span.high:g}"
+    upper = "up" if span.high == math.inf else f"to {span.high:.10g}"
     raise RankCFError(f"Setting {name} must be {wanted} from {span.low:g} {upper}, not {value!r}.")

@@ -10,6 +10,7 @@ from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from rankcf import progress
+from rankcf.experiments.comparison import Comparison
 from rankcf.paths import project_root
 from rankcf.report import plots, tables
 
@@ -42,3 +43,9 @@ def source(*functions: Any) -> None:
 def printed() -> dict[str, Any]:
     """The figures that the papers print."""
     return json.loads((project_root() / "data" / "printed.json").read_bytes())
+
+
+def results(comparison: Comparison) -> None:
+    """A comparison's headline, best first, under the name of its protocol. Times would vary."""
+    frame = tables.summary(comparison)
+    say(f"*{tables.markdown_text(comparison.title)}*\n\n{tables.markdown(frame[:, :4])}")

@@ -49,6 +49,10 @@ def footnotes(comparison: Comparison) -> list[str]:
         "± is a 95% interval over users. p is from a paired t-test over users, Holm-corrected for "
         "all pairs. Fit time includes similarity and neighbour search, and excludes compiling."
     )
+    if "relevant_from" in comparison.record:
+        legend += (
+            f" For precision and MAP, a hit is {comparison.record['relevant_from']:g} or more."
+        )
     tuned = [
         f"{entry['label']} tuned to: {'; '.join(format_settings(one) for one in entry['tuned'])}."
         for entry in comparison.result["entries"]

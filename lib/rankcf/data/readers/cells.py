@@ -12,6 +12,7 @@ from itertools import islice
 import polars as pl
 from bs4.dammit import UnicodeDammit
 
+from rankcf.data.readers.layout import NUMBER
 from rankcf.data.readers.locate import File
 from rankcf.errors import RankCFError, TooLargeError
 
@@ -39,10 +40,24 @@ def file_bytes(file: File) -> bytes:
     return bytes(content)
 
 
-def decode(content: bytes) -> str:
-    """Unicode with a byte-order mark, UTF-8 or Windows-1252, with plain line ends."""
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def decode(content: bytes) -> tuple[str, str | None]:
+    """The text, with plain line ends, and its encoding: by its mark, UTF-8 or Windows-1252."""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    return text, decoded.original_encoding
+
+
+def decode_table(content: bytes) -> tuple[str, tuple[str, ...]]:
+    """The text and a note on its encoding. A mix of two would make two users of one name."""
+    text, encoding = decode(content)
+    if "\0" in text[:4096]:
+        raise RankCFError("it is not text. Save it as CSV in UTF-8, or as .xlsx or .parquet.")
+    if not text or (encoding or "").startswith(("utf", "ascii")):
+        return text, ()
+    if re.search(rb"[\xc2\xc3][\x80-\xbf]", content):
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise RankCFError(f"line {line} is not UTF-8, though other text is. Save it all as UTF-8.")
+    return text, (f"It is not UTF-8, and was read as {encoding}.",)
 
 
 def head_rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -86,11 +101,14 @@ def _quoted_rows(text: str, separator: str, first_line: int) -> Iterator[pl.Data
         line = first_line
         try:
             for cells in reader:
+                if first_line + reader.line_num > line + 1 and _hides_rows(cells, separator):
+                    raise csv.Error("the cell that it opens would swallow the rows below")
                 yield line, cells
                 line = first_line + reader.line_num
         except csv.Error as error:
             raise RankCFError(f"line {line}: a quotation mark is out of place ({error}).") from None
 
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long review is no mistake
     remaining = rows()
     while chunk := list(islice(remaining, 200_000)):
         width = max(1, *(len(cells) for _, cells in chunk))
@@ -98,6 +116,11 @@ def _quoted_rows(text: str, separator: str, first_line: int) -> Iterator[pl.Data
         schema = {"line": pl.UInt32} | {str(place): pl.String for place in range(width)}
         frame = pl.DataFrame(padded, schema, orient="row")
         yield frame.select("line", cells=pl.concat_list(pl.exclude("line")))
+
+
+def _hides_rows(cells: list[str], separator: str) -> bool:
+    inner = [line.split(separator) for cell in cells for line in cell.split("\n")[1:]]
+    return any(len(row) == len(cells) and any(map(NUMBER.fullmatch, row)) for row in inner)
 
 
 def sheet_rows(content: bytes) -> dict[str, pl.DataFrame]:

@@ -49,12 +49,12 @@ def read_file(file: File, roles: Sequence[str], options: Options) -> Table:
         return read_frame(frame, roles, options)
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _read_workbook(cells.sheet_rows(cells.file_bytes(file)), roles, options)
-    text = cells.decode(cells.file_bytes(file))
-    if "\0" in text[:4096]:
-        raise RankCFError("it is not text. Save it as CSV in UTF-8, or as .xlsx or .parquet.")
+    text, encoding_notes = cells.decode_table(cells.file_bytes(file))
     separator, layout = _text_layout(text, roles, options)
     frame, notes = _typed(cells.text_rows(text, separator, layout.first_line), layout, options)
-    return frame.with_columns(map(values.unguarded, frame.select("user", "item"))), notes
+    return frame.with_columns(
+        map(values.unguarded, frame.select("user", "item"))
+    ), encoding_notes + notes
 
 
 def read_frame(frame: Any, roles: Sequence[str], options: Options) -> Table:

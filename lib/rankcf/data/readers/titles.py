@@ -8,6 +8,7 @@ import polars as pl
 
 from rankcf.data.readers.cells import decode
 from rankcf.data.readers.locate import File
+from rankcf.errors import RankCFError
 
 NAMES = (
     "titles.parquet", "u.item", "movies.dat", "movies.csv",
@@ -27,8 +28,11 @@ def titles_beside(ratings: File) -> dict[str, str]:
 
 def _titles(name: str, content: bytes) -> dict[str, str]:
     if name.endswith(".parquet"):
-        return dict(pl.read_parquet(content, columns=["item", "title"]).cast(pl.String).iter_rows())
-    text = decode(content)
+        try:
+            return dict(pl.read_parquet(content).select("item", "title").cast(pl.String).rows())
+        except pl.exceptions.PolarsError:
+            raise RankCFError(f"{name} is not a Parquet file of item and title.") from None
+    text = decode(content)[0]
     if name.startswith("movie_titles"):  # id, year, then a title whose commas are not quoted
         rows = [line.split(",", 2) for line in text.split("\n") if line.count(",") >= 2]
         return {film: f"{title} ({year})".removesuffix(" (NULL)") for film, year, title in rows}

@@ -23,7 +23,7 @@ def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> 
 
 def parse_ids(cells: pl.Series, lines: pl.Series, from_text: bool) -> pl.Series:
     """Ids from text become whole numbers only if that changes how none of them is written."""
-    ids = normalize_ids(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+    ids = normalize_ids(cells)
     empty = ids.is_null() | (ids == "") if ids.dtype == pl.String else ids.is_null()
     refuse(empty, lines, ids, f"the {cells.name} is missing.")
     if not from_text:
@@ -47,6 +47,8 @@ def without_points(ids: pl.Series) -> pl.Series:
 def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl.Series:
     """Finite numbers, written with a decimal point or a decimal comma."""
     role = cells.name
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        raise RankCFError(f"the {role} column holds {cells.dtype}, not numbers.")
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = cells.cast(pl.String).replace("", None)
     refuse(cells.is_null(), lines, cells, f"the {role} is missing.")
@@ -79,7 +81,7 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
 
 def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
     """Whole numbers that sort as the times do. Numbers may be in any one unit."""
-    if cells.dtype.is_temporal():
+    if cells.dtype in (pl.Date, pl.Datetime):
         cells = cells.to_physical()
     if not cells.dtype.is_numeric():
         cells = cells.cast(pl.String).replace("", None)
@@ -93,6 +95,9 @@ def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> p
         return cells.rank("dense").cast(pl.Int64)
     times = cells.cast(pl.Int64, strict=False)
     refuse(times.is_null(), lines, cells, "{} is not a time.")
+    ends_in_year = (times % 10_000).is_between(1900, 2099) & times.is_between(10**6, 32 * 10**6)
+    if ends_in_year.all():  # no month is 19 or 20, so these are not year, month, day
+        refuse(ends_in_year, lines, cells, "{} ends in its year. Write dates as 2024-01-31.")
     return times
 
 
@@ -100,6 +105,11 @@ def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> 
     import pandas as pd
 
     refuse(cells.is_null(), lines, cells, "the time is missing.")
+    has_date = cells.str.contains(r"\d{4}|\d[-/. ]\w+[-/., ]+\d")
+    refuse(~has_date, lines, cells, "{} has no date in it.")
+    if day_first is None:
+        short = cells.str.contains(r"^\d\d-\d\d-\d\d\b")
+        refuse(short, lines, cells, "{} may start or end with its year. Write dates as 2024-01-31.")
     first, mark, second = cells.str.extract_groups(DAY_AND_MONTH).struct.unnest().get_columns()
     first, second = first.cast(pl.Int8), second.cast(pl.Int8)
     if day_first is None:

@@ -1,0 +1,45 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Foundations
+    chapters:
+      - file: book/foundations/ranking
+      - file: book/foundations/data
+      - file: book/foundations/similarity
+      - file: book/foundations/metrics
+  - caption: Methods
+    chapters:
+      - file: book/methods/pointcf
+      - file: book/methods/eigenrank
+      - file: book/methods/vsrank
+      - file: book/methods/listcf
+      - file: book/methods/baselines
+      - file: book/methods/donmf
+      - file: book/methods/factorization
+      - file: book/methods/trees
+      - file: book/methods/gprank
+  - caption: Findings
+    chapters:
+      - file: book/findings/thesis
+      - file: book/findings/audit
+      - file: book/findings/verdict
+      - file: book/findings/performance
+      - file: book/findings/exhibits
+      - file: book/findings/errata
+  - caption: Manual
+    chapters:
+      - file: book/manual/own-data
+      - file: book/manual/models
+      - file: book/manual/rerunning
+        sections:
+          - file: book/experiments/compare
+          - file: book/experiments/top-n
+      - file: book/manual/adding-a-method
+      - file: book/manual/cli
+      - file: book/manual/api
+      - file: book/manual/limits
+      - file: book/manual/faq
+  - caption: Reference
+    chapters:
+      - file: book/reference/notation
+      - file: book/reference/bibliography

@@ -1,0 +1,185 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # An audit of the DO-NMF paper's tables
+#
+# Ifada, Alim and Sophan (2019) report that DO-NMF beats four baselines on MovieLens-100K, with precision above 0.99. We ran the protocol that they
+# state and got very different figures. This chapter sets out what we can show and, separately, what we can only guess. We have not seen the authors'
+# code, and a short conference paper cannot record every detail. Their central idea, [climbing a smoothed DCG](../methods/donmf.ipynb), does work.
+#
+# The stated protocol is five folds over the ratings, a list from the catalogue for each user, and a hit for each held-out item. We leave training items out of the
+# lists, as is usual. Every measured figure here comes from the records of the `paper` and `paper-audit` studies, with `published` settings.
+
+# %% tags=["remove-cell"]
+import numpy as np
+
+from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.records import read_record, record_path
+from rankcf.report import plots
+from rankcf.report.notebook import printed, say, show, table
+
+study = Comparison.recorded("paper", "ml-100k")
+audit = read_record(record_path("paper-audit", "ml-100k"))["result"]
+theirs, cutoffs = printed()["ifada"], (1, 5, 10, 15, 20)
+
+
+def beside(figures, metric):
+    rows = [
+        {"method": method}
+        | {
+            f"@{k}": f"{study.mean(method, f'{metric}@{k}'):.3f} ({figures[method][str(k)]:.3f})"
+            for k in cutoffs
+        }
+        for method in figures
+    ]
+    rows.append(
+        {"method": "perfect"}
+        | {f"@{k}": f"{audit['ceiling'][f'{metric}@{k}']:.3f}" for k in cutoffs}
+    )
+    rows += [
+        {"method": name} | {f"@{k}": f"{study.mean(name, f'{metric}@{k}'):.3f}" for k in cutoffs}
+        for name in ("popularity", "random")
+    ]
+    table(rows)
+
+
+# %% [markdown]
+# (ifada-table-2)=
+# ## Precision (paper, Table 2)
+#
+# Measured, with the printed figure in brackets. "Perfect" lists exactly the held-out items.
+
+# %% tags=["remove-input"]
+beside(theirs["table_2"], "precision")
+
+# %% [markdown]
+# (ifada-table-3)=
+# ## NDCG (paper, Table 3)
+#
+# By the paper's Eq. 13 to 15, whose ideal list always has $N$ hits.
+
+# %% tags=["remove-input"]
+beside(theirs["table_3"], "ndcg_paper")
+
+# %% [markdown]
+# ## What we can show
+#
+# ### The printed figures are above the ceiling
+
+# %% tags=["remove-input"]
+ceiling = [audit["ceiling"][f"precision@{k}"] for k in cutoffs]
+canvas, panels = plots.figure(2, height=3.4, sharey=True)
+for axes, name in zip(panels, ("Printed", "Measured"), strict=True):
+    axes.fill_between(cutoffs, ceiling, 1.03, color="#EEEEEE")
+    axes.plot(cutoffs, ceiling, "--", color=plots.DARK, label="perfect")
+    axes.plot(
+        cutoffs,
+        [study.mean("random", f"precision@{k}") for k in cutoffs],
+        ":",
+        color=plots.DARK,
+        label="random",
+    )
+    for method, figures in theirs["table_2"].items():
+        values = (
+            list(figures.values())
+            if name == "Printed"
+            else [study.mean(method, f"precision@{k}") for k in cutoffs]
+        )
+        axes.plot(cutoffs, values, label=method, **plots.look(method))
+    axes.set(title=name, xlabel="list length, N", xticks=cutoffs)
+panels[0].set_ylabel("precision@N")
+canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+show(
+    canvas,
+    "Four of the five printed precision curves run above the perfect recommender's. The measured ones are far below it.",
+)
+impossible = [
+    method for method, figures in theirs["table_2"].items() if figures["20"] > ceiling[-1]
+]
+assert len(impossible) == 4
+say(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Four methods are printed above
+that, DO-NMF at {theirs["table_2"]["do-nmf"]["20"]:.3f}. This argument does not depend on how we implemented any method.
+
+Eq. 12 has a factor of 100, so the figures might be percentages. But then all are below random order's {100 * study.mean("random", "precision@10"):.1f}%, and they could not equal
+the NDCG@1 of Table 3, as three of them do.""")
+
+# %% [markdown]
+# ### The two tables disagree
+#
+# For a list of one item, precision and NDCG are the same number: 1 for a hit and 0 for a miss.
+
+# %% tags=["remove-input"]
+assert all(
+    np.isclose(study.mean(method, "precision@1"), study.mean(method, "ndcg_paper@1"))
+    for method in study.labels
+)
+table(
+    [
+        {
+            "method": method,
+            "printed precision@1": theirs["table_2"][method]["1"],
+            "printed NDCG@1": theirs["table_3"][method]["1"],
+        }
+        for method in theirs["table_2"]
+    ],
+    5,
+)
+
+# %% [markdown]
+# For IBCF and NMF they differ enormously, so those rows of the two tables did not come from the same lists and the same hits. The paper's claim that DO-NMF is far ahead in
+# NDCG rests largely on those two rows.
+#
+# ### SVD at full rank cannot recommend
+
+# %% tags=["remove-input"]
+assert not study.beats("svd", "random")
+assert study.beats("nmf", "do-nmf")
+defaults = Comparison.recorded("top-n", "ml-100k")
+assert defaults.beats("do-nmf", "nmf")
+say(f"""With 943 factors the SVD returns the training matrix, in which every unseen item is 0. We measure precision@10 of {study.mean("svd"):.3f}, no better than chance. The paper prints {theirs["table_2"]["svd"]["10"]:.3f}.
+
+### With the published settings, the ascent does harm
+
+NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. That depends on our choice of 10 full-batch passes, which the text does not specify.
+With settings chosen on validation data the order is the paper's: NMF {defaults.mean("nmf"):.3f} and DO-NMF {defaults.mean("do-nmf"):.3f}.""")
+
+# %% [markdown]
+# ## What we can only guess
+#
+# Which departures from the stated protocol would give figures like the printed ones? We tried four, on the first fold. The table shows precision@20, where the ceiling is lowest.
+
+# %% tags=["remove-input"]
+slips = {(row["slip"], row["method"]): row for row in audit["slips"]}
+methods, names = list(theirs["table_2"]), list(dict.fromkeys(slip for slip, _ in slips))
+table(
+    [{"protocol": "printed"} | {method: theirs["table_2"][method]["20"] for method in methods}]
+    + [
+        {"protocol": slip} | {method: slips[slip, method]["precision@20"] for method in methods}
+        for slip in names
+    ]
+)
+above = {slip for (slip, _), row in slips.items() if row["precision@20"] > ceiling[-1] + 0.01}
+assert above == {"training items left in, as hits"}
+as_hits = {
+    method: slips["training items left in, as hits", method]["precision@20"] for method in methods
+}
+assert as_hits["do-nmf"] > as_hits["nmf"] > 0.7
+assert as_hits["ibcf"] < 0.1
+say(f"""Only one slip breaks the ceiling: leaving the training items in the list and counting them as hits. It rewards a model for remembering its input. It gives SVD {as_hits["svd"]:.3f}, close to the
+printed figure, and it puts DO-NMF above NMF. It would also explain why tuning chose full rank for SVD.
+
+Leaving training items in as *misses* gives NMF a precision@1 of {slips["training items left in, as misses", "nmf"]["precision@1"]:.3f} that rises further down the list. NMF's row in Table 3 starts at
+{theirs["table_3"]["nmf"]["1"]:.3f} and rises too.""")
+
+# %% [markdown]
+# These are resemblances, not findings. No single slip gives all five rows, and none gives the printed rows for UBCF or IBCF.
+#
+# ## What to take from it
+#
+# Put a perfect recommender and a random one in every table. They cost a line each, and a result outside them shows a fault in the protocol before anyone relies on it.

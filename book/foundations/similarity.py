@@ -1,0 +1,188 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Similarities
+#
+# Every neighbourhood method asks one question first: whose taste is like yours? This chapter gives the classic answers
+# and shows the weakness that they share.
+#
+# (koskela-table-2)=
+# ## Four viewers (thesis, Table 2)
+#
+# The thesis takes this example from the *Recommender Systems Handbook*. Eric has not seen *Titanic*.
+
+# %%
+import numpy as np
+
+import rankcf
+from rankcf.methods.plain.similarity import co_rated, cosine, kendall_tau, overlap_weight, pearson
+from rankcf.report import plots
+from rankcf.report.examples import as_ratings, matrix_table
+from rankcf.report.notebook import say, show, source
+
+_ = np.nan
+users = ["John", "Lucy", "Eric", "Diane"]
+films = ["The Matrix", "Titanic", "Die Hard", "Forrest Gump", "Wall-E"]
+R = np.array([[5, 1, _, 2, 2], [1, 5, 2, 5, 5], [2, _, 3, 5, 4], [4, 3, 5, 3, _]])
+john, lucy, eric, diane = R
+matrix_table(R, users, films)
+
+# %% [markdown]
+# ## Cosine
+#
+# Treat two users' ratings of their shared films as vectors $x$ and $y$, and measure the angle between them:
+#
+# $$\cos(x, y) = \frac{x \cdot y}{\|x\|\,\|y\|}$$
+
+# %% tags=["remove-input"]
+source(co_rated, cosine)
+assert cosine(john, lucy) > 0.5
+say(
+    f"John and Lucy disagree about everything, yet their cosine is {cosine(john, lucy):.2f}. Stars are all positive, so all the vectors point roughly the same way."
+)
+
+# %% [markdown]
+# (koskela-table-3)=
+# ## Pearson correlation (thesis, Table 3)
+#
+# Subtract each user's mean first, so that a film below that mean counts as a dislike:
+#
+# $$s(u, v) = \cos(x - \bar r_u,\; y - \bar r_v)$$
+
+# %% tags=["remove-input"]
+source(pearson)
+
+# %%
+ours = np.array([[pearson(u, v) for v in R] for u in R])
+matrix_table(ours, users, users, 3)
+
+# %% [markdown]
+# The thesis prints these values:
+
+# %% tags=["remove-input"]
+printed = np.array(
+    [
+        [1, -0.938, -0.839, 0.659],
+        [-0.938, 1, 0.922, 0.994],
+        [-0.839, 0.992, 1, -0.659],
+        [0.659, -0.787, -0.659, 1],
+    ]
+)
+matrix_table(printed, users, users, 3)
+assert np.argwhere(np.abs(ours - printed) > 0.001).tolist() == [[1, 3], [2, 1]]
+
+# %% [markdown]
+# All but two agree. The two are misprints: a similarity table must be symmetric, and in each case the mirror entry is
+# ours. The compiled library gives the same numbers as the plain formula:
+
+# %%
+found = dict(
+    rankcf.PointCF.published()
+    .fit(as_ratings(R, users, films))
+    .similarities("Eric")
+    .select("user", "similarity")
+    .rows()
+)
+assert np.allclose([found[user] for user in users], ours[2])
+
+# %% [markdown]
+# (koskela-table-4)=
+# ## Between items (thesis, Table 4)
+#
+# The same formula on columns compares films. Each cell shows our value, and the printed one in brackets.
+
+# %%
+between_films = np.array([[pearson(i, j) for j in R.T] for i in R.T])
+
+# %% tags=["remove-input"]
+printed = np.array(
+    [
+        [1, -0.943, 0.882, -0.974, -0.977],
+        [-0.943, 1, -0.625, 0.931, 0.994],
+        [0.882, -0.625, 1, -0.804, -1],
+        [-0.974, 0.931, -0.804, 1, 0.930],
+        [-0.977, 0.994, -1, 0.930, 1],
+    ]
+)
+assert np.allclose(between_films, printed, atol=0.001)
+matrix_table(np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), films, films)
+
+# %% [markdown]
+# ## Kendall's tau
+#
+# A ranking method cares only about order. Take every pair of shared films. The pair is *concordant* if both users order it
+# the same way, and *discordant* if they order it oppositely. With $c$ shared films,
+#
+# $$\tau = \frac{\text{concordant} - \text{discordant}}{c(c-1)/2}$$
+#
+# Ratings tie very often, and a tie is neither. Public code attributed to the ListCF authors uses
+# $1 - 4\,\text{discordant} / (c(c-1))$ instead, which counts each tie as agreement. The library has both.
+
+# %% tags=["remove-input"]
+source(kendall_tau)
+all_fours = np.full(5, 4.0)
+say(
+    f"The choice matters. Someone who gives every film 4 stars has a tau of {kendall_tau(all_fours, lucy):.0f} with Lucy by the first form, and {kendall_tau(all_fours, lucy, True):.0f} by the second."
+)
+
+# %% [markdown]
+# ## The shared weakness
+#
+# Two strangers who both rated just two films will often agree perfectly, by luck. Here is one real user against all the
+# others:
+
+# %%
+ratings = rankcf.read_ratings("ml-small")
+others = rankcf.PointCF.published().fit(ratings).similarities(100).remove(user=100)
+shared, plain = others["shared"].to_numpy(), others["similarity"].to_numpy()
+weighted = plain * shared / (shared + 50)
+
+# %% tags=["remove-input"]
+canvas, panels = plots.figure(2, height=3)
+overlaps = []
+for axes, values, name in zip(
+    panels, (plain, weighted), ("Pearson", "Pearson × c / (c + 50)"), strict=True
+):
+    chosen = values >= np.sort(values)[-50] - 1e-9
+    overlaps.append(np.median(shared[chosen]))
+    axes.scatter(shared[~chosen], values[~chosen], s=7, color=plots.GREY)
+    axes.scatter(shared[chosen], values[chosen], s=14, color=plots.BLUE, label="most similar")
+    axes.set(xlabel="shared films, c", ylabel=name)
+panels[0].legend(frameon=False, loc="lower right")
+show(
+    canvas,
+    "Similarity against overlap forms a funnel. The highest plain values all have tiny overlaps; after weighting they do not.",
+)
+assert overlaps[0] < overlaps[1] / 3
+say(
+    f"The 50 most similar users typically share {overlaps[0]:.0f} film(s) with this one. After the discount on the right, they share {overlaps[1]:.0f}."
+)
+
+# %% [markdown]
+# The top of a noisy ranking is mostly noise. The cure is *overlap weighting*: multiply the similarity by something that
+# grows with $c$. It is one setting, `overlap`, which every neighbourhood method in the library shares.
+
+# %% tags=["remove-input"]
+source(overlap_weight)
+
+# %% [markdown]
+# Keep it in mind. Two of the thesis's four methods have such a discount hidden in them, and two do not.
+
+# %% [markdown]
+# ## Exercise
+#
+# Replace each of Lucy's ratings $r$ by $r^3$. Which of her similarities to Eric stay the same?
+
+# %% tags=["hide-cell"]
+assert kendall_tau(lucy**3, eric) == kendall_tau(lucy, eric)
+assert pearson(lucy**3, eric) != pearson(lucy, eric)
+assert cosine(lucy**3, eric) != cosine(lucy, eric)
+say(
+    "Only tau, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
+)

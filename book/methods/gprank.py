@@ -1,0 +1,233 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # GPRank: the default
+#
+# With no `--method`, `rank` and `recommend` use this model. It is our own combination of known parts.
+#
+# ## A puzzle
+#
+# You gave 5 stars to all three *Lord of the Rings* films, and 5 to *Fargo*. Is that three times as much evidence that you like fantasy as
+# that you like crime?
+#
+# ## The idea
+#
+# No. Those three ratings are nearly one opinion said three times. Neighbourhood methods add up evidence as if each piece were independent.
+# *Gaussian-process regression* does not. It takes a *kernel*, which says how strongly any two films' ratings go together, and works out how
+# much each of your ratings adds to the others.
+#
+# ## The formula
+#
+# Let $y$ be your ratings of the films $R$, $m$ what we expected before seeing them, $K$ the kernel and $N$ the noise. The expected rating of film $i$ is
+#
+# $$\hat y_i = m_i + K_{iR}\,(K_{RR} + N)^{-1}\,(y - m_R)$$
+
+# %% tags=["remove-input"]
+import numpy as np
+
+import rankcf
+from rankcf.methods.plain.gaussian_process import posterior_mean
+from rankcf.report import plots
+from rankcf.report.examples import film, titled
+from rankcf.report.notebook import results, say, show, source, table
+
+source(posterior_mean)
+
+# %% [markdown]
+# The inverse is what discounts repetition. Here a fourth film is correlated 0.8 with each of three others, and you rated them one star above expectation:
+
+# %%
+kernel = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
+[
+    round(
+        float(posterior_mean(np.zeros(4), kernel, np.full(n, 0.3), np.arange(n), np.ones(n))[3]), 2
+    )
+    for n in (1, 2, 3)
+]
+
+# %% [markdown]
+# The first rating says a lot and the third little. The rest of the method is the choice of $y$, $m$, $K$ and $N$.
+#
+# **The target** is $y = e^{0.45\,r}$, standardised, with $r$ on a scale of 1 to 5. Like NDCG's gain, it cares more about 5 against 4 than about 2 against 1.
+#
+# **The prior mean** $m$ uses what you *chose* to rate. We compress who rated what into 48 "habit" numbers for each user and film, by an SVD. Your
+# habits predict your tastes before a single star is read.
+#
+# **The kernel** has two parts, $K = LL^\top + \gamma\,C$. The loadings $L$ describe each film by 20 broad tastes and a constant. $C$ is the squared
+# cosine of how often two films are rated by the same people, which catches the close ties, such as sequels, that 20 numbers miss.
+#
+# **The noise** $N$ is larger for erratic users and for films with few ratings.
+#
+# $L$, the map from habits to $m$, and all the variances are learnt together by variational EM. Each round finds every user's distribution of tastes given the
+# films', then the reverse, and then refits the priors to what it found. That sets the strength of the regularisation from the data, where other factor models need
+# tuning. The few fixed numbers, such as 0.45, were chosen on validation splits of the MovieLens sets.
+#
+# ## A worked example
+#
+# Build the kernel for a new user from the fitted model's fields, and apply the plain formula.
+
+# %%
+ratings = rankcf.read_ratings("ml-small")
+common = ratings.select(np.bincount(ratings.by_user.columns)[ratings.by_user.columns] >= 10)
+model = rankcf.GPRank().fit(common)
+
+me = {
+    film(ratings, title): stars
+    for title, stars in [
+        ("Lord of the Rings: The Fellowship", 5),
+        ("Lord of the Rings: The Two Towers", 5),
+        ("Fargo", 5),
+        ("Grease (1978)", 1.5),
+    ]
+}
+asked = [
+    film(ratings, title)
+    for title in ("Lord of the Rings: The Return", "Big Lebowski", "Dirty Dancing (1987)")
+]
+
+prior, kernel, noise, targets = model.regression(me, asked)
+by_hand = posterior_mean(prior, kernel, noise, np.arange(4), targets)[4:]
+
+ranked = model.rank_for(me, asked)
+assert np.allclose(ranked["score"], np.sort(by_hand)[::-1], atol=0.003)
+table(titled(ranked, ratings))
+
+# %% [markdown]
+# A new user needs no refit, because the regression is solved afresh for each person. The score is a sum over their ratings, so it explains itself:
+
+# %%
+table(model.explain(me, asked[0], job="rank").select("title", "rating", "contribution"))
+
+# %% [markdown]
+# ## A picture
+
+# %% tags=["remove-input"]
+names = [
+    "Fellowship",
+    "Two Towers",
+    "Fargo",
+    "Grease",
+    "Return of the King",
+    "Big Lebowski",
+    "Dirty Dancing",
+]
+total = kernel + np.eye(7) * model.local * model.noise_
+correlation = total / np.sqrt(np.outer(total.diagonal(), total.diagonal()))
+order = [0, 1, 4, 2, 5, 3, 6]
+canvas, axes = plots.figure(height=4)
+canvas.colorbar(
+    axes.imshow(correlation[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1),
+    label="correlation under the kernel",
+)
+axes.set_xticks(range(7), [names[i] for i in order], rotation=35, ha="right")
+axes.set_yticks(range(7), [names[i] for i in order])
+axes.grid(False)
+assert correlation[0, 1] > correlation[0, 2]
+show(canvas, "The kernel among seven films. The three Lord of the Rings films form a strong block.")
+
+# %% [markdown]
+# ## Finding items
+#
+# Finding is [another job](../foundations/ranking.ipynb), so `recommend` has its own score:
+#
+# $$\text{score}_i = \left(\sum_{j \in R} B_{ji} + 0.3\,S_{ji}\right) e^{0.1\,z_i}$$
+#
+# $B$ is [EASE](baselines.ipynb) with two changes: busy users count for less, and popular films get a stronger penalty. $S$ is the projection onto
+# the leading habits, which smooths $B$ where data is thin. $z_i$ is how much more than usual you are expected to like the film. EASE's penalty and the number of
+# habits in $S$ follow from the size of the data.
+
+# %%
+table(titled(model.recommend_for(me, n=5), ratings))
+
+# %% [markdown]
+# Both items-by-items matrices, $C$ and $B$, cover only the 4,096 most rated items. The others have just the low-rank parts, so no catalogue is too large.
+#
+# ## On real ratings
+
+# %%
+comparison = rankcf.compare(ratings, ["pointcf", "biased-mf", "gp-rank"], repeats=2)
+assert comparison.beats("gp-rank", "pointcf")
+assert comparison.beats("gp-rank", "biased-mf")
+results(comparison)
+
+# %% [markdown]
+# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings were chosen from a small grid on a validation split. GPRank ran with its defaults.
+
+# %% tags=["remove-input"]
+from rankcf.experiments.comparison import Comparison
+from rankcf.report.tables import format_settings
+
+peers = Comparison.recorded("peers-rank", "ml-1m")
+seconds = {
+    label: peers.mean(label, "fit_seconds") + peers.mean(label, "predict_seconds")
+    for label in peers.labels
+}
+say(f"*{peers.title}*")
+table(
+    [
+        {
+            "method": label,
+            "NDCG@10": peers.mean(label),
+            "GPRank's lead": "" if label == "gp-rank" else str(peers.difference("gp-rank", label)),
+            "seconds": f"{seconds[label]:.1f}",
+            "settings": format_settings(peers.entry(label)["settings"]),
+        }
+        for label in peers.labels[1:]
+    ],
+    4,
+)
+assert all(peers.beats("gp-rank", label) for label in peers.labels if label != "gp-rank")
+assert seconds["gp-rank"] <= seconds["LensKit BiasedMFScorer"]
+
+say("*Finding items: five folds, precision@10*")
+found = {name: Comparison.recorded("peers-recommend", name) for name in ("ml-100k", "ml-1m")}
+table(
+    [
+        {"method": label} | {name: study.mean(label) for name, study in found.items()}
+        for label in found["ml-1m"].labels[1:]
+    ],
+    4,
+)
+assert all(
+    study.beats("gp-rank", label) for study in found.values() for label in ("ease", "implicit ALS")
+)
+say(
+    "Every one of GPRank's leads in these two tables is significant in a paired test over users, after Holm's correction."
+)
+
+# %% [markdown]
+# ## Where it fails
+#
+# It leans on what people chose to rate. If everyone rates the same items, as in a survey, habits say nothing and only the learnt tastes are left. Its scores are not ratings.
+# It ignores time. And its lists lean toward well-known films:
+
+# %% tags=["remove-input"]
+study = Comparison.recorded("top-n", "ml-100k")
+say(
+    f"On MovieLens-100K, all users' top-10 lists together cover {study.mean('gp-rank', 'coverage@10'):.0%} of the catalogue."
+)
+
+# %% [markdown]
+# ## Exercise
+#
+# In the four-film example, what is the prediction after very many such ratings? What would it be if the rated films were unrelated to each other, and each had
+# correlation 0.1 with the new one?
+
+# %% tags=["hide-cell"]
+many = np.full((101, 101), 0.8) + 0.2 * np.eye(101)
+apart = np.eye(101)
+apart[:100, 100] = apart[100, :100] = 0.1
+limits = [
+    posterior_mean(np.zeros(101), k, np.full(100, 0.3), np.arange(100), np.ones(100))[100]
+    for k in (many, apart)
+]
+assert limits[0] < 1 < limits[1]
+say(
+    f"With 100 ratings, {limits[0]:.2f}: repetition never carries it past 1. Unrelated ratings do add up, to {limits[1]:.1f}, although each is a much weaker hint."
+)

@@ -1,0 +1,46 @@
+"""Moving between Ratings and the small matrices that worked examples use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rankcf.data.ratings import Ratings
+from rankcf.data.rows import Floats
+from rankcf.report.notebook import table
+
+
+def as_ratings(matrix: Floats, users: Sequence[Any], items: Sequence[Any]) -> Ratings:
+    """Ratings from users by items, with NaN for no rating."""
+    rows, columns = np.nonzero(~np.isnan(matrix))
+    ids = {"user": pl.Series(users).gather(rows), "item": pl.Series(items).gather(columns)}
+    return Ratings.from_frame(pl.DataFrame({**ids, "rating": matrix[rows, columns]}))
+
+
+def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:
+    """These users by these items, with NaN for no rating."""
+    rows = ratings.by_user.take(ratings.users.find(list(users)))
+    matrix = np.full((rows.n_rows, ratings.n_items + 1), np.nan)  # the last is for unknown items
+    matrix[rows.row_of_entry(), rows.columns] = rows.values
+    return matrix[:, ratings.items.find(list(items))]
+
+
+def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digits: int = 0) -> None:
+    """Show a matrix with its labels."""
+    table(
+        {" ": list(map(str, rows))} | dict(zip(columns, np.transpose(matrix), strict=True)), digits
+    )
+
+
+def film(ratings: Ratings, title: str) -> str:
+    """The id of the one film whose title starts so."""
+    (found,) = (item for item, full in ratings.titles.items() if full.startswith(title))
+    return found
+
+
+def titled(lists: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
+    """A ranked list with titles in place of ids, and each film's number of ratings."""
+    counts = np.bincount(ratings.by_user.columns)[ratings.items.find(lists["item"])]
+    titles = pl.Series([ratings.title(item) for item in lists["item"]])
+    return lists.select("rank", titles.alias("film"), pl.Series("ratings", counts), "score")

@@ -1,0 +1,132 @@
+"""Time and memory on synthetic ratings, up to Netflix's size. Run with nothing else running.
+
+Usage: scale.py [growth] [sparse] [netflix]
+"""
+
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from harness import clock, isolated, write
+
+import rankcf
+from rankcf.data.splits import sample_users
+from rankcf.experiments.compare import THESIS_METHODS
+
+MINUTES = "10"  # a method that expects to take longer refuses, and its estimate is recorded
+
+
+def one_method(name, path):
+    """Fit, and rank every user's held-out items."""
+    train, test = pickle.loads(path.read_bytes())
+    model, protocol = rankcf.make_method(name), rankcf.Protocol()
+    row = {
+        "name": name,
+        "users": train.n_users,
+        "ratings": len(train),
+        "co_ratings": co_ratings(train),
+    }
+
+    def attempt():
+        try:
+            metrics = protocol.run(model, train, test).metrics
+        except rankcf.TooLargeError as refusal:
+            return {"refusal": str(refusal)}
+        return {
+            key: round(metrics[key], 4) for key in ("ndcg@10", "fit_seconds", "predict_seconds")
+        }
+
+    outcome, seconds = clock(attempt)
+    return row | outcome | {"seconds": seconds}
+
+
+def co_ratings(ratings):
+    return int(np.square(np.bincount(ratings.by_user.columns)).sum())
+
+
+def on_shape(names, folder, *shape, **options):
+    path = folder / "split"
+    path.write_bytes(pickle.dumps(rankcf.holdout(rankcf.synthetic(*shape, **options))))
+    return [isolated(one_method, name, path) for name in names]
+
+
+def growth(folder):
+    """Multiples of ml-1m. As in MovieLens's own series, the catalogue grows more slowly."""
+    others = [name for name in rankcf.METHODS if name != "ubcf"]  # which is pointcf
+    return [
+        row | {"times": times}
+        for times, names in ((1, THESIS_METHODS), (3, THESIS_METHODS), (10, others))
+        for row in on_shape(
+            names, folder, 6040 * times, round(3706 * times**0.5), 1_000_209 * times
+        )
+    ]
+
+
+def sparse(folder):
+    """20 ratings a user. The catalogue grows with the users, so the work should grow linearly."""
+    return [
+        row
+        for users in (25_000, 100_000)
+        for row in on_shape(
+            THESIS_METHODS, folder, users, users // 5, 20 * users, activity_spread=0
+        )
+    ]
+
+
+def write_netflix_files(folder):
+    """In the Prize's own layout; all but 10 ratings each of 1,000 users, which go to test.csv."""
+    ratings = rankcf.synthetic(480_189, 17_770, 100_480_507)
+    test = sample_users(rankcf.holdout(sample_users(ratings, 1200))[1], 1000).to_frame()
+    test.write_csv(folder / "test.csv")
+    frame = ratings.to_frame().cast({"user": pl.Int32, "item": pl.Int32, "rating": pl.Int8})
+    held_out = test.select(pl.col("user", "item").cast(pl.Int32))
+    (folder / "netflix").mkdir()
+    for part in range(4):
+        films = frame.filter(pl.col("item") % 4 == part).join(held_out, ["user", "item"], "anti")
+        with (folder / "netflix" / f"combined_data_{part + 1}.txt").open("wb") as file:
+            for (film,), rows in films.group_by("item"):
+                file.write(f"{film}:\n".encode())
+                file.write(
+                    rows.select("user", "rating", date=pl.lit("2005-09-06"))
+                    .write_csv(include_header=False)
+                    .encode()
+                )
+    return {
+        "gigabytes": round(sum(path.stat().st_size for path in folder.glob("netflix/*")) / 1e9, 2)
+    }
+
+
+def read_and_rank(folder):
+    """One process reads the files and then ranks for 1,000 users with each of three methods."""
+    train, read_seconds = clock(rankcf.read_ratings, folder / "netflix")
+    test, methods = rankcf.read_ratings(folder / "test.csv"), []
+    for name in ("pointcf", "eigenrank", "listcf"):
+        metrics = rankcf.Protocol().run(model := rankcf.make_method(name), train, test).metrics
+        search_seconds = clock(model.prepare, sample_users(train, 200, seed=1).users.values)[1]
+        timings = {
+            key: round(metrics[key], 4) for key in ("ndcg@10", "fit_seconds", "predict_seconds")
+        }
+        methods.append({"name": name, **timings, "search_200_more_seconds": search_seconds})
+        del model
+    return {
+        "users": train.n_users,
+        "ratings": len(train),
+        "read_seconds": read_seconds,
+        "methods": methods,
+    }
+
+
+def netflix(folder):
+    return [isolated(write_netflix_files, folder) | isolated(read_and_rank, folder)]
+
+
+if __name__ == "__main__":
+    os.environ["RANKCF_MAX_MINUTES"] = MINUTES
+    for part in sys.argv[1:] or ("growth", "sparse", "netflix"):
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = {"growth": growth, "sparse": sparse, "netflix": netflix}[part](Path(scratch))
+        write("scale", part, {"name": "synthetic"}, {"max_minutes": float(MINUTES), "rows": rows})

@@ -1,0 +1,146 @@
+"""Speed and memory on ml-1m, beside three other libraries. Run with nothing else running."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from importlib.metadata import version
+from statistics import median
+
+import numpy as np
+import peers
+from harness import clock, isolated, write
+
+import rankcf
+from rankcf.experiments.compare import THESIS_METHODS
+from rankcf.experiments.records import describe_data
+from rankcf.methods.neighbors.comparers import co_ratings
+from rankcf.methods.parallel import kernel, map_blocks
+from rankcf.methods.smoothed_dcg import objective_and_gradients
+
+PEERS = {  # the slow ones run once, and the others' median of three is kept
+    "Cornac UserKNN": (peers.cornac_user_knn, 3),
+    "LensKit UserKNNScorer": (peers.lenskit_user_knn, 1),
+    "Surprise KNNWithMeans": (peers.surprise_knn_with_means, 1),
+}
+
+
+def split():
+    return rankcf.holdout(rankcf.read_ratings("ml-1m"))
+
+
+def ours(name, train, test):
+    model = rankcf.make_method(name)
+    return lambda: model.fit(train), lambda: test.to_frame().join(
+        model.rank(test), ["user", "item"], maintain_order="left"
+    )["score"]
+
+
+def race(name):
+    """Fit, then score each user's 10 held-out items."""
+    contestant, repeats = PEERS.get(name, (partial(ours, name), 3))
+    train, test = split()
+    if name not in PEERS:
+        for step in contestant(*rankcf.holdout(rankcf.read_ratings("ml-small"))):
+            step()
+    runs = []
+    for _ in range(repeats):
+        fit, score = contestant(train, test)
+        fit_seconds, (scores, score_seconds) = clock(fit)[1], clock(score)
+        runs.append((fit_seconds + score_seconds, fit_seconds))
+        del fit, score  # or the next model would be built beside this one
+    seconds, fit_seconds = median(runs)
+    accuracy = rankcf.evaluate(test.to_frame().with_columns(score=np.asarray(scores)), test)[
+        "ndcg@10"
+    ]
+    return {
+        "name": name,
+        "seconds": round(seconds, 3),
+        "fit_seconds": fit_seconds,
+        "ndcg@10": round(accuracy, 5),
+    }
+
+
+@kernel
+def bare_accumulate(items, starts, raters, counts):
+    for item in items:
+        for rater in raters[starts[item] : starts[item + 1]]:
+            counts[np.uint32(rater)] += 1
+
+
+def bare_loop():
+    """The least that any similarity must do: one increment for each co-rating."""
+    train = rankcf.Popularity().fit(split()[0]).train_
+    index = train.by_item[:2]
+
+    def block(first, stop):
+        bare_accumulate(
+            train.by_user.span(first, stop).columns, *index, np.zeros(train.n_users, np.uint16)
+        )
+
+    seconds = min(clock(map_blocks, block, train.n_users, 64, "")[1] for _ in range(4))
+    return {"co_ratings": int(co_ratings(train, train.by_user).sum()), "seconds": seconds}
+
+
+def donmf_pass():
+    model = rankcf.DONMF(passes=0, validation=0).fit(split()[0])
+    arguments = (model.train_.by_user, model.user_factors_, model.item_factors_, model.temperature)
+    return {"seconds": median(clock(objective_and_gradients, *arguments)[1] for _ in range(5))}
+
+
+def latency(name):
+    """One user at a time for 100 users, the busiest of all, and then everyone at once."""
+    train = split()[0]
+    model = rankcf.make_method(
+        name, **({"passes": 2, "validation": 0} if name == "do-nmf" else {})
+    ).fit(train)
+    model.recommend([1])
+    milliseconds = [1000 * clock(model.recommend, [user])[1] for user in train.users.values[::60]]
+    busiest = train.users.values[int(train.by_user.lengths.argmax())]
+    return {
+        "name": name,
+        "median_ms": round(median(milliseconds), 1),
+        "busiest_ms": round(
+            1000 * median(clock(model.recommend, [busiest])[1] for _ in range(3)), 1
+        ),
+        "everyone_seconds": clock(model.recommend)[1],
+    }
+
+
+def first_run(*arguments):
+    """A command with an empty cache of compiled kernels, and again."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-m", "rankcf", *arguments]
+        run = partial(
+            subprocess.run,
+            command,
+            env=os.environ | {"NUMBA_CACHE_DIR": cache},
+            capture_output=True,
+            check=True,
+        )
+        return {
+            "command": " ".join(arguments),
+            "first_seconds": clock(run)[1],
+            "later_seconds": clock(run)[1],
+        }
+
+
+if __name__ == "__main__":
+    commands = [
+        ("--help",),
+        ("compare",),
+        ("recommend", "--user", "1"),
+        ("recommend", "--user", "1", "-m", "vsrank"),
+    ]
+    result = {
+        "versions": {
+            name: version(name) for name in ("cornac", "lenskit", "scikit-surprise", "numba")
+        },
+        "race": [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
+        "bare_loop": isolated(bare_loop),
+        "donmf_pass": isolated(donmf_pass),
+        "latency": [isolated(latency, name) for name in rankcf.METHODS],
+        "first_run": [first_run(*command) for command in commands],
+    }
+    write("speed", "ml-1m", describe_data(rankcf.read_ratings("ml-1m")), result)
