@@ -247,7 +247,7 @@ def test_schulze(matrix):
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])
-@given(matrix=matrices(), step=st.sampled_from([2.0, 60.0]))
+@given(matrix=matrices(), step=st.sampled_from([0.0, 2.0, 60.0]))
 def test_listwise_descent(k, matrix, step):
     scores, votes, weights = first_user(
         matrix, aggregation="listwise", top_k=k, step=step, steps=30
@@ -255,6 +255,18 @@ def test_listwise_descent(k, matrix, step):
     np.testing.assert_allclose(
         scores, orders.listwise_shares(votes, weights, min(k, len(scores)), step, 30), atol=1e-9
     )
+
+
+def test_default_listcf_follows_a_large_unanimous_neighborhood():
+    stars = np.tile(np.r_[np.resize([1.0, 3, 5], 150), 4, 3], (400, 1))
+    stars[0, -2:] = nan
+    top = rankcf.ListCF().fit(as_ratings(stars), lazy=True).recommend([0])
+    np.testing.assert_allclose(top["score"], [np.e / (1 + np.e), 1 / (1 + np.e)], atol=1e-3)
+
+
+def test_the_top_of_a_greedy_order_is_the_top_of_the_whole_one(tastes):
+    model = rankcf.EigenRank(shortlist=0).fit(Ratings.from_frame(tastes))
+    assert_frame_equal(model.recommend(n=3), model.recommend(n=60).filter(pl.col("rank") <= 3))
 
 
 def test_list_methods_explain_what_they_say_they_do(tastes):

@@ -74,13 +74,17 @@ class Method(Settings):
         """One finite score for each entry of `candidates`, whose values are lots for ties."""
         raise NotImplementedError
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
+    def _score_top(self, users: Profiles, candidates: Rows, n: int) -> Floats:
+        """`_score`, when only each user's n best must be right."""
+        return self._score(users, candidates)
+
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         """A block of users by all items; override where a matrix product is quicker."""
         unseen = lists.unseen_mask(users.ratings, self.train_.n_items)
         rows, items = np.nonzero(unseen)
         everything = Rows.from_sorted(rows, items.astype(np.int32), np.empty(0), len(unseen))
         scores = np.zeros(unseen.shape)
-        scores[unseen] = self._score(users, self._with_lots(users, everything))
+        scores[unseen] = self._score_top(users, self._with_lots(users, everything), n)
         return scores
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
@@ -336,7 +340,7 @@ class Method(Settings):
             block = np.empty((len(known), train.n_items))
             block[~known] = train.item_counts
             if known.any():
-                own = self._score_catalogue(users.take(np.flatnonzero(known)))
+                own = self._score_catalogue(users.take(np.flatnonzero(known)), n)
                 block[known] = self._score_scale.to_ratings(own)
             found = lists.contenders(block, lists.unseen_mask(users.ratings, train.n_items), n)
             candidates, scores = self._with_lots(users, found), found.values

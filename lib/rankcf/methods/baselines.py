@@ -40,7 +40,7 @@ class _OneScoreAnItem(Method):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self.scores_[candidates.columns]
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         return np.broadcast_to(self.scores_, (len(users.users), len(self.scores_)))
 
 

@@ -62,7 +62,7 @@ class EASE(Method):
         ]
         return np.concatenate(scores)
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         starts, items, ratings = users.ratings
         return add_rows(starts, items, np.ones(len(ratings)), self.weights_)
 

@@ -36,7 +36,7 @@ class FactorModel(Method):
             candidates.starts, candidates.columns, self._vectors(users), self.item_factors_
         )
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         return self._vectors(users) @ self.item_factors_.T
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:

@@ -238,7 +238,7 @@ class GPRank(Method):
         )
         return np.exp(self.liking * np.clip(expected, -3, 3))
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         (head, places), (into, out_of), rated = self._head, self._smoother, users.ratings
         scores = self.train_.matrix(rated, np.ones(len(rated.values))) @ into @ out_of.T
         placed = Rows(rated.starts, places[rated.columns], np.ones(len(rated.values)))

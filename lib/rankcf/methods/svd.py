@@ -67,8 +67,8 @@ class SVD(FactorModel):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return np.round(super()._score(users, candidates), 9)
 
-    def _score_catalogue(self, users: Profiles) -> Floats:
-        return np.round(super()._score_catalogue(users), 9)
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+        return np.round(super()._score_catalogue(users, n), 9)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rated, ratings = user.ratings.row(0)

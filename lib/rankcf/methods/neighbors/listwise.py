@@ -8,6 +8,7 @@ from rankcf.methods.neighbors.ballots import Ballots
 from rankcf.methods.parallel import kernel
 
 START, FLOOR, TOLERANCE = np.e**3, np.e, 1e-4
+TINY = 1e-100
 
 
 @kernel
@@ -54,7 +55,11 @@ def _targets(
 def descend(
     ballots: Ballots, by_voter: Rows, row: int, k: int, step: float, steps: int, explained: int
 ) -> tuple[NDArray, NDArray]:
-    """One user's candidates' shares, and each voter's part in the share of one candidate."""
+    """One user's candidates' shares, and each voter's part in the share of one candidate.
+
+    A `step` of 0 gives each phi the step that would zero its own gradient. That is the classic
+    minorise-maximise update for such models, which cannot overshoot.
+    """
     n = ballots.list_starts[row + 1] - ballots.list_starts[row]
     first, stop = ballots.voter_starts[row], ballots.voter_starts[row + 1]
     k = max(min(k, n), 1)
@@ -69,16 +74,19 @@ def descend(
         for t in range(len(voters)):
             totals[voters[t]] += phi[prefixes[t]]
         for voter in range(len(weights)):
-            totals[voter] = weights[voter] / max(totals[voter], FLOOR)
+            totals[voter] = weights[voter] / max(totals[voter], TINY)
         for t in range(len(voters)):
             gradient[prefixes[t]] += totals[voters[t]]
         for t in range(len(voters) if explained >= 0 else 0):
             if prefixes[t] // n ** (k - 1) == explained:
                 push = weights[voters[t]] * chances[t] / phi[prefixes[t]] - totals[voters[t]]
-                pulls[voters[t]] += step * push
+                pulls[voters[t]] += (step or phi[prefixes[t]] / gradient[prefixes[t]]) * push
         moved = 0.0
         for g in range(len(phi)):
-            after = max(phi[g] - step * (gradient[g] - wanted[g] / phi[g]), FLOOR)
+            if step:
+                after = max(phi[g] - step * (gradient[g] - wanted[g] / phi[g]), FLOOR)
+            else:
+                after = max(wanted[g] / gradient[g], TINY) if gradient[g] else phi[g]
             moved += (after - phi[g]) ** 2
             phi[g], gradient[g] = after, 0.0
         if moved <= TOLERANCE**2:

@@ -50,7 +50,8 @@ class Neighborhood(Method):
         alpha: how often the "walk" follows a preference rather than jumping.
         rated_in_walk: how many of the user's own best-rated items join the walk and draw jumps.
         top_k: how many places the distributions of "kl" and "listwise" cover.
-        step, steps: the size and the greatest number of "listwise" descent steps.
+        step, steps: the size and the greatest number of "listwise" descent steps. With a size
+            of 0, each step is as long as is safe; a fixed one overshoots on large neighbourhoods.
     """
 
     PUBLISHED: ClassVar = {"neighbors": 100, "overlap": "none", "prior": 0.0}
@@ -74,8 +75,8 @@ class Neighborhood(Method):
     alpha: Share = 0.85
     rated_in_walk: CountOrZero = 50
     top_k: Annotated[int, Span(1, 3)] = 1
-    step: Positive = 60.0
-    steps: Count = 15
+    step: NonNegative = 0.0
+    steps: Count = 10
 
     @property
     def predicts_ratings(self) -> bool:  # type: ignore[override]
@@ -155,7 +156,10 @@ class Neighborhood(Method):
             votes.voters == CROWD, self.train_.mean, self.train_.user_means[votes.voters]
         )
 
-    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+    def _score_top(self, users: Profiles, candidates: Rows, n: int) -> Floats:
+        return self._score(users, candidates, n)
+
+    def _score(self, users: Profiles, candidates: Rows, n: int = 2**31) -> Floats:
         self._refuse_long_lists(int(candidates.lengths.max()))
         if self.aggregation == "walk":
             return self._walk(users, candidates)
@@ -167,7 +171,7 @@ class Neighborhood(Method):
             return np.round(scores, 12)  # scores that are equal but for rounding must tie
         by_voter = Rows(*ballots.by_voter(votes))
         if self.aggregation == "greedy":
-            return pairwise.greedy_scores(votes, by_voter, self.vote == "sign")
+            return pairwise.greedy_scores(votes, by_voter, self.vote == "sign", n)
         if self.aggregation == "schulze":
             return pairwise.schulze_scores(votes, by_voter)
         return np.round(

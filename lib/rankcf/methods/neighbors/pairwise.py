@@ -10,16 +10,20 @@ from rankcf.methods.parallel import kernel
 
 @kernel
 def _preference_row(
-    ballots: Ballots, by_voter: Rows, row: int, i: int, signs: bool, psi: NDArray, weight: NDArray
-) -> None:
-    """psi[j] = how much the voters who rated both prefer candidate i to j."""
+    ballots: Ballots, by_voter: Rows, firsts: NDArray, row: int, i: int, signs: bool,
+    psi: NDArray, weight: NDArray,
+) -> None:  # fmt: skip
+    """psi[j] = how much the voters who rated both prefer candidate i to j.
+
+    Each voter's votes are read from their entry in `firsts` on.
+    """
     for j in range(len(psi)):
         psi[j], weight[j] = 0.0, 0.0
     candidate = ballots.list_starts[row] + i
     for vote in range(ballots.vote_starts[candidate], ballots.vote_starts[candidate + 1]):
         voter = ballots.voter_starts[row] + ballots.voter_of_vote[vote]
         rating, similarity = ballots.ratings[vote], ballots.weights[voter]
-        for other in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
+        for other in range(firsts[ballots.voter_of_vote[vote]], by_voter.starts[voter + 1]):
             gap = rating - by_voter.values[np.uint64(other)]
             rival = np.uint32(by_voter.columns[np.uint64(other)])
             psi[rival] += similarity * (float((gap > 0) - (gap < 0)) if signs else gap)
@@ -29,8 +33,8 @@ def _preference_row(
 
 
 @kernel
-def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool) -> NDArray:
-    """The number of candidates left when each is taken.
+def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool, wanted: int) -> NDArray:
+    """The number of candidates left when each of the first `wanted` is taken; 0 for the rest.
 
     psi is antisymmetric, so a potential is twice a row's sum, and taking an item changes the
     others by its row. Rows are made when needed, so a whole catalogue needs no square matrix.
@@ -39,11 +43,15 @@ def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool) -> NDArray:
     for row in range(len(ballots.list_starts) - 1):
         first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
         potential, psi, weight = np.zeros(n), np.empty(n), np.empty(n)
+        voters = slice(ballots.voter_starts[row], ballots.voter_starts[row + 1])
+        whole, onwards = by_voter.starts[voters], by_voter.starts[voters].copy()
         for i in range(n):
-            _preference_row(ballots, by_voter, row, i, signs, psi, weight)
-            for j in range(n):
-                potential[j] -= psi[j]
-        for left in range(n, 0, -1):
+            for vote in range(ballots.vote_starts[first + i], ballots.vote_starts[first + i + 1]):
+                onwards[ballots.voter_of_vote[vote]] += 1  # past i, so that each pair is met once
+            _preference_row(ballots, by_voter, onwards, row, i, signs, psi, weight)
+            for j in range(i + 1, n):
+                potential[i], potential[j] = potential[i] + psi[j], potential[j] - psi[j]
+        for left in range(n, max(n - wanted, 0), -1):
             highest = -np.inf
             for i in range(n):
                 highest = max(highest, potential[i])
@@ -52,7 +60,7 @@ def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool) -> NDArray:
                 if potential[i] >= highest - 1e-9 and ballots.lots[first + i] > best_lot:
                     top, best_lot = i, ballots.lots[first + i]
             scores[first + top], potential[top] = left, -np.inf
-            _preference_row(ballots, by_voter, row, top, signs, psi, weight)
+            _preference_row(ballots, by_voter, whole, row, top, signs, psi, weight)
             for j in range(n):
                 potential[j] += psi[j]
     return scores
@@ -67,9 +75,10 @@ def walk_scores(
     for row in range(len(ballots.list_starts) - 1):
         first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
         step, weight = np.empty((n, n)), np.empty(n)
+        whole = by_voter.starts[ballots.voter_starts[row] :]
         jump = jumps[first : first + n] / jumps[first : first + n].sum()
         for i in range(n):
-            _preference_row(ballots, by_voter, row, i, signs, step[i], weight)
+            _preference_row(ballots, by_voter, whole, row, i, signs, step[i], weight)
             lowest, total = step[i].min(), 0.0
             for j in range(n):
                 step[i, j] = np.exp(lowest - step[i, j])  # psi[j, i] = -psi[i, j]

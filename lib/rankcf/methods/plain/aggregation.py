@@ -69,12 +69,16 @@ def listwise_shares(
         rated = np.flatnonzero(~np.isnan(ratings))
         for prefix, p in top_k_probabilities(ratings[rated], k).items() if len(rated) else ():
             target[v, prefixes.index(tuple(rated[list(prefix)]))] = p
+    target[np.count_nonzero(target, axis=1) == 1] = 0  # a lone item says nothing
     speaks = target > 0
     phi = np.full(len(prefixes), np.e**3)
     for _ in range(steps):
-        totals = np.maximum(speaks @ phi, np.e)[:, None]
-        move = step * weights @ (speaks / totals - target / phi)
-        phi, before = np.maximum(phi - move, np.e), phi
+        totals = np.maximum(speaks @ phi, 1e-100)[:, None]
+        down, up, before = weights @ (speaks / totals), weights @ target, phi
+        if step:
+            phi = np.maximum(phi - step * (down - up / phi), np.e)
+        else:  # go straight to where this phi's own gradient is 0
+            phi = np.divide(up, down, out=phi.copy(), where=down > 0)
         if np.linalg.norm(phi - before) <= 1e-4:
             break
     return np.bincount([prefix[0] for prefix in prefixes], phi) / phi.sum()
