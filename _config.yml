@@ -16,13 +16,11 @@ html:
   home_page_in_navbar: true
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
+  extra_extensions: [sphinx-mathjax-offline]
   config:
     html_static_path: [book/_static]
     myst_heading_anchors: 2
     nb_render_markdown_format: myst
-    autodoc_typehints: none
-    autodoc_member_order: bysource
     html_theme_options:
       navbar_persistent: []
       use_download_button: true

@@ -4,13 +4,14 @@ It goes one way, so an edit is never undone, and leaves out all that varies from
 """
 
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 import jupytext
 import nbformat
 from nbclient import NotebookClient
 
-BOOK = Path(__file__).parent
+BOOK = Path(__file__).resolve().parent
 
 
 def sources() -> list[Path]:
@@ -21,6 +22,7 @@ def sources() -> list[Path]:
 
 def refresh(source: Path) -> None:
     notebook = jupytext.read(source)
+    source = source.resolve()
     kernel = notebook.metadata.kernelspec
     resources = {"metadata": {"path": str(source.parent)}}
     NotebookClient(
@@ -47,6 +49,10 @@ def refresh(source: Path) -> None:
                 options["image"] = {"alt": alt}
         if options:
             cell.metadata["mystnb"] = options
+    if source == BOOK / "index.py":  # the README shows the opening page's plot
+        outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+        plot = next(output.data["image/png"] for output in outputs if "image/png" in output.data)
+        (BOOK / "_static" / "headline.png").write_bytes(b64decode(plot))
     nbformat.write(nbformat.from_dict(notebook), source.with_suffix(".ipynb"))
 
 

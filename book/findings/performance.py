@@ -1,0 +1,331 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Performance
+#
+# The thesis spent minutes to hours on each method, and gave up on the full Netflix data. This chapter measures how long the same work takes here, and explains why.
+
+# %% tags=["remove-cell"]
+import numpy as np
+
+from rankcf.experiments.compare import THESIS_METHODS
+from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.records import read_record, record_path
+from rankcf.experiments.studies import THESIS_DATA
+from rankcf.progress import duration
+from rankcf.report import plots
+from rankcf.report.notebook import printed, say, show, source, table
+
+record = read_record(record_path("speed", "ml-1m"))
+speed, machine = record["result"], record["hardware"]
+scale = {
+    part: read_record(record_path("scale", part))["result"]
+    for part in ("growth", "sparse", "netflix")
+}
+race = {row["name"]: row for row in speed["race"]}
+
+# %% [markdown]
+# ## Beside other libraries
+
+# %% tags=["remove-input"]
+versions = ", ".join(f"{name} {number}" for name, number in speed["versions"].items())
+say(f"""The job is to fit on MovieLens-1M and score 10 held-out items for each user. All contestants ran on the same split, in one run of `tests/benchmarks/speed.py`, each in its own process, on an otherwise idle
+{machine["processor"]} virtual machine with {machine["threads"]} cores ({versions}). Ours have default settings and compiled kernels. The peers keep 50 neighbours. Reading and converting the data is not timed. Our times and Cornac's are the
+median of three. Memory is the whole process's peak.""")
+peer = min(
+    (row for name, row in race.items() if name not in THESIS_METHODS),
+    key=lambda row: row["seconds"],
+)
+table(
+    [
+        {
+            "method": name,
+            "seconds": f"{row['seconds']:.1f}",
+            "speed against " + peer["name"].split()[0]: f"{peer['seconds'] / row['seconds']:.1f}×",
+            "peak MB": row["peak_mb"],
+            "NDCG@10": row["ndcg@10"],
+        }
+        for name, row in race.items()
+    ]
+)
+assert all(
+    race[name]["seconds"] < peer["seconds"] and race[name]["peak_mb"] < peer["peak_mb"]
+    for name in THESIS_METHODS
+)
+
+# %% [markdown]
+# The accuracy column is no verdict on the peers, which run without overlap weighting here. [GPRank's chapter](../methods/gprank.ipynb) has tuned ones.
+#
+# ### Answering a request
+
+# %% tags=["remove-input"]
+table(
+    [
+        {
+            "method": row["name"],
+            "one user (ms)": row["median_ms"],
+            "busiest user (ms)": row["busiest_ms"],
+            "all users (s)": row["everyone_seconds"],
+        }
+        for row in speed["latency"]
+    ],
+    1,
+)
+runs = {row["command"]: row for row in speed["first_run"]}
+say(f"""These are `recommend` on a fitted MovieLens-1M model; "one user" is the median over 101 users. One pass of DO-NMF over that data takes {speed["donmf_pass"]["seconds"]:.2f} s, in a process of {speed["donmf_pass"]["peak_mb"]} MB.
+
+Kernels are compiled on first use and cached. Whole commands on the bundled data, with an empty cache and then again:""")
+table(
+    [
+        {
+            "command": f"rankcf {command}",
+            "first run (s)": row["first_seconds"],
+            "later (s)": row["later_seconds"],
+        }
+        for command, row in runs.items()
+    ],
+    1,
+)
+
+# %% [markdown]
+# ## How the kernels get their speed
+#
+# **Visit only co-ratings.** To compare one user with everyone, walk the list of raters of each of their items. The work is the number of *co-ratings*, the sum over items of raters squared, rather than users × users × items.
+#
+# **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out once, when the index is built.
+
+# %% tags=["remove-input"]
+from rankcf.methods.neighbors.counted import count
+
+source(count)
+
+# %% [markdown]
+# Pearson, cosine, tau and ListCF's divergence are all short formulas in that 5 × 5 table. For ListCF, $\ln P(i) = x_i - \ln Z$, and the two $\ln Z$ terms cancel because $P - Q$ sums to 0:
+#
+# $$\mathrm{KL}(P\|Q) + \mathrm{KL}(Q\|P) = \sum_i (P_i - Q_i)(x_i - y_i)$$
+#
+# No logarithm is left. The table has users along its last axis, so those formulas run on vector instructions, 512 users at a time to stay in the fastest cache. Sparse or continuous data skips the table and lists its co-ratings, so its cost never
+# depends on users squared.
+#
+# **Keep the top $k$ without sorting.** A histogram of the similarities' leading bits finds the cut-off in one pass.
+#
+# **Never store VSRank's terms.** Each pair of items belongs to its less popular member. For one such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's sparse weights multiply it, 32 users to an instruction sequence. When everyone's neighbours are
+# wanted, symmetry halves the work. These weights are single precision, good to about six digits; the other similarities use exact counts and double precision.
+#
+# **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as threads become free. Blocks are cut the same way for any number of threads, so results do not depend on it.
+#
+# ### How far is the limit?
+#
+# A loop that only adds 1 for each co-rating is the least that any of these similarities could do.
+
+# %% tags=["remove-input"]
+work = speed["bare_loop"]["co_ratings"]
+rates = {"bare loop": speed["bare_loop"]["seconds"]} | {
+    name: race[name]["fit_seconds"] for name in THESIS_METHODS
+}
+table(
+    [
+        {
+            "kernel": name,
+            "million co-ratings a second": f"{work / seconds / 1e6:,.0f}",
+            "share of the bare loop's rate": f"{rates['bare loop'] / seconds:.0%}",
+        }
+        for name, seconds in rates.items()
+    ]
+)
+say(
+    f"Each rate is MovieLens-1M's {work / 1e6:,.0f} million co-ratings over the whole time to fit, index and top $k$ included. VSRank also has to visit the pairs of items within each overlap."
+)
+
+# %% [markdown]
+# ## The thesis's timings
+#
+# The thesis ran its own Java program on a university machine, nine years earlier. **Both the hardware and the language differ**, so these figures show what is possible, and are not a race. Our times are the mean of five splits with `published` settings. Our EachMovie
+# sample has far fewer users than the thesis's, and on our Netflix sample we search only for the users who are tested.
+#
+# (koskela-figure-5)=
+# ### Similarity on MovieLens (thesis, Figure 5)
+
+# %% tags=["remove-input"]
+theirs, ours = (
+    printed()["koskela"],
+    {name: Comparison.recorded("thesis", name) for name in THESIS_DATA},
+)
+
+
+def timings(axes, name, phase, metric):
+    for place, method in enumerate(THESIS_METHODS):
+        then, now = theirs[phase][name][method], ours[name].entry(method)["metrics"][metric]
+        axes.plot([np.mean(now), then], [-place] * 2, color="#DDDDDD")
+        axes.plot(then, -place, markerfacecolor="white", **plots.look(method))
+        axes.errorbar(np.mean(now), -place, xerr=np.ptp(now) / 2, **plots.look(method))
+    axes.set_yticks(-np.arange(4), THESIS_METHODS)
+    axes.set_ylim(-3.6, 0.6)
+    plots.log_axis(axes.xaxis)
+
+
+def similarity_times(name):
+    canvas, axes = plots.figure(height=2)
+    timings(axes, name, "similarity_seconds", "fit_seconds")
+    axes.set_xlabel("seconds; filled: ours, with the range over splits; hollow: printed")
+    show(
+        canvas,
+        f"Similarity and neighbour search on {name}: our seconds against the thesis's minutes or hours",
+    )
+
+
+similarity_times("ml-1m")
+
+# %% [markdown]
+# (koskela-figure-6)=
+# ### Similarity on EachMovie (thesis, Figure 6)
+
+# %% tags=["remove-input"]
+similarity_times("eachmovie-sample")
+
+# %% [markdown]
+# (koskela-figure-7)=
+# ### Similarity on Netflix (thesis, Figure 7)
+
+# %% tags=["remove-input"]
+similarity_times("netflix-sample")
+assert all(
+    max(THESIS_METHODS, key=lambda method: study.mean(method, "fit_seconds")) == "vsrank"
+    for study in ours.values()
+)
+
+# %% [markdown]
+# The thesis found VSRank the *fastest* on EachMovie and Netflix, and credited its vector model. Here it is the slowest on all three, as its extra work implies. We suspect that the thesis's other methods compared every pair of users while its VSRank used an index, but we have not seen that code.
+#
+# (koskela-figure-8)=
+# ### Prediction (thesis, Figure 8)
+
+# %% tags=["remove-input"]
+canvas, panels = plots.figure(3, height=2.3, sharey=True, sharex=True)
+for axes, name in zip(panels, THESIS_DATA, strict=True):
+    timings(axes, name, "prediction_seconds", "predict_seconds")
+    axes.set_title(name, fontsize=10)
+canvas.supxlabel("seconds; filled: ours; hollow: printed", fontsize=10)
+show(canvas, "Prediction times on the three data sets, ours beside the thesis's")
+assert all(
+    study.mean("listcf", "predict_seconds") > study.mean("pointcf", "predict_seconds")
+    for study in ours.values()
+)
+assert all(
+    study.mean("pointcf", "predict_seconds")
+    < 1.1 * min(study.mean(method, "predict_seconds") for method in THESIS_METHODS)
+    for study in ours.values()
+)
+
+# %% [markdown]
+# As in the thesis, none predicts faster than PointCF, and ListCF's iterations are costly.
+#
+# ## Larger data
+#
+# Everything from here on uses **synthetic** ratings from `rankcf.synthetic`, with long tails and planted tastes, and comes from `tests/benchmarks/scale.py`. Each point fits a model and ranks 10 held-out items for *every* user who has 20 ratings.
+
+# %% tags=["remove-input"]
+growth = scale["growth"]["rows"]
+canvas, (times, memory) = plots.figure(2, height=3.2)
+for method in THESIS_METHODS:
+    rows = [row for row in growth if row["name"] == method and "refusal" not in row]
+    times.plot(
+        [row["co_ratings"] / 1e9 for row in rows],
+        [row["seconds"] for row in rows],
+        label=method,
+        **plots.look(method),
+    )
+    memory.plot(
+        [row["ratings"] / 1e6 for row in rows],
+        [row["peak_mb"] / 1000 for row in rows],
+        **plots.look(method),
+    )
+times.set(xlabel="co-ratings (billions)", ylabel="seconds")
+memory.set(xlabel="training ratings (millions)", ylabel="peak memory (GB)", ylim=(0, None))
+plots.log_axis(times.xaxis)
+plots.log_axis(times.yaxis)
+memory.legend(*times.get_legend_handles_labels(), frameon=False)
+show(canvas, "Time grows about in step with co-ratings, and memory in step with ratings")
+largest = [row for row in growth if row["times"] == 10]
+say(
+    f"At ten times MovieLens-1M ({largest[0]['users']:,} users, {largest[0]['ratings']:,} training ratings), with the [time limit](../manual/limits.md) lowered to {scale['growth']['max_minutes']:.0f} minutes:"
+)
+table(
+    [
+        {
+            "method": row["name"],
+            "seconds": row["seconds"],
+            "peak GB": row["peak_mb"] / 1000,
+            " ": "refused: " + row["refusal"].split(";")[0] if "refusal" in row else "",
+        }
+        for row in largest
+    ],
+    1,
+)
+
+# %% [markdown]
+# Many users with few ratings each must not cost users squared. Here each has 20 ratings, and the catalogue grows with the users. Four times the users would take sixteen times as long if all pairs were visited.
+
+# %% tags=["remove-input"]
+sparse = {(row["name"], row["users"]): row for row in scale["sparse"]["rows"]}
+table(
+    [
+        {"method": method}
+        | {
+            f"{users:,} users": f"{sparse[method, users]['seconds']:.1f} s, {sparse[method, users]['peak_mb']} MB"
+            for users in (25_000, 100_000)
+        }
+        for method in THESIS_METHODS
+    ]
+)
+assert all(
+    sparse[method, 100_000]["seconds"] < 8 * sparse[method, 25_000]["seconds"]
+    for method in THESIS_METHODS
+)
+
+# %% [markdown]
+# ## Netflix's size
+
+# %% tags=["remove-input"]
+(netflix,) = scale["netflix"]["rows"]
+total = netflix["read_seconds"] + sum(
+    row["fit_seconds"] + row["predict_seconds"] for row in netflix["methods"]
+)
+say(f"""We wrote {netflix["ratings"]:,} synthetic ratings by {netflix["users"]:,} users in the Netflix Prize's layout, {netflix["gigabytes"]} GB of text. One process read them in {netflix["read_seconds"]:.0f} s and then ranked for 1,000 users with each of three
+methods. It took **{total / 60:.1f} minutes in all and {netflix["peak_mb"] / 1000:.1f} GB**. Only those 1,000 users' neighbours were searched for.""")
+table(
+    [
+        {
+            "method": row["name"],
+            "index and search (s)": row["fit_seconds"],
+            "ranking (s)": row["predict_seconds"],
+        }
+        for row in netflix["methods"]
+    ],
+    1,
+)
+
+# %% [markdown]
+# ### A projection, not a measurement
+#
+# What would *all* the users take? We timed the search for 200 further users and scaled it, with the ranking time, to everyone. Blocks of users are independent, so the work [spreads over a Dask cluster](../manual/rerunning.md#on-several-machines). The projection assumes
+# machines like ours, perfect balance of the search, and one machine that reads the files and ranks. It leaves out sending the index, a few GB, to each worker. We have run Dask only with two workers on one machine.
+
+# %% tags=["remove-input"]
+rows = []
+for row in netflix["methods"]:
+    search, alone = (
+        row["search_200_more_seconds"] * netflix["users"] / 200,
+        netflix["read_seconds"] + row["predict_seconds"] * netflix["users"] / 1000,
+    )
+    rows.append(
+        {"projected": row["name"]}
+        | {f"{n} machine{'s' * (n > 1)}": duration(alone + search / n) for n in (1, 8, 64)}
+    )
+table(rows)

@@ -1,0 +1,137 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # API reference
+#
+# Everything here is available as `rankcf.NAME`. This page is generated from the library's docstrings.
+
+# %% tags=["remove-cell"]
+import inspect
+
+import rankcf
+from rankcf.methods.list_loss import ListLossModel
+from rankcf.methods.neighbors.model import Neighborhood
+from rankcf.methods.registry import method_class
+from rankcf.report.notebook import say
+
+
+def described(thing, name):
+    signature = inspect.signature(thing)
+    parameters = [
+        one.replace(annotation=one.empty)
+        for one in signature.parameters.values()
+        if one.name != "self"
+    ]
+    plain = signature.replace(parameters=parameters, return_annotation=signature.empty)
+    return f"**`{name}{plain}`**\n\n{docstring(thing)}\n\n"
+
+
+def docstring(thing):
+    text = inspect.getdoc(thing)
+    return f"```text\n{text}\n```" if "\n" in text else text
+
+
+def functions(*names):
+    say("".join(described(getattr(rankcf, name), name) for name in names))
+
+
+def members(cls, *names):
+    say("".join(described(getattr(cls, name), f"{cls.__name__}.{name}") for name in names))
+
+
+def settings(model):
+    return ", ".join(f"`{name}={value!r}`" for name, value in model.items())
+
+
+# %% [markdown]
+# ## Data
+
+# %% tags=["remove-input"]
+functions("read_ratings", "synthetic", "write_table")
+members(
+    rankcf.Ratings,
+    "from_frame",
+    "from_sparse",
+    "to_frame",
+    "info",
+    "title",
+    "select",
+    "with_values",
+)
+functions("holdout", "kfold", "given_n", "split_by_time")
+
+# %% [markdown]
+# ## Every model
+
+# %% tags=["remove-input"]
+say(docstring(rankcf.Method))
+members(
+    rankcf.Method,
+    "published",
+    "fit",
+    "rank",
+    "recommend",
+    "rank_for",
+    "recommend_for",
+    "explain",
+    "stages",
+    "prepare",
+    "with_settings",
+    "rescored",
+    "save",
+)
+functions("load", "make_method")
+
+# %% [markdown]
+# ## Shared settings
+#
+# PointCF, UBCF, EigenRank, VSRank and ListCF are one class with different defaults, so their parts can be mixed.
+
+# %% tags=["remove-input"]
+from typing import get_args, get_type_hints
+
+say(docstring(Neighborhood))
+hints = get_type_hints(Neighborhood)
+say(
+    "\n".join(
+        f"- `{name}`: {', '.join(f'`{choice}`' for choice in get_args(hints[name]))}"
+        for name in ("similarity", "overlap", "aggregation", "vote")
+    )
+)
+members(Neighborhood, "similarities", "neighbors_of")
+say("CoFiRank and ListRank-MF share `ListLossModel`:\n\n" + docstring(ListLossModel))
+
+# %% [markdown]
+# ## The methods
+
+# %% tags=["remove-input"]
+for name in rankcf.METHODS:
+    cls = method_class(name)
+    defaults = cls().settings
+    changed = {
+        key: value for key, value in cls.published().settings.items() if value != defaults[key]
+    }
+    text = f"**`{cls.__name__}`**, named `{name}`\n\n{docstring(cls)}\n\nDefaults: {settings(defaults)}."
+    say(text + (f"\n\n`published` changes: {settings(changed)}." if changed else ""))
+
+# %% [markdown]
+# ## Evaluation
+
+# %% tags=["remove-input"]
+from rankcf.experiments.comparison import Comparison
+
+functions("evaluate", "compare", "Protocol", "tune")
+say("**`Entry(method, settings={}, published=False, label='')`**\n\n" + docstring(rankcf.Entry))
+members(Comparison, "table", "mean", "difference", "contrast", "beats", "recorded")
+say("`Comparison.save(path)` and `Comparison.load(path)` write and read its record.")
+
+# %% [markdown]
+# ## Errors
+#
+# A mistake in the input or the settings raises `RankCFError`, which is a `ValueError`. `UnknownIdError` and `TooLargeError` are kinds of it.

@@ -1,0 +1,65 @@
+"""The notebooks match their sources, and the manual's examples run. nbval checks the outputs."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+import pytest
+
+import rankcf
+
+ROOT = Path(__file__).parents[2]
+SOURCES = sorted(path for path in ROOT.glob("book/**/*.py") if path.name != "refresh.py")
+MANUAL = sorted(ROOT.glob("book/manual/*.md"))
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+def test_a_notebook_is_its_source_executed(source):
+    notebook = nbformat.read(source.with_suffix(".ipynb"), 4)
+
+    def content(cells):
+        return [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in cells]
+
+    assert content(notebook.cells) == content(jupytext.read(source).cells), "run make refresh"
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    for cell in code:
+        images = [output for output in cell.outputs if "image/png" in output.get("data", {})]
+        assert len(images) == ("mystnb" in cell.metadata and "image" in cell.metadata.mystnb)
+        assert not [output for output in cell.outputs if output.get("name") == "stderr"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in (*MANUAL, ROOT / "README.md") if blocks(page, "python")],
+    ids=lambda path: path.stem,
+)
+def test_python_examples_run(page, tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", "\n".join(blocks(page, "python"))], cwd=tmp_path, check=True
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in MANUAL if blocks(page, "console")], ids=lambda path: path.stem
+)
+def test_commands_run(page, small, tmp_path):
+    frame = small.to_frame()
+    train, test = rankcf.holdout(frame.filter(frame["item"] < 600))
+    train.to_frame().write_csv(tmp_path / "ratings.csv")
+    test.to_frame().write_csv(tmp_path / "pairs.csv")
+    new_user = {name: value for name, value in os.environ.items() if name != "RANKCF_DATA"}
+    for line in "".join(blocks(page, "console")).splitlines():
+        if line.startswith("rankcf "):
+            subprocess.run(
+                [sys.executable, "-m", *shlex.split(line)], cwd=tmp_path, env=new_user, check=True
+            )
