@@ -18,8 +18,8 @@
 # ## What we found
 
 # %% tags=["remove-input"]
-from rankcf.experiments.compare import THESIS_METHODS
 from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
 from rankcf.report.notebook import say, show
 

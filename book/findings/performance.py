@@ -14,8 +14,8 @@
 # %% tags=["remove-cell"]
 import numpy as np
 
-from rankcf.experiments.compare import THESIS_METHODS
 from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import read_record, record_path
 from rankcf.experiments.studies import THESIS_DATA
 from rankcf.progress import duration

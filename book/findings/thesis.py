@@ -21,8 +21,8 @@
 # %% tags=["remove-cell"]
 import numpy as np
 
-from rankcf.experiments.compare import THESIS_METHODS
 from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.studies import THESIS_DATA
 from rankcf.report import plots
 from rankcf.report.notebook import printed, say, show, table

@@ -21,8 +21,8 @@ from itertools import product
 
 import numpy as np
 
-from rankcf.experiments.compare import THESIS_METHODS
 from rankcf.experiments.comparison import ACTIVITY_GROUPS, Comparison
+from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.studies import FINDERS, TRIALS, VERDICT_DATA
 from rankcf.report import plots
 from rankcf.report.notebook import say, show, table

@@ -27,7 +27,7 @@ _EXPORTS = {
     "Protocol": "evaluation.protocols",
     "tune": "evaluation.tuning",
     "compare": "experiments.compare",
-    "Entry": "experiments.compare",
+    "Entry": "experiments.entries",
 } | {path.split(".")[1]: "methods." + path.split(".")[0] for path in METHODS.values()}
 
 __all__ = ["METHODS"]

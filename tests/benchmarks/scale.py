@@ -15,7 +15,7 @@ from harness import clock, isolated, write
 
 import rankcf
 from rankcf.data.splits import sample_users
-from rankcf.experiments.compare import THESIS_METHODS
+from rankcf.experiments.entries import THESIS_METHODS
 
 MINUTES = "10"  # a method that expects to take longer refuses, and its estimate is recorded
 

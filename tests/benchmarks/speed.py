@@ -13,7 +13,7 @@ import peers
 from harness import clock, isolated, write
 
 import rankcf
-from rankcf.experiments.compare import THESIS_METHODS
+from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import describe_data
 from rankcf.methods.neighbors.comparers import co_ratings
 from rankcf.methods.parallel import kernel, map_blocks

@@ -5,7 +5,7 @@ from scipy import stats
 import rankcf
 from rankcf import Entry, Protocol, RankCFError, Ratings
 from rankcf.evaluation.metrics import evaluate_users
-from rankcf.experiments.compare import THESIS_METHODS
+from rankcf.experiments.entries import THESIS_METHODS
 
 
 def test_a_comparison_is_the_steps_done_by_hand(tastes):

@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf import RankCFError, Ratings, UnknownIdError
-from rankcf.methods import base, parallel
+from rankcf.methods import answers, parallel
 
 UNPERSONAL = ("random", "popularity", "item-mean")
 FINDERS = ("svd", "nmf", "do-nmf", "ease")
@@ -81,7 +81,7 @@ def test_row_order_threads_and_id_type_change_nothing(tastes, name, monkeypatch)
         lists = pl.concat([model.rank(test.to_frame().reverse()), model.recommend()])
         return lists.cast({"user": pl.String, "item": pl.String})
 
-    monkeypatch.setattr(base, "BLOCK_USERS", 16)
+    monkeypatch.setattr(answers, "BLOCK_USERS", 16)
     as_text = tastes.sample(fraction=1, shuffle=True, seed=1).cast(
         {"user": pl.String, "item": pl.String}
     )

@@ -9,7 +9,7 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.splits import kfold
 from rankcf.evaluation.metrics import mean_metrics
 from rankcf.evaluation.top_n import CUTOFFS, top_n_users
-from rankcf.experiments.compare import PAPER_METHODS
+from rankcf.experiments.entries import PAPER_METHODS
 from rankcf.methods.registry import make_method
 
 FOLDS = 5

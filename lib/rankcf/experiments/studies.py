@@ -16,7 +16,8 @@ from rankcf.data.splits import holdout, kfold, sample_users
 from rankcf.evaluation.protocols import Protocol
 from rankcf.evaluation.tuning import tune
 from rankcf.experiments import audit
-from rankcf.experiments.compare import PAPER_METHODS, THESIS_METHODS, Entry, compare
+from rankcf.experiments.compare import compare
+from rankcf.experiments.entries import PAPER_METHODS, THESIS_METHODS, Entry
 from rankcf.experiments.records import read_record, record_path
 from rankcf.methods.registry import METHODS, make_method
 

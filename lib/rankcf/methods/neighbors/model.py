@@ -93,7 +93,7 @@ class Neighborhood(Method):
     def similarities(self, user: Any) -> pl.DataFrame:
         """The user's similarity to everyone who shares an item, before overlap weighting."""
         self._search.comparer.get_ready()
-        profile = self._profiles(*self._find_users([user], "error"))
+        profile = self._find_users([user])[1]
         others, similarity, shared = next(self._search.comparer.compare(profile))
         columns = {"user": self.ratings_.users.take(others), "similarity": similarity}
         frame = pl.DataFrame(columns | {"shared": shared}).filter(pl.col("shared") > 0)
@@ -101,7 +101,7 @@ class Neighborhood(Method):
 
     def neighbors_of(self, user: Any) -> pl.DataFrame:
         """The user's neighbours and their weights, closest first."""
-        profile = self._profiles(*self._find_users([user], "error"))
+        profile = self._find_users([user])[1]
         self._prepare(profile)
         others, weights = self._neighbors(profile).row(0)
         frame = pl.DataFrame({"user": self.ratings_.users.take(others), "weight": weights})

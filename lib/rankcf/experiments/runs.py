@@ -1,0 +1,86 @@
+"""One fit on one split, here or on a cluster's worker."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from rankcf.data.datasets import cache_folder
+from rankcf.data.ratings import Ratings
+from rankcf.data.splits import own_split
+from rankcf.data.synthetic import synthetic
+from rankcf.errors import RankCFError
+from rankcf.evaluation.protocols import Outcome, Protocol
+from rankcf.evaluation.tuning import tune
+from rankcf.experiments.entries import Entry
+from rankcf.methods.base import Method
+
+
+class Plan(NamedTuple):
+    """What every run needs; a cluster's workers are sent it once."""
+
+    ratings: Ratings
+    test: Ratings | None
+    protocol: Protocol
+    seed: int
+    trials: int
+
+    def split(self, repeat: int) -> tuple[Ratings, Ratings]:
+        if self.test is None:
+            return self.protocol.split(self.ratings, self.seed, repeat)
+        return own_split(self.ratings, self.protocol.sample(self.test, self.seed))
+
+
+class Run(NamedTuple):
+    outcome: Outcome | None
+    tuned: dict[str, Any] | None = None
+    refusal: str = ""
+
+
+def run_here(
+    plan: Plan, jobs: list[tuple[int, list[Entry]]], split: tuple[Ratings, Ratings]
+) -> Iterable[list[Run]]:
+    current = 0
+    for repeat, group in jobs:
+        if repeat != current:
+            current, split = repeat, plan.split(repeat)
+        yield run_group(plan, (repeat, group), split)
+
+
+def run_group(
+    plan: Plan, job: tuple[int, list[Entry]], split: tuple[Ratings, Ratings] | None = None
+) -> list[Run]:
+    """Fit once, and score each entry of the group."""
+    (repeat, group), protocol = job, plan.protocol
+    train, test = split or plan.split(repeat)
+    model, tuned = group[-1].model(), {}
+    _warm_up(model, protocol)
+    try:
+        if plan.trials:
+            journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].settings)
+            tuned = tune(
+                model, train, protocol, plan.trials, plan.seed + repeat, journal, fixed
+            ).settings
+            model = model.with_settings(**tuned)
+        seconds = protocol.fit(model, train, test)
+    except RankCFError as error:
+        return [Run(None, refusal=str(error))] * len(group)
+    runs = []
+    for entry in group:
+        wanted = entry.model().settings | tuned
+        twin = model.rescored(**{name: wanted[name] for name in model.SCORING_SETTINGS})
+        try:
+            runs.append(Run(protocol.measure(twin, test, seconds), tuned))
+        except RankCFError as error:
+            runs.append(Run(None, refusal=str(error)))
+    return runs
+
+
+_warmed: set[str] = set()
+
+
+def _warm_up(model: Method, protocol: Protocol) -> None:
+    """Pay for a method's imports outside its timing."""
+    if model.name not in _warmed:
+        _warmed.add(model.name)
+        with suppress(RankCFError):  # a real fault will show again on the real data
+            model.with_settings().fit(synthetic(60, 30, 500), lazy=not protocol.is_top_n)

@@ -1,0 +1,182 @@
+"""Ordering items by one Gaussian-process regression for each user."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.methods.base import Method
+from rankcf.methods.explanation import Parts
+from rankcf.methods.gp import habits, process
+from rankcf.methods.gp.tastes import Side, first_guess, fit_tastes
+from rankcf.methods.linear import co_occurrence, pair_dots
+from rankcf.methods.settings import Count, Seed, Span
+from rankcf.methods.training import Profiles, Training
+
+HABITS = 48
+RARE = 5.0  # imaginary lone raters of each item, so that one shared rater is no strong link
+
+
+@dataclass(kw_only=True, eq=False)
+class GaussianProcess(Method):
+    """The ranking half of `GPRank`, which documents its formula and settings."""
+
+    factors: Count = 20
+    rounds: Count = 10
+    warp: Annotated[float, Span(0.01, 2)] = 0.45
+    local: Annotated[float, Span(0, 0.9)] = 0.65
+    head: Count = 4096
+    seed: Seed = 0
+
+    def regression(
+        self, ratings: Mapping[Any, float], items: Iterable[Any]
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """A new user's problem in full: prior mean and kernel over their rated items and then
+        `items`, and the rated items' noise and targets."""
+        user, wanted = self._new_user(ratings), self._find_items([*ratings, *items])
+        rated, prior, _, noise = next(self._regressions(user))
+        own = np.searchsorted(rated, wanted[: len(ratings)])
+        places, loadings = self._head[1][wanted], self.loadings_[wanted]
+        local = self._local[np.ix_(places, places)] * np.outer(places >= 0, places >= 0)
+        mean = self.item_biases_[wanted] + loadings @ prior
+        return (
+            mean,
+            loadings @ loadings.T + local,
+            noise[own],
+            self._targets(user.ratings.values)[own],
+        )
+
+    def _gains(self, ratings: Floats) -> Floats:
+        low, high = self.scale_.to_values(np.array(self.ratings_.scale))
+        return np.exp(4 * self.warp * (ratings - low) / (high - low or 1))
+
+    def _targets(self, ratings: Floats) -> Floats:
+        return (self._gains(ratings) - self.gain_units_[0]) / self.gain_units_[1]
+
+    def _habits(self, rated: Rows) -> Floats:
+        damped = self.train_.matrix(rated, habits.damped(self.train_, rated))
+        return damped @ self.habits_ / np.sqrt(self.habit_strengths_)
+
+    def _fit(self, train: Training) -> None:
+        gains = self._gains(train.by_user.values)
+        self.gain_units_ = [float(gains.mean()), float(gains.std()) or 1.0]
+        self.habit_strengths_, self.habits_ = habits.learn_habits(train, HABITS, self.seed)
+        of_users, counts = self._habits(train.by_user), train.by_user.lengths
+        of_items = (
+            self.habits_ * np.sqrt(self.habit_strengths_) * habits.item_damping(train)[:, None]
+        )
+        self.user_units_ = habits.feature_units(of_users, counts)
+        item_units = habits.feature_units(of_items, train.item_counts)
+
+        targets = replace(
+            train, by_user=train.by_user._replace(values=self._targets(train.by_user.values))
+        )
+        start = first_guess(targets, self.factors, self.seed)
+        size = start.shape[1]
+        users = Side(
+            targets.by_user,
+            habits.features(of_users, counts, *self.user_units_),
+            np.zeros((train.n_users, size)),
+            0.3 * np.eye(size),
+            np.ones(train.n_users),
+        )
+        items = Side(
+            targets.by_item,
+            habits.features(of_items, train.item_counts, *item_units),
+            start,
+            np.diag(np.append((start[:, :-1] ** 2).mean(axis=0) + 1e-6, 0.2)),
+            np.ones(train.n_items),
+        )
+        self.noise_ = fit_tastes(users, items, self.rounds)
+        design = np.c_[items.means[:, :-1], np.ones(train.n_items)]
+        self.item_biases_, self.item_variances_ = items.means[:, -1].copy(), items.bias_variances
+        root = np.linalg.cholesky(users.prior_covariance)  # in these units the prior is white
+        self.loadings_ = design @ root
+        self.prior_ = np.linalg.solve(root, users.regression.T).T
+        self.user_precisions_ = users.precisions
+
+    @cached_property
+    def _head(self) -> tuple[Positions, Positions]:
+        """The most rated items, and each item's place among them or -1."""
+        head = np.sort(self.train_.by_popularity[: self.head])
+        places = np.full(self.train_.n_items, -1, np.int32)
+        places[head] = np.arange(len(head))
+        return head, places
+
+    def _co_occurrence(self) -> NDArray[np.float32]:
+        counts = self.train_.by_user.lengths
+        return co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
+
+    @cached_property
+    def _local(self) -> NDArray[np.float32]:
+        """The kernel's local part, off the diagonal."""
+        kernel = self._co_occurrence()
+        lengths = np.sqrt(kernel.diagonal() + RARE)
+        kernel /= lengths
+        kernel /= lengths[:, None]
+        np.square(kernel, out=kernel)
+        kernel *= self.local * self.noise_
+        np.fill_diagonal(kernel, 0)
+        return kernel
+
+    def _prepare(self, users: Profiles, client: Any = None) -> None:
+        self._local  # noqa: B018 (made here, before threads ask for it)
+
+    def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
+        """For each user: the rated items, the prior's vector, the residuals and their noise."""
+        rated = users.ratings
+        priors = (
+            habits.features(self._habits(rated), rated.lengths, *self.user_units_) @ self.prior_
+        )
+        expected = (
+            pair_dots(rated.starts, rated.columns, priors, self.loadings_)
+            + self.item_biases_[rated.columns]
+        )
+        residuals = rated._replace(values=self._targets(rated.values) - expected)
+        precisions = np.where(users.users < 0, 1.0, self.user_precisions_[users.users])
+        noises = self.noise_ * (self.local + (1 - self.local) / precisions)
+        for row in range(rated.n_rows):
+            items, left = residuals.row(row)
+            yield items, priors[row], left, noises[row] + self.item_variances_[items]
+
+    def _solve(self, items: Positions, residuals: Floats, noise: Floats) -> Floats:
+        places = self._head[1][items]
+        order = np.argsort(places < 0, kind="stable")
+        loadings = np.ascontiguousarray(self.loadings_[items[order]].T, np.float32)
+        alpha = np.empty(len(items))
+        alpha[order] = process.solve(
+            residuals[order], noise[order], loadings, places[places >= 0], self._local
+        )
+        return alpha
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        places, scores = self._head[1], []
+        for row, (items, prior, residuals, noise) in enumerate(self._regressions(users)):
+            alpha, wanted = self._solve(items, residuals, noise), candidates.row(row)[0]
+            vector, in_head = prior + alpha @ self.loadings_[items], places[items] >= 0
+            near = process.local_sums(
+                places[wanted], places[items][in_head], alpha[in_head], self._local
+            )
+            scores.append(self.item_biases_[wanted] + self.loadings_[wanted] @ vector + near)
+        return np.round(np.concatenate(scores), 10)
+
+    def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
+        items, prior, residuals, noise = next(self._regressions(user))
+        places, kernel = self._head[1], self.loadings_[items] @ self.loadings_[item]
+        if places[item] >= 0:
+            kernel += np.where(places[items] >= 0, self._local[places[item], places[items]], 0)
+        labels = ["the item's standing with everyone", "expected from what the user chose to rate"]
+        return [
+            Parts("baseline", labels, [self.item_biases_[item], self.loadings_[item] @ prior]),
+            Parts(
+                "item",
+                items,
+                kernel * self._solve(items, residuals, noise),
+                user.ratings.values,
+                kernel,
+            ),
+        ]

@@ -1,0 +1,73 @@
+"""From the ids and ratings that a caller asks about to positions and profiles."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from rankcf.data.ids import Ids, id_text
+from rankcf.data.ratings import Ratings
+from rankcf.data.rows import Positions, Rows
+from rankcf.errors import RankCFError, UnknownIdError, unknown_name
+from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
+
+Unknown = Literal["error", "popular"]
+
+
+def find_users(
+    known: Ids, train: Training, users: Any, unknown: Unknown = "error"
+) -> tuple[pl.Series, Profiles]:
+    """The distinct ids asked about, and their profiles. An unknown user's profile is empty."""
+    if unknown not in ("error", "popular"):
+        raise unknown_name("choice for unknown users", unknown, ("error", "popular"))
+    if users is None:
+        return known.values, train.profiles()
+    asked = as_asked(users, known)
+    positions = known.find(asked.to_list())
+    if unknown == "error":
+        advice = "Give their ratings as a new user's, or ask for popular items instead."
+        refuse_unknown("user", asked.filter(positions < 0).to_list(), advice)
+    rated = train.by_user.take(positions[positions >= 0])
+    starts = rated.starts[np.append(0, np.cumsum(positions >= 0))]
+    return asked, Profiles(rated._replace(starts=starts), positions, Ids(asked).hashes)
+
+
+def find_items(known: Ids, items: list[Any]) -> Positions:
+    positions = known.find(items)
+    missing = [item for item, position in zip(items, positions, strict=True) if position < 0]
+    refuse_unknown("item", missing, "It has no ratings in the training data.")
+    return positions
+
+
+def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Profiles:
+    if not isinstance(ratings, Mapping) or not ratings:
+        raise RankCFError("A new user needs at least one rating, as {item: rating}.")
+    items, first = np.unique(find_items(known.items, list(ratings)), return_index=True)
+    if len(items) < len(ratings):
+        raise RankCFError("The new user rates the same item twice.")
+    low, high = known.scale
+    for item, rating in ratings.items():
+        if not (isinstance(rating, int | float | np.number) and low <= rating <= high):
+            raise RankCFError(
+                f"The rating {rating!r} for item {item!r} is not a number on the model's "
+                f"scale, {low:g} to {high:g}."
+            )
+    values = scale.to_values(np.array(list(ratings.values()), np.float64)[first])
+    rated = Rows(np.array([0, len(items)], np.int64), items, values)
+    return Profiles(rated, np.array([NEW_USER], np.int32), np.zeros(1, np.uint64))
+
+
+def as_asked(ids: Any, known: Ids) -> pl.Series:
+    """Distinct ids in the order given, of the model's own type where they all can be."""
+    one_id = isinstance(ids, str) or not isinstance(ids, Iterable)
+    texts = pl.Series(list(dict.fromkeys(map(id_text, [ids] if one_id else ids))), dtype=pl.String)
+    typed = texts.cast(known.values.dtype, strict=False)
+    return typed if typed.cast(pl.String).eq_missing(texts).all() else texts
+
+
+def refuse_unknown(kind: str, missing: list[Any], advice: str) -> None:
+    if missing:
+        more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+        named = ", ".join(repr(one) for one in missing[:5])
+        raise UnknownIdError(f"The model has never seen {kind} {named}{more}. {advice}")
