@@ -9,11 +9,13 @@
 # %% [markdown]
 # # Ranking with collaborative filtering
 #
-# A recommender shows you a list, not a predicted rating. So should it learn *orders* rather than *ratings*? Two works say yes: a thesis by Koskela (2017), which compares PointCF, EigenRank, VSRank and ListCF,
-# and a paper by Ifada, Alim and Sophan (2019), which proposes DO-NMF.
+# A recommender shows you a list, not a predicted rating. So should it learn *orders* rather than
+# *ratings*? Two works say yes: a thesis by Koskela (2017), which compares PointCF, EigenRank,
+# VSRank and ListCF, and a paper by Ifada, Alim and Sophan (2019), which proposes DO-NMF.
 #
-# This book teaches those methods from a few lines of NumPy each, runs them on real film ratings, and tests both works' claims. You will learn how each method works, how rankings are measured, and how a comparison can mislead.
-# You need some Python and a little linear algebra.
+# This book teaches those methods from a few lines of NumPy each, runs them on real film ratings,
+# and tests both works' claims. You will learn how each method works, how rankings are measured, and
+# how a comparison can mislead. You need some Python and a little linear algebra.
 #
 # ## What we found
 
@@ -23,7 +25,10 @@ from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
 from rankcf.report.notebook import say, show
 
-published, ours = Comparison.recorded("thesis", "ml-1m"), Comparison.recorded("defaults", "ml-1m")
+published, ours = (
+    Comparison.recorded("thesis", "ml-1m"),
+    Comparison.recorded("defaults", "ml-1m"),
+)
 canvas, axes = plots.figure(height=3)
 names = {
     "pointcf": "PointCF (ratings)",
@@ -61,7 +66,9 @@ show(
 from rankcf.experiments.records import read_record, record_path
 from rankcf.report.notebook import printed
 
-ceiling = read_record(record_path("paper-audit", "ml-100k"))["result"]["ceiling"]["precision@20"]
+ceiling = read_record(record_path("paper-audit", "ml-100k"))["result"]["ceiling"][
+    "precision@20"
+]
 found = Comparison.recorded("top-n", "ml-100k")
 assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf"))
 assert max(THESIS_METHODS, key=ours.mean) == "pointcf"
@@ -81,4 +88,5 @@ say(f"""- **The thesis's result reproduces, but its explanation does not.** VSRa
 # | Use the methods on your own ratings | [The manual](manual/own-data.md) |
 # | Run the experiments again | [Rerunning the experiments](manual/rerunning.md) |
 #
-# Every chapter is a notebook, which you can download from the top of its page. Its numbers are computed, and its comparisons are asserted in code.
+# Every chapter is a notebook, which you can download from the top of its page. Its numbers are
+# computed, and its comparisons are asserted in code.

@@ -16,7 +16,9 @@ BOOK = Path(__file__).resolve().parent
 
 def sources() -> list[Path]:
     return sorted(
-        path for path in BOOK.rglob("*.py") if path.read_text("utf-8").startswith("# ---")
+        path
+        for path in BOOK.rglob("*.py")
+        if path.read_text("utf-8").startswith("# ---")
     )
 
 
@@ -37,7 +39,9 @@ def refresh(source: Path) -> None:
         tags, options = cell.metadata.get("tags", []), {}
         cell.metadata = {"tags": tags} if tags else {}
         if {"remove-input", "remove-cell", "hide-cell"} & set(tags):
-            cell.metadata["jupyter"] = {"source_hidden": True}  # folded in JupyterLab too
+            cell.metadata["jupyter"] = {
+                "source_hidden": True
+            }  # folded in JupyterLab too
         if "hide-cell" in tags:
             cell.metadata["jupyter"]["outputs_hidden"] = True
             options |= {
@@ -50,8 +54,12 @@ def refresh(source: Path) -> None:
         if options:
             cell.metadata["mystnb"] = options
     if source == BOOK / "index.py":  # the README shows the opening page's plot
-        outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-        plot = next(output.data["image/png"] for output in outputs if "image/png" in output.data)
+        outputs = (
+            output for cell in notebook.cells for output in cell.get("outputs", [])
+        )
+        plot = next(
+            output.data["image/png"] for output in outputs if "image/png" in output.data
+        )
         (BOOK / "_static" / "headline.png").write_bytes(b64decode(plot))
     nbformat.write(nbformat.from_dict(notebook), source.with_suffix(".ipynb"))
 

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Experiment: ranking held-out items
 #
-# This notebook holds out some ratings of each user, asks each method to put them in order, and compares the results.
-# Run it on any data with `rankcf run compare -p dataset my-ratings.csv`; [Rerunning the experiments](../manual/rerunning.md)
-# has the details.
+# This notebook holds out some ratings of each user, asks each method to put them in order, and
+# compares the results. Run it on any data with `rankcf run compare -p dataset my-ratings.csv`;
+# [Rerunning the experiments](../manual/rerunning.md) has the details.
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -31,7 +31,10 @@ from rankcf.report.notebook import results, show
 
 ratings = rankcf.read_ratings(dataset)
 print(ratings)
-show(plots.data_profile(ratings), "The rating values, and the ratings of each user and item")
+show(
+    plots.data_profile(ratings),
+    "The rating values, and the ratings of each user and item",
+)
 
 # %%
 comparison = rankcf.compare(

@@ -9,9 +9,10 @@
 # %% [markdown]
 # # Experiment: finding items in the catalogue
 #
-# This notebook follows the protocol of Ifada et al. It splits all ratings into five folds and asks each method for
-# a list from the whole catalogue. Training items are left out, and any held-out item is a hit. A method with a
-# shortlist runs both with it and without. Run it with `rankcf run top-n -p dataset ml-100k -p folds 5`.
+# This notebook follows the protocol of Ifada et al. It splits all ratings into five folds and asks
+# each method for a list from the whole catalogue. Training items are left out, and any held-out
+# item is a hit. A method with a shortlist runs both with it and without. Run it with
+# `rankcf run top-n -p dataset ml-100k -p folds 5`.
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -9,12 +9,16 @@
 # %% [markdown]
 # # An audit of the DO-NMF paper's tables
 #
-# Ifada, Alim and Sophan (2019) report that DO-NMF beats four baselines on MovieLens-100K, with precision above 0.99. We ran the protocol that they
-# state and got very different figures. This chapter sets out what we can show and, separately, what we can only guess. We have not seen the authors'
-# code, and a short conference paper cannot record every detail. Their central idea, [climbing a smoothed DCG](../methods/donmf.ipynb), does work.
+# Ifada, Alim and Sophan (2019) report that DO-NMF beats four baselines on MovieLens-100K, with
+# precision above 0.99. We ran the protocol that they state and got very different figures. This
+# chapter sets out what we can show and, separately, what we can only guess. We have not seen the
+# authors' code, and a short conference paper cannot record every detail. Their central idea,
+# [climbing a smoothed DCG](../methods/donmf.ipynb), does work.
 #
-# The stated protocol is five folds over the ratings, a list from the catalogue for each user, and a hit for each held-out item. We leave training items out of the
-# lists, as is usual. Every measured figure here comes from the records of the `paper` and `paper-audit` studies, with `published` settings.
+# The stated protocol is five folds over the ratings, a list from the catalogue for each user, and a
+# hit for each held-out item. We leave training items out of the lists, as is usual. Every measured
+# figure here comes from the records of the `paper` and `paper-audit` studies, with `published`
+# settings.
 
 # %% tags=["remove-cell"]
 import numpy as np
@@ -43,7 +47,8 @@ def beside(figures, metric):
         | {f"@{k}": f"{audit['ceiling'][f'{metric}@{k}']:.3f}" for k in cutoffs}
     )
     rows += [
-        {"method": name} | {f"@{k}": f"{study.mean(name, f'{metric}@{k}'):.3f}" for k in cutoffs}
+        {"method": name}
+        | {f"@{k}": f"{study.mean(name, f'{metric}@{k}'):.3f}" for k in cutoffs}
         for name in ("popularity", "random")
     ]
     table(rows)
@@ -94,13 +99,17 @@ for axes, name in zip(panels, ("Printed", "Measured"), strict=True):
         axes.plot(cutoffs, values, label=method, **plots.look(method))
     axes.set(title=name, xlabel="list length, N", xticks=cutoffs)
 panels[0].set_ylabel("precision@N")
-canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+canvas.legend(
+    *panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False
+)
 show(
     canvas,
     "Four of the five printed precision curves run above the perfect recommender's. The measured ones are far below it.",
 )
 impossible = [
-    method for method, figures in theirs["table_2"].items() if figures["20"] > ceiling[-1]
+    method
+    for method, figures in theirs["table_2"].items()
+    if figures["20"] > ceiling[-1]
 ]
 assert len(impossible) == 4
 say(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Four methods are printed above
@@ -132,8 +141,9 @@ table(
 )
 
 # %% [markdown]
-# For IBCF and NMF they differ enormously, so those rows of the two tables did not come from the same lists and the same hits. The paper's claim that DO-NMF is far ahead in
-# NDCG rests largely on those two rows.
+# For IBCF and NMF they differ enormously, so those rows of the two tables did not come from the
+# same lists and the same hits. The paper's claim that DO-NMF is far ahead in NDCG rests largely on
+# those two rows.
 #
 # ### SVD at full rank cannot recommend
 
@@ -152,22 +162,30 @@ With settings chosen on validation data the order is the paper's: NMF {defaults.
 # %% [markdown]
 # ## What we can only guess
 #
-# Which departures from the stated protocol would give figures like the printed ones? We tried four, on the first fold. The table shows precision@20, where the ceiling is lowest.
+# Which departures from the stated protocol would give figures like the printed ones? We tried four,
+# on the first fold. The table shows precision@20, where the ceiling is lowest.
 
 # %% tags=["remove-input"]
 slips = {(row["slip"], row["method"]): row for row in audit["slips"]}
 methods, names = list(theirs["table_2"]), list(dict.fromkeys(slip for slip, _ in slips))
 table(
-    [{"protocol": "printed"} | {method: theirs["table_2"][method]["20"] for method in methods}]
+    [
+        {"protocol": "printed"}
+        | {method: theirs["table_2"][method]["20"] for method in methods}
+    ]
     + [
-        {"protocol": slip} | {method: slips[slip, method]["precision@20"] for method in methods}
+        {"protocol": slip}
+        | {method: slips[slip, method]["precision@20"] for method in methods}
         for slip in names
     ]
 )
-above = {slip for (slip, _), row in slips.items() if row["precision@20"] > ceiling[-1] + 0.01}
+above = {
+    slip for (slip, _), row in slips.items() if row["precision@20"] > ceiling[-1] + 0.01
+}
 assert above == {"training items left in, as hits"}
 as_hits = {
-    method: slips["training items left in, as hits", method]["precision@20"] for method in methods
+    method: slips["training items left in, as hits", method]["precision@20"]
+    for method in methods
 }
 assert as_hits["do-nmf"] > as_hits["nmf"] > 0.7
 assert as_hits["ibcf"] < 0.1
@@ -178,8 +196,11 @@ Leaving training items in as *misses* gives NMF a precision@1 of {slips["trainin
 {theirs["table_3"]["nmf"]["1"]:.3f} and rises too.""")
 
 # %% [markdown]
-# These are resemblances, not findings. No single slip gives all five rows, and none gives the printed rows for UBCF or IBCF.
+# These are resemblances, not findings. No single slip gives all five rows, and none gives the
+# printed precision of UBCF or IBCF. IBCF's printed NDCG, on the other hand, is close to what the
+# stated protocol gives.
 #
 # ## What to take from it
 #
-# Put a perfect recommender and a random one in every table. They cost a line each, and a result outside them shows a fault in the protocol before anyone relies on it.
+# Put a perfect recommender and a random one in every table. They cost a line each, and a result
+# outside them shows a fault in the protocol before anyone relies on it.

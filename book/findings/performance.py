@@ -9,7 +9,8 @@
 # %% [markdown]
 # # Performance
 #
-# The thesis spent minutes to hours on each method, and gave up on the full Netflix data. This chapter measures how long the same work takes here, and explains why.
+# The thesis spent minutes to hours on each method, and gave up on the full Netflix data. This
+# chapter measures how long the same work takes here, and explains why.
 
 # %% tags=["remove-cell"]
 import numpy as np
@@ -47,7 +48,8 @@ table(
         {
             "method": name,
             "seconds": f"{row['seconds']:.1f}",
-            "speed against " + peer["name"].split()[0]: f"{peer['seconds'] / row['seconds']:.1f}×",
+            "speed against "
+            + peer["name"].split()[0]: f"{peer['seconds'] / row['seconds']:.1f}×",
             "peak MB": row["peak_mb"],
             "NDCG@10": row["ndcg@10"],
         }
@@ -60,7 +62,8 @@ assert all(
 )
 
 # %% [markdown]
-# The accuracy column is no verdict on the peers, which run without overlap weighting here. [GPRank's chapter](../methods/gprank.ipynb) has tuned ones.
+# The accuracy column is no verdict on the peers, which run without overlap weighting here.
+# [GPRank's chapter](../methods/gprank.ipynb) has tuned ones.
 #
 # ### Answering a request
 
@@ -96,9 +99,13 @@ table(
 # %% [markdown]
 # ## How the kernels get their speed
 #
-# **Visit only co-ratings.** To compare one user with everyone, walk the list of raters of each of their items. The work is the number of *co-ratings*, the sum over items of raters squared, rather than users × users × items.
+# **Visit only co-ratings.** To compare one user with everyone, walk the list of raters of each of
+# their items. The work is the number of *co-ratings*, the sum over items of raters squared, rather
+# than users × users × items.
 #
-# **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out once, when the index is built.
+# **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it
+# adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out
+# once, when the index is built.
 
 # %% tags=["remove-input"]
 from rankcf.methods.neighbors.counted import count
@@ -106,19 +113,27 @@ from rankcf.methods.neighbors.counted import count
 source(count)
 
 # %% [markdown]
-# Pearson, cosine, tau and ListCF's divergence are all short formulas in that 5 × 5 table. For ListCF, $\ln P(i) = x_i - \ln Z$, and the two $\ln Z$ terms cancel because $P - Q$ sums to 0:
+# Pearson, cosine, tau and ListCF's divergence are all short formulas in that 5 × 5 table. For
+# ListCF, $\ln P(i) = x_i - \ln Z$, and the two $\ln Z$ terms cancel because $P - Q$ sums to 0:
 #
 # $$\mathrm{KL}(P\|Q) + \mathrm{KL}(Q\|P) = \sum_i (P_i - Q_i)(x_i - y_i)$$
 #
-# No logarithm is left. The table has users along its last axis, so those formulas run on vector instructions, 512 users at a time to stay in the fastest cache. Sparse or continuous data skips the table and lists its co-ratings, so its cost never
-# depends on users squared.
+# No logarithm is left. The table has users along its last axis, so those formulas run on vector
+# instructions, 512 users at a time to stay in the fastest cache. Sparse or continuous data skips
+# the table and lists its co-ratings, so its cost never depends on users squared.
 #
-# **Keep the top $k$ without sorting.** A histogram of the similarities' leading bits finds the cut-off in one pass.
+# **Keep the top $k$ without sorting.** A histogram of the similarities' leading bits finds the
+# cut-off in one pass.
 #
-# **Never store VSRank's terms.** Each pair of items belongs to its less popular member. For one such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's sparse weights multiply it, 32 users to an instruction sequence. When everyone's neighbours are
-# wanted, symmetry halves the work. These weights are single precision, good to about six digits; the other similarities use exact counts and double precision.
+# **Never store VSRank's terms.** Each pair of items belongs to its less popular member. For one
+# such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's
+# sparse weights multiply it, 32 users to an instruction sequence. When everyone's neighbours are
+# wanted, symmetry halves the work. These weights are single precision, good to about six digits;
+# the other similarities use exact counts and double precision.
 #
-# **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as threads become free. Blocks are cut the same way for any number of threads, so results do not depend on it.
+# **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as
+# threads become free. Blocks are cut the same way for any number of threads, so results do not
+# depend on it.
 #
 # ### How far is the limit?
 #
@@ -146,8 +161,11 @@ say(
 # %% [markdown]
 # ## The thesis's timings
 #
-# The thesis ran its own Java program on a university machine, nine years earlier. **Both the hardware and the language differ**, so these figures show what is possible, and are not a race. Our times are the mean of five splits with `published` settings. Our EachMovie
-# sample has far fewer users than the thesis's, and on our Netflix sample we search only for the users who are tested.
+# The thesis ran its own Java program on a university machine, nine years earlier. **Both the
+# hardware and the language differ**, so these figures show what is possible, and are not a race.
+# Our times are the mean of five splits with `published` settings. Our EachMovie sample has far
+# fewer users than the thesis's, and on our Netflix sample we search only for the users who are
+# tested.
 #
 # (koskela-figure-5)=
 # ### Similarity on MovieLens (thesis, Figure 5)
@@ -161,7 +179,10 @@ theirs, ours = (
 
 def timings(axes, name, phase, metric):
     for place, method in enumerate(THESIS_METHODS):
-        then, now = theirs[phase][name][method], ours[name].entry(method)["metrics"][metric]
+        then, now = (
+            theirs[phase][name][method],
+            ours[name].entry(method)["metrics"][metric],
+        )
         axes.plot([np.mean(now), then], [-place] * 2, color="#DDDDDD")
         axes.plot(then, -place, markerfacecolor="white", **plots.look(method))
         axes.errorbar(np.mean(now), -place, xerr=np.ptp(now) / 2, **plots.look(method))
@@ -173,7 +194,9 @@ def timings(axes, name, phase, metric):
 def similarity_times(name):
     canvas, axes = plots.figure(height=2)
     timings(axes, name, "similarity_seconds", "fit_seconds")
-    axes.set_xlabel("seconds; filled: ours, with the range over splits; hollow: printed")
+    axes.set_xlabel(
+        "seconds; filled: ours, with the range over splits; hollow: printed"
+    )
     show(
         canvas,
         f"Similarity and neighbour search on {name}: our seconds against the thesis's minutes or hours",
@@ -196,12 +219,16 @@ similarity_times("eachmovie-sample")
 # %% tags=["remove-input"]
 similarity_times("netflix-sample")
 assert all(
-    max(THESIS_METHODS, key=lambda method: study.mean(method, "fit_seconds")) == "vsrank"
+    max(THESIS_METHODS, key=lambda method: study.mean(method, "fit_seconds"))
+    == "vsrank"
     for study in ours.values()
 )
 
 # %% [markdown]
-# The thesis found VSRank the *fastest* on EachMovie and Netflix, and credited its vector model. Here it is the slowest on all three, as its extra work implies. We suspect that the thesis's other methods compared every pair of users while its VSRank used an index, but we have not seen that code.
+# The thesis found VSRank the *fastest* on EachMovie and Netflix, and credited its vector model.
+# Here it is the slowest on all three, as its extra work implies. We suspect that the thesis's other
+# methods compared every pair of users while its VSRank used an index, but we have not seen that
+# code.
 #
 # (koskela-figure-8)=
 # ### Prediction (thesis, Figure 8)
@@ -228,7 +255,9 @@ assert all(
 #
 # ## Larger data
 #
-# Everything from here on uses **synthetic** ratings from `rankcf.synthetic`, with long tails and planted tastes, and comes from `tests/benchmarks/scale.py`. Each point fits a model and ranks 10 held-out items for *every* user who has 20 ratings.
+# Everything from here on uses **synthetic** ratings from `rankcf.synthetic`, with long tails and
+# planted tastes, and comes from `tests/benchmarks/scale.py`. Each point fits a model and ranks 10
+# held-out items for *every* user who has 20 ratings.
 
 # %% tags=["remove-input"]
 growth = scale["growth"]["rows"]
@@ -247,11 +276,15 @@ for method in THESIS_METHODS:
         **plots.look(method),
     )
 times.set(xlabel="co-ratings (billions)", ylabel="seconds")
-memory.set(xlabel="training ratings (millions)", ylabel="peak memory (GB)", ylim=(0, None))
+memory.set(
+    xlabel="training ratings (millions)", ylabel="peak memory (GB)", ylim=(0, None)
+)
 plots.log_axis(times.xaxis)
 plots.log_axis(times.yaxis)
 memory.legend(*times.get_legend_handles_labels(), frameon=False)
-show(canvas, "Time grows about in step with co-ratings, and memory in step with ratings")
+show(
+    canvas, "Time grows about in step with co-ratings, and memory in step with ratings"
+)
 largest = [row for row in growth if row["times"] == 10]
 say(
     f"At ten times MovieLens-1M ({largest[0]['users']:,} users, {largest[0]['ratings']:,} training ratings), with the [time limit](../manual/limits.md) lowered to {scale['growth']['max_minutes']:.0f} minutes:"
@@ -270,7 +303,9 @@ table(
 )
 
 # %% [markdown]
-# Many users with few ratings each must not cost users squared. Here each has 20 ratings, and the catalogue grows with the users. Four times the users would take sixteen times as long if all pairs were visited.
+# Many users with few ratings each must not cost users squared. Here each has 20 ratings, and the
+# catalogue grows with the users. Four times the users would take sixteen times as long if all pairs
+# were visited.
 
 # %% tags=["remove-input"]
 sparse = {(row["name"], row["users"]): row for row in scale["sparse"]["rows"]}
@@ -314,8 +349,12 @@ table(
 # %% [markdown]
 # ### A projection, not a measurement
 #
-# What would *all* the users take? We timed the search for 200 further users and scaled it, with the ranking time, to everyone. Blocks of users are independent, so the work [spreads over a Dask cluster](../manual/rerunning.md#on-several-machines). The projection assumes
-# machines like ours, perfect balance of the search, and one machine that reads the files and ranks. It leaves out sending the index, a few GB, to each worker. We have run Dask only with two workers on one machine.
+# What would *all* the users take? We timed the search for 200 further users and scaled it, with the
+# ranking time, to everyone. Blocks of users are independent, so the work [spreads over a Dask
+# cluster](../manual/rerunning.md#on-several-machines). The projection assumes machines like ours,
+# perfect balance of the search, and one machine that reads the files and ranks. It leaves out
+# sending the index, a few GB, to each worker. We have run Dask only with two workers on one
+# machine.
 
 # %% tags=["remove-input"]
 rows = []
@@ -326,6 +365,9 @@ for row in netflix["methods"]:
     )
     rows.append(
         {"projected": row["name"]}
-        | {f"{n} machine{'s' * (n > 1)}": duration(alone + search / n) for n in (1, 8, 64)}
+        | {
+            f"{n} machine{'s' * (n > 1)}": duration(alone + search / n)
+            for n in (1, 8, 64)
+        }
     )
 table(rows)

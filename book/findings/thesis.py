@@ -9,14 +9,18 @@
 # %% [markdown]
 # # The thesis's tables, rebuilt
 #
-# [Koskela (2017)](../reference/bibliography.md) compares PointCF, EigenRank, VSRank and ListCF on three data sets. This chapter reruns that comparison
-# with `published` settings. Its figures come from result records, five splits each, because the data sets may not be passed on.
+# [Koskela (2017)](../reference/bibliography.md) compares PointCF, EigenRank, VSRank and ListCF on
+# three data sets. This chapter reruns that comparison with `published` settings. Its figures come
+# from result records, five splits each, because the data sets may not be passed on.
 #
-# **Two of our three data sets are samples.** MovieLens-1M is the same data as the thesis's. Our EachMovie is a subset of heavy raters, and our Netflix sample
-# is not the one that the thesis drew. On those two, only the order of the methods can be compared, and even that loosely.
+# **Two of our three data sets are samples.** MovieLens-1M is the same data as the thesis's. Our
+# EachMovie is a subset of heavy raters, and our Netflix sample is not the one that the thesis drew.
+# On those two, only the order of the methods can be compared, and even that loosely.
 #
-# The thesis does not say how it split the data. We hold out 10 random ratings of each user who has at least 20, and order those 10. Public code attributed to ListCF's authors does
-# so, and it is the simplest protocol under which ["MAP@10" is the same for every method](../foundations/metrics.ipynb), as the thesis reports.
+# The thesis does not say how it split the data. We hold out 10 random ratings of each user who has
+# at least 20, and order those 10. Public code attributed to ListCF's authors does so, and it is the
+# simplest protocol under which ["MAP@10" is the same for every
+# method](../foundations/metrics.ipynb), as the thesis reports.
 
 # %% tags=["remove-cell"]
 import numpy as np
@@ -40,7 +44,9 @@ def beside(figures, metric, extra=()):
                 method: f"{study.mean(method, f'{metric}@{k}'):.3f} ({figures[name][method][k]:.3f})"
                 for method in THESIS_METHODS
             }
-            rows.append(row | {method: study.mean(method, f"{metric}@{k}") for method in extra})
+            rows.append(
+                row | {method: study.mean(method, f"{metric}@{k}") for method in extra}
+            )
     table(rows)
 
 
@@ -48,8 +54,12 @@ def curves(figures, metric, name):
     canvas, (left, right) = plots.figure(2, height=2.9, sharey=True)
     cutoffs = [int(k) for k in figures[name]["pointcf"]]
     for method in (*THESIS_METHODS, "item-mean"):
-        splits = np.array([ours[name].entry(method)["metrics"][f"{metric}@{k}"] for k in cutoffs])
-        margin = 2.776 * splits.std(axis=1, ddof=1) / np.sqrt(5)  # Student's t for five splits
+        splits = np.array(
+            [ours[name].entry(method)["metrics"][f"{metric}@{k}"] for k in cutoffs]
+        )
+        margin = (
+            2.776 * splits.std(axis=1, ddof=1) / np.sqrt(5)
+        )  # Student's t for five splits
         right.errorbar(
             cutoffs,
             splits.mean(axis=1),
@@ -59,7 +69,9 @@ def curves(figures, metric, name):
             **plots.look(method),
         )
         if method != "item-mean":
-            left.plot(cutoffs, list(figures[name][method].values()), **plots.look(method))
+            left.plot(
+                cutoffs, list(figures[name][method].values()), **plots.look(method)
+            )
     left.set(title="Printed", xlabel="k", ylabel=f"{metric}@k", xticks=cutoffs)
     right.set(title=f"Ours, on {name}", xlabel="k", xticks=cutoffs)
     canvas.legend(loc="outside right center", frameon=False)
@@ -102,12 +114,14 @@ table(
 assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"]
 
 # %% [markdown]
-# The thesis counts MovieLens's largest film id, not its rated films. Its Netflix column describes the full set, although it ran on a sample of 906,758 ratings.
+# The thesis counts MovieLens's largest film id, not its rated films. Its Netflix column describes
+# the full set, although it ran on a sample of 906,758 ratings.
 #
 # (koskela-table-8)=
 # ## NDCG (thesis, Table 8)
 #
-# Ours, with the printed figure in brackets. The last two columns are baselines that the thesis does not have.
+# Ours, with the printed figure in brackets. The last two columns are baselines that the thesis does
+# not have.
 
 # %% tags=["remove-input"]
 beside(theirs["table_8"], "ndcg", ("item-mean", "random"))
@@ -120,7 +134,10 @@ for name in ("ml-1m", "netflix-sample"):
         for strong in ("vsrank", "listcf")
         for weak in ("pointcf", "eigenrank")
     )
-gaps = [ml.mean(method) - theirs["table_8"]["ml-1m"][method]["10"] for method in THESIS_METHODS]
+gaps = [
+    ml.mean(method) - theirs["table_8"]["ml-1m"][method]["10"]
+    for method in THESIS_METHODS
+]
 assert all(
     ml.mean("item-mean", f"ndcg@{k}") > value
     for figures in theirs["table_8"]["ml-1m"].values()
@@ -141,7 +158,8 @@ EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").val
 and [the verdict](verdict.ipynb) follows it.""")
 
 # %% [markdown]
-# In the six figures below, the bars are 95% intervals over the five splits. Most are smaller than the markers.
+# In the six figures below, the bars are 95% intervals over the five splits. Most are smaller than
+# the markers.
 #
 # (koskela-figure-9)=
 # ### MovieLens (thesis, Figure 9)
@@ -167,7 +185,8 @@ curves(theirs["table_8"], "ndcg", "netflix-sample")
 # (koskela-table-9)=
 # ## Precision (thesis, Table 9)
 #
-# The thesis calls this table MAP@$k$, but what it defines is precision@$k$: the share of the first $k$ that have a rating of 4 or more. Ours, with the printed figure in brackets:
+# The thesis calls this table MAP@$k$, but what it defines is precision@$k$: the share of the first
+# $k$ that have a rating of 4 or more. Ours, with the printed figure in brackets:
 
 # %% tags=["remove-input"]
 beside(theirs["table_9"], "precision", ("item-mean",))
@@ -176,13 +195,17 @@ for name in ("ml-1m", "netflix-sample"):
     assert min(at_1["vsrank"], at_1["listcf"]) > max(at_1["pointcf"], at_1["eigenrank"])
 
 # %% [markdown]
-# The pattern is that of Table 8. True MAP tells the same story, and unlike precision it still separates the methods at $k = 10$:
+# The pattern is that of Table 8. True MAP tells the same story, and unlike precision it still
+# separates the methods at $k = 10$:
 
 # %% tags=["remove-input"]
 table(
     [
         {"data": name.removesuffix("-sample"), "metric": f"MAP@{k}"}
-        | {method: study.mean(method, f"map@{k}") for method in (*THESIS_METHODS, "item-mean")}
+        | {
+            method: study.mean(method, f"map@{k}")
+            for method in (*THESIS_METHODS, "item-mean")
+        }
         for name, study in ours.items()
         for k in (1, 3, 5, 10)
     ]
@@ -213,7 +236,8 @@ curves(theirs["table_9"], "precision", "netflix-sample")
 # (koskela-table-6)=
 # ## The research method (thesis, Table 6)
 #
-# The thesis frames its work by the seven design-science guidelines of Hevner et al. (2004). Here is how this study stands against each.
+# The thesis frames its work by the seven design-science guidelines of Hevner et al. (2004). Here is
+# how this study stands against each.
 #
 # | A study should | This one |
 # |---|---|

@@ -9,12 +9,15 @@
 # %% [markdown]
 # # The verdict
 #
-# The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that VSRank and ListCF beat PointCF, and [that reproduces](thesis.ipynb). But those
-# methods differ from PointCF in three ways at once: how they compare users, how they combine votes, and whether they discount small overlaps. Only the first two have
-# anything to do with ranking. This chapter changes one thing at a time.
+# The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that
+# VSRank and ListCF beat PointCF, and [that reproduces](thesis.ipynb). But those methods differ from
+# PointCF in three ways at once: how they compare users, how they combine votes, and whether they
+# discount small overlaps. Only the first two have anything to do with ranking. This chapter changes
+# one thing at a time.
 #
-# All figures come from result records. The protocol is `holdout` with one split, and the metric is NDCG@10. The studies with many entries test 2,000 random users of each data set.
-# Intervals are paired over users. The EachMovie and Netflix sets are samples.
+# All figures come from result records. The protocol is `holdout` with one split, and the metric is
+# NDCG@10. The studies with many entries test 2,000 random users of each data set. Intervals are
+# paired over users. The EachMovie and Netflix sets are samples.
 
 # %% tags=["remove-cell"]
 from itertools import product
@@ -50,7 +53,8 @@ def four_panels(xlabel, ylabel, height=5, **options):
 # %% [markdown]
 # ## Which ingredient earns the gain?
 #
-# We cross five similarities with three ways to combine votes, each with and without overlap weighting. All have 200 neighbours and no prior. A marker shows the way to combine: PointCF's
+# We cross five similarities with three ways to combine votes, each with and without overlap
+# weighting. All have 200 neighbours and no prior. A marker shows the way to combine: PointCF's
 # mean, EigenRank's greedy order, or ListCF's listwise fit.
 
 # %% tags=["remove-input"]
@@ -82,15 +86,21 @@ for name, axes in panels.items():
         )
     axes.set_yticks(-np.arange(5), similarities)
     axes.axvline(0, color=plots.GREY)
-canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+canvas.legend(
+    *axes.get_legend_handles_labels(),
+    loc="outside upper center",
+    ncols=3,
+    frameon=False,
+)
 show(
     canvas,
     "In every data set the hollow markers, without overlap weighting, lie left of the filled ones. Similarity and aggregation matter much less.",
 )
 
 # %% [markdown]
-# The distance from hollow to filled dwarfs the rest. The one exception is VSRank's `term-cosine`, which [has a discount built in](../methods/vsrank.ipynb). Here are the average effects, with 95% intervals.
-# The last two rows are with overlap weighting on.
+# The distance from hollow to filled dwarfs the rest. The one exception is VSRank's `term-cosine`,
+# which [has a discount built in](../methods/vsrank.ipynb). Here are the average effects, with 95%
+# intervals. The last two rows are with overlap weighting on.
 
 
 # %% tags=["remove-input"]
@@ -106,7 +116,10 @@ def effect(study, plus, minus):
 
 plain, on = similarities[:4], ["shrink"]
 questions = {
-    "overlap weighting, against none": ((plain, on, aggregations), (plain, ["none"], aggregations)),
+    "overlap weighting, against none": (
+        (plain, on, aggregations),
+        (plain, ["none"], aggregations),
+    ),
     "a ranking similarity, against Pearson": (
         (similarities[1:], on, aggregations),
         (["pearson"], on, aggregations),
@@ -116,7 +129,10 @@ questions = {
         (similarities, on, ["mean"]),
     ),
 }
-effects = [[effect(study, *cells) for study in crossed.values()] for cells in questions.values()]
+effects = [
+    [effect(study, *cells) for study in crossed.values()]
+    for cells in questions.values()
+]
 table(
     [
         {"change": question} | dict(zip(VERDICT_DATA, map(brief, row), strict=True))
@@ -137,7 +153,9 @@ by rating gains nothing. Combining their votes by order is a little worse than a
 
 # %% tags=["remove-input"]
 sized, sizes = recorded("neighborhood-size"), (10, 30, 100, 300, 1000)
-canvas, panels = four_panels("neighbours", "NDCG@10 above item mean (95% interval)", sharex=True)
+canvas, panels = four_panels(
+    "neighbours", "NDCG@10 above item mean (95% interval)", sharex=True
+)
 for name, axes in panels.items():
     for method in THESIS_METHODS:
         leads = [sized[name].difference(f"{method} | {k}", "item-mean") for k in sizes]
@@ -151,23 +169,31 @@ for name, axes in panels.items():
         )
     axes.axhline(0, color=plots.GREY)
     plots.log_axis(axes.xaxis)
-canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+canvas.legend(
+    *axes.get_legend_handles_labels(),
+    loc="outside upper center",
+    ncols=4,
+    frameon=False,
+)
 show(
     canvas,
     "All four methods improve steeply up to about 100 neighbours and then level off, close together",
 )
 for study in sized.values():
     best = {
-        method: max((f"{method} | {k}" for k in sizes), key=study.mean) for method in THESIS_METHODS
+        method: max((f"{method} | {k}" for k in sizes), key=study.mean)
+        for method in THESIS_METHODS
     }
     assert not any(study.beats(best[method], best["pointcf"]) for method in RANKING)
 
 # %% [markdown]
-# All four want a few hundred neighbours. With each at its best size, no ranking method is significantly ahead of PointCF on any data set, after correction.
+# All four want a few hundred neighbours. With each at its best size, no ranking method is
+# significantly ahead of PointCF on any data set, after correction.
 #
 # ## Do ranking methods win for some users?
 #
-# They might suit people with few ratings, whose means are poorly known, or people with many, who offer many pairs. These are the tuned methods of the section below, on all users.
+# They might suit people with few ratings, whose means are poorly known, or people with many, who
+# offer many pairs. These are the tuned methods of the section below, on all users.
 
 # %% tags=["remove-input"]
 tuned = recorded("tuned")
@@ -182,7 +208,10 @@ for name, axes in panels.items():
         if group in tuned[name].result["groups"]
     }
     for shift, method in enumerate(RANKING):
-        leads = [tuned[name].difference(method, "pointcf", group) for group in groups.values()]
+        leads = [
+            tuned[name].difference(method, "pointcf", group)
+            for group in groups.values()
+        ]
         cells += leads
         axes.errorbar(
             np.array(list(groups)) + 0.15 * (shift - 1),
@@ -194,7 +223,12 @@ for name, axes in panels.items():
         )
     axes.axhline(0, color=plots.look("pointcf")["color"])
     axes.set_xticks(range(5), ["<25", "25-49", "50-99", "100-199", "200+"])
-canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+canvas.legend(
+    *axes.get_legend_handles_labels(),
+    loc="outside upper center",
+    ncols=3,
+    frameon=False,
+)
 show(
     canvas,
     "The ranking methods' differences from PointCF in five groups of users, mostly at or below zero",
@@ -203,9 +237,14 @@ show(
 from rankcf.evaluation.significance import holm
 
 significant = [
-    one.value for one, p in zip(cells, holm([one.p for one in cells]), strict=True) if p < 0.05
+    one.value
+    for one, p in zip(cells, holm([one.p for one in cells]), strict=True)
+    if p < 0.05
 ]
-ahead, behind = sum(value > 0 for value in significant), sum(value < 0 for value in significant)
+ahead, behind = (
+    sum(value > 0 for value in significant),
+    sum(value < 0 for value in significant),
+)
 assert ahead < behind
 say(
     f"Of these {len(cells)} comparisons, a ranking method is significantly ahead in {ahead} and behind in {behind}, after Holm's correction."
@@ -214,23 +253,30 @@ say(
 # %% [markdown]
 # ## What if users' scales differ?
 #
-# The best argument for ranking methods is that people use the stars differently. So we make that much worse. In the training data, half the users have their gaps doubled, and the others are shifted by 0 to 5
-# stars. Nobody's order changes, and the test uses the true ratings.
+# The best argument for ranking methods is that people use the stars differently. So we make that
+# much worse. In the training data, half the users have their gaps doubled, and the others are
+# shifted by 0 to 5 stars. Nobody's order changes, and the test uses the true ratings.
 
 # %% tags=["remove-input"]
 distorted = recorded("personal-scales")
 table(
     [
         {"lead over PointCF": method}
-        | {name: brief(study.difference(method, "pointcf")) for name, study in distorted.items()}
+        | {
+            name: brief(study.difference(method, "pointcf"))
+            for name, study in distorted.items()
+        }
         for method in (*RANKING, "biased-mf", "gp-rank")
     ]
 )
-assert not any(study.beats(method, "pointcf") for study in distorted.values() for method in RANKING)
+assert not any(
+    study.beats(method, "pointcf") for study in distorted.values() for method in RANKING
+)
 
 # %% [markdown]
-# Still no ranking method is significantly ahead. Pearson's correlation already ignores a user's shift and stretch, and the prediction subtracts their mean. ListCF's softmax ignores a shift but not a stretch.
-# Distortions that are not linear might tell another story; we did not try them.
+# Still no ranking method is significantly ahead. Pearson's correlation already ignores a user's
+# shift and stretch, and the prediction subtracts their mean. ListCF's softmax ignores a shift but
+# not a stretch. Distortions that are not linear might tell another story; we did not try them.
 #
 # ## Every method, tuned alike
 
@@ -251,7 +297,9 @@ table(
 
 # %% tags=["remove-input"]
 rankers = [label for label in labels if label not in (*FINDERS, "random", "item-mean")]
-canvas, panels = four_panels("NDCG@10 above item mean (95% interval)", "method", 5.6, sharey=True)
+canvas, panels = four_panels(
+    "NDCG@10 above item mean (95% interval)", "method", 5.6, sharey=True
+)
 for name, axes in panels.items():
     plots.draw_leads(axes, tuned[name], rankers)
 show(
@@ -303,12 +351,17 @@ table(rows, 4)
 #
 # ## Conclusion
 #
-# **The data does not support the claim that ranking-oriented neighbourhood methods beat rating-oriented ones.** The thesis's measurement is sound, and its two winners do beat its PointCF. They win because they discount
-# similarities that rest on few shared items, and its PointCF does not. Give PointCF the same discount and it is level with them or ahead.
+# **The data does not support the claim that ranking-oriented neighbourhood methods beat
+# rating-oriented ones.** The thesis's measurement is sound, and its two winners do beat its
+# PointCF. They win because they discount similarities that rest on few shared items, and its
+# PointCF does not. Give PointCF the same discount and it is level with them or ahead.
 #
-# Two things matter more than the choice between ratings and rankings. One is to trust thin evidence less. The other is to use what people chose to rate, as GPRank does.
+# Two things matter more than the choice between ratings and rankings. One is to trust thin evidence
+# less. The other is to use what people chose to rate, as GPRank does.
 #
-# This rests on film ratings, random hold-out and NDCG, and on our reading of methods that their sources describe incompletely. It says nothing about clicks, or about what people do when shown a list.
+# This rests on film ratings, random hold-out and NDCG, and on our reading of methods that their
+# sources describe incompletely. It says nothing about clicks, or about what people do when shown a
+# list.
 #
 # ## Which method when
 #

@@ -9,13 +9,13 @@
 # %% [markdown]
 # # Metrics and protocols
 #
-# A *metric* scores one list. A *protocol* says which lists are made, and from what data. Most wrong conclusions about
-# recommenders come from the protocol.
+# A *metric* scores one list. A *protocol* says which lists are made, and from what data. Most wrong
+# conclusions about recommenders come from the protocol.
 #
 # ## NDCG
 #
-# A list earns a *gain* for each item, and the gain is *discounted* the further down the item stands. Dividing by the
-# best possible total gives the normalised discounted cumulative gain:
+# A list earns a *gain* for each item, and the gain is *discounted* the further down the item
+# stands. Dividing by the best possible total gives the normalised discounted cumulative gain:
 #
 # $$\mathrm{DCG@}k = \sum_{p=1}^{k} \frac{2^{r_p} - 1}{\log_2(1 + p)}$$
 #
@@ -47,20 +47,23 @@ assert np.isclose(scored["ndcg@10"], dcg(listed) / dcg([5, 4, 3, 1]))
 round(scored["ndcg@10"], 3)
 
 # %% [markdown]
-# The gain $2^r - 1$ makes sense for stars and none for a scale of 0 to 100. `evaluate` uses ratings between 0 and 10 as
-# they are, and first maps any other scale onto 0 to 5. It also reports `ndcg_linear`, whose gain is $r$.
+# The gain $2^r - 1$ makes sense for stars and none for a scale of 0 to 100. `evaluate` uses ratings
+# between 0 and 10 as they are, and first maps any other scale onto 0 to 5. It also reports
+# `ndcg_linear`, whose gain is $r$.
 #
 # ## Precision and MAP
 #
-# Call a film of 4 stars or more a *hit*. Precision@$k$ is the share of hits among the first $k$. Average precision adds up
-# the precision at each hit and divides by the number of hits that there were to find. MAP is its mean over users.
+# Call a film of 4 stars or more a *hit*. Precision@$k$ is the share of hits among the first $k$.
+# Average precision adds up the precision at each hit and divides by the number of hits that there
+# were to find. MAP is its mean over users.
 
 # %%
 assert np.isclose(scored["precision@3"], 1 / 3)
 assert np.isclose(scored["map@10"], (1 / 2 + 2 / 4) / 2)
 
 # %% [markdown]
-# What the thesis calls MAP@$k$ is, by its own worked example, precision@$k$. We use the usual names.
+# What the thesis calls MAP@$k$ is, by its own worked example, precision@$k$. We use the usual
+# names.
 #
 # ## Two protocols
 #
@@ -72,8 +75,8 @@ assert np.isclose(scored["map@10"], (1 / 2 + 2 / 4) / 2)
 # | Headline metric | NDCG@10 | precision@10 |
 # | Baseline to beat | item mean | popularity |
 #
-# The thesis does not state its protocol; [we infer it](../findings/thesis.ipynb). The library also splits by time and by
-# "given $N$", and takes your own test file.
+# The thesis does not state its protocol; [we infer it](../findings/thesis.ipynb). The library also
+# splits by time and by "given $N$", and takes your own test file.
 #
 # ## Five traps
 #
@@ -86,7 +89,9 @@ by_mean = rankcf.ItemMean().fit(train).rank(test)
 by_chance = rankcf.Random().fit(train).rank(test)
 
 # %% tags=["remove-input"]
-floor, simple = (rankcf.evaluate(ranked, test)["ndcg@10"] for ranked in (by_chance, by_mean))
+floor, simple = (
+    rankcf.evaluate(ranked, test)["ndcg@10"] for ranked in (by_chance, by_mean)
+)
 assert 0.8 < floor < simple
 say(f"""Ten films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
 A figure such as 0.87 means nothing until it stands beside those two, so every comparison includes them.""")
@@ -94,8 +99,9 @@ A figure such as 0.87 means nothing until it stands beside those two, so every c
 # %% [markdown]
 # ### Ties can leak the answer
 #
-# If a model gives equal scores, a sort keeps the order of the file. If the file happens to be sorted by rating, a model
-# that knows nothing looks perfect. `evaluate` gives a tie the mean of all its orders:
+# If a model gives equal scores, a sort keeps the order of the file. If the file happens to be
+# sorted by rating, a model that knows nothing looks perfect. `evaluate` gives a tie the mean of all
+# its orders:
 
 # %%
 assert (
@@ -137,8 +143,8 @@ table(
 # %% [markdown]
 # ### Users differ more than methods do
 #
-# Some users' held-out films are easy to order and some are hard. So compare two methods *on the same users*, and test the
-# differences.
+# Some users' held-out films are easy to order and some are hard. So compare two methods *on the
+# same users*, and test the differences.
 
 # %% tags=["remove-input"]
 from rankcf.evaluation.metrics import evaluate_users
@@ -165,13 +171,15 @@ say(
 )
 
 # %% [markdown]
-# `rankcf.compare` uses the paired $t$-test. With several splits it first averages each user's scores, since the same
-# person twice is not twice the evidence. It corrects the p-values by Holm's method over all pairs of methods. The
-# intervals cover the choice of users, not the choice of data set.
+# `rankcf.compare` uses the paired $t$-test. With several splits it first averages each user's
+# scores, since the same person twice is not twice the evidence. It corrects the p-values by Holm's
+# method over all pairs of methods. The intervals cover the choice of users, not the choice of data
+# set.
 #
 # ## Exercise
 #
-# The thesis reports that MAP@10 was identical for all its methods. Why must that be so under `holdout`?
+# The thesis reports that MAP@10 was identical for all its methods. Why must that be so under
+# `holdout`?
 
 # %% tags=["hide-cell"]
 assert (

@@ -9,19 +9,26 @@
 # %% [markdown]
 # # Similarities
 #
-# Every neighbourhood method asks one question first: whose taste is like yours? This chapter gives the classic answers
-# and shows the weakness that they share.
+# Every neighbourhood method asks one question first: whose taste is like yours? This chapter gives
+# the classic answers and shows the weakness that they share.
 #
 # (koskela-table-2)=
 # ## Four viewers (thesis, Table 2)
 #
-# The thesis takes this example from the *Recommender Systems Handbook*. Eric has not seen *Titanic*.
+# The thesis takes this example from the *Recommender Systems Handbook*. Eric has not seen
+# *Titanic*.
 
 # %%
 import numpy as np
 
 import rankcf
-from rankcf.methods.plain.similarity import co_rated, cosine, kendall_tau, overlap_weight, pearson
+from rankcf.methods.plain.similarity import (
+    co_rated,
+    cosine,
+    kendall_tau,
+    overlap_weight,
+    pearson,
+)
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
 from rankcf.report.notebook import say, show, source
@@ -36,7 +43,8 @@ matrix_table(R, users, films)
 # %% [markdown]
 # ## Cosine
 #
-# Treat two users' ratings of their shared films as vectors $x$ and $y$, and measure the angle between them:
+# Treat two users' ratings of their shared films as vectors $x$ and $y$, and measure the angle
+# between them:
 #
 # $$\cos(x, y) = \frac{x \cdot y}{\|x\|\,\|y\|}$$
 
@@ -78,8 +86,8 @@ matrix_table(printed, users, users, 3)
 assert np.argwhere(np.abs(ours - printed) > 0.001).tolist() == [[1, 3], [2, 1]]
 
 # %% [markdown]
-# All but two agree. The two are misprints: a similarity table must be symmetric, and in each case the mirror entry is
-# ours. The compiled library gives the same numbers as the plain formula:
+# All but two agree. The two are misprints: a similarity table must be symmetric, and in each case
+# the mirror entry is ours. The compiled library gives the same numbers as the plain formula:
 
 # %%
 found = dict(
@@ -95,7 +103,8 @@ assert np.allclose([found[user] for user in users], ours[2])
 # (koskela-table-4)=
 # ## Between items (thesis, Table 4)
 #
-# The same formula on columns compares films. Each cell shows our value, and the printed one in brackets.
+# The same formula on columns compares films. Each cell shows our value, and the printed one in
+# brackets.
 
 # %%
 between_films = np.array([[pearson(i, j) for j in R.T] for i in R.T])
@@ -111,18 +120,22 @@ printed = np.array(
     ]
 )
 assert np.allclose(between_films, printed, atol=0.001)
-matrix_table(np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), films, films)
+matrix_table(
+    np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), films, films
+)
 
 # %% [markdown]
 # ## Kendall's tau
 #
-# A ranking method cares only about order. Take every pair of shared films. The pair is *concordant* if both users order it
-# the same way, and *discordant* if they order it oppositely. With $c$ shared films,
+# A ranking method cares only about order. Take every pair of shared films. The pair is *concordant*
+# if both users order it the same way, and *discordant* if they order it oppositely. With $c$ shared
+# films,
 #
 # $$\tau = \frac{\text{concordant} - \text{discordant}}{c(c-1)/2}$$
 #
 # Ratings tie very often, and a tie is neither. Public code attributed to the ListCF authors uses
-# $1 - 4\,\text{discordant} / (c(c-1))$ instead, which counts each tie as agreement. The library has both.
+# $1 - 4\,\text{discordant} / (c(c-1))$ instead, which counts each tie as agreement. The library has
+# both.
 
 # %% tags=["remove-input"]
 source(kendall_tau)
@@ -134,8 +147,8 @@ say(
 # %% [markdown]
 # ## The shared weakness
 #
-# Two strangers who both rated just two films will often agree perfectly, by luck. Here is one real user against all the
-# others:
+# Two strangers who both rated just two films will often agree perfectly, by luck. Here is one real
+# user against all the others:
 
 # %%
 ratings = rankcf.read_ratings("ml-small")
@@ -152,7 +165,9 @@ for axes, values, name in zip(
     chosen = values >= np.sort(values)[-50] - 1e-9
     overlaps.append(np.median(shared[chosen]))
     axes.scatter(shared[~chosen], values[~chosen], s=7, color=plots.GREY)
-    axes.scatter(shared[chosen], values[chosen], s=14, color=plots.BLUE, label="most similar")
+    axes.scatter(
+        shared[chosen], values[chosen], s=14, color=plots.BLUE, label="most similar"
+    )
     axes.set(xlabel="shared films, c", ylabel=name)
 panels[0].legend(frameon=False, loc="lower right")
 show(
@@ -165,14 +180,16 @@ say(
 )
 
 # %% [markdown]
-# The top of a noisy ranking is mostly noise. The cure is *overlap weighting*: multiply the similarity by something that
-# grows with $c$. It is one setting, `overlap`, which every neighbourhood method in the library shares.
+# The top of a noisy ranking is mostly noise. The cure is *overlap weighting*: multiply the
+# similarity by something that grows with $c$. It is one setting, `overlap`, which every
+# neighbourhood method in the library shares.
 
 # %% tags=["remove-input"]
 source(overlap_weight)
 
 # %% [markdown]
-# Keep it in mind. Two of the thesis's four methods have such a discount hidden in them, and two do not.
+# Keep it in mind. Two of the thesis's four methods have such a discount hidden in them, and two do
+# not.
 
 # %% [markdown]
 # ## Exercise

@@ -9,7 +9,8 @@
 # %% [markdown]
 # # API reference
 #
-# Everything here is available as `rankcf.NAME`. This page is generated from the library's docstrings.
+# Everything here is available as `rankcf.NAME`. This page is generated from the library's
+# docstrings.
 
 # %% tags=["remove-cell"]
 import inspect
@@ -42,7 +43,11 @@ def functions(*names):
 
 
 def members(cls, *names):
-    say("".join(described(getattr(cls, name), f"{cls.__name__}.{name}") for name in names))
+    say(
+        "".join(
+            described(getattr(cls, name), f"{cls.__name__}.{name}") for name in names
+        )
+    )
 
 
 def settings(model):
@@ -91,7 +96,8 @@ functions("load", "make_method")
 # %% [markdown]
 # ## Shared settings
 #
-# PointCF, UBCF, EigenRank, VSRank and ListCF are one class with different defaults, so their parts can be mixed.
+# PointCF, UBCF, EigenRank, VSRank and ListCF are one class with different defaults, so their parts
+# can be mixed.
 
 # %% tags=["remove-input"]
 from typing import get_args, get_type_hints
@@ -115,7 +121,9 @@ for name in rankcf.METHODS:
     cls = method_class(name)
     defaults = cls().settings
     changed = {
-        key: value for key, value in cls.published().settings.items() if value != defaults[key]
+        key: value
+        for key, value in cls.published().settings.items()
+        if value != defaults[key]
     }
     text = f"**`{cls.__name__}`**, named `{name}`\n\n{docstring(cls)}\n\nDefaults: {settings(defaults)}."
     say(text + (f"\n\n`published` changes: {settings(changed)}." if changed else ""))
@@ -127,11 +135,15 @@ for name in rankcf.METHODS:
 from rankcf.experiments.comparison import Comparison
 
 functions("evaluate", "compare", "Protocol", "tune")
-say("**`Entry(method, settings={}, published=False, label='')`**\n\n" + docstring(rankcf.Entry))
+say(
+    "**`Entry(method, settings={}, published=False, label='')`**\n\n"
+    + docstring(rankcf.Entry)
+)
 members(Comparison, "table", "mean", "difference", "contrast", "beats", "recorded")
 say("`Comparison.save(path)` and `Comparison.load(path)` write and read its record.")
 
 # %% [markdown]
 # ## Errors
 #
-# A mistake in the input or the settings raises `RankCFError`, which is a `ValueError`. `UnknownIdError` and `TooLargeError` are kinds of it.
+# A mistake in the input or the settings raises `RankCFError`, which is a `ValueError`.
+# `UnknownIdError` and `TooLargeError` are kinds of it.

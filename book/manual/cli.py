@@ -9,8 +9,9 @@
 # %% [markdown]
 # # Command-line reference
 #
-# Results go to standard output and progress to standard error. A mistake gets one message and a non-zero exit status. Ctrl-C stops a command at once
-# and leaves no half-written file. This page is generated from the commands themselves.
+# Results go to standard output and progress to standard error. A mistake gets one message and a
+# non-zero exit status. Ctrl-C stops a command at once and leaves no half-written file. This page is
+# generated from the commands themselves.
 
 # %% tags=["remove-input"]
 import typer
@@ -29,7 +30,9 @@ def options(command, names):
             {
                 "argument": one.metavar
                 if one.param_type_name == "argument"
-                else " ".join([", ".join(one.opts + one.secondary_opts), one.metavar or ""]),
+                else " ".join(
+                    [", ".join(one.opts + one.secondary_opts), one.metavar or ""]
+                ),
                 "meaning": one.help,
                 "default": "" if one.default in (None, False) else str(one.default),
             }

@@ -11,7 +11,8 @@
 #
 # ## A puzzle
 #
-# Somebody has rated *Toy Story*, *Aladdin* and *The Lion King*. Out of nine thousand films, which will they watch next?
+# Somebody has rated *Toy Story*, *Aladdin* and *The Lion King*. Out of nine thousand films, which
+# will they watch next?
 
 # %%
 import numpy as np
@@ -23,18 +24,21 @@ from rankcf.report.notebook import results, say, show, table
 
 ratings = rankcf.read_ratings("ml-small")
 viewer = {
-    film(ratings, title): 5 for title in ("Toy Story (1995)", "Aladdin (1992)", "Lion King, The")
+    film(ratings, title): 5
+    for title in ("Toy Story (1995)", "Aladdin (1992)", "Lion King, The")
 }
 
 # %% [markdown]
 # ## The idea
 #
-# You could answer without knowing the stars at all. The question is what they will *watch*, and the best evidence is what
-# else people who watched these three went on to watch. That divides the DO-NMF paper's four baselines in two.
+# You could answer without knowing the stars at all. The question is what they will *watch*, and the
+# best evidence is what else people who watched these three went on to watch. That divides the
+# DO-NMF paper's four baselines in two.
 #
-# UBCF, which is [PointCF](pointcf.ipynb), and IBCF predict a rating *given that* you watch the film. SVD and NMF fill the
-# empty cells with 0 and approximate the whole matrix, so they mostly learn which cells are not empty. We add EASE (as described
-# by Steck, 2019), which does that on purpose and is hard to beat.
+# UBCF, which is [PointCF](pointcf.ipynb), and IBCF predict a rating *given that* you watch the
+# film. SVD and NMF fill the empty cells with 0 and approximate the whole matrix, so they mostly
+# learn which cells are not empty. We add EASE (as described by Steck, 2019), which does that on
+# purpose and is hard to beat.
 #
 # ## The formulas, worked
 #
@@ -59,8 +63,9 @@ def library(model, user=0):
 
 
 # %% [markdown]
-# **IBCF** averages the user's own ratings of the films most similar to $i$. The similarity is the *adjusted cosine*, a cosine
-# between films after subtracting each user's mean. The paper keeps 10 neighbours.
+# **IBCF** averages the user's own ratings of the films most similar to $i$. The similarity is the
+# *adjusted cosine*, a cosine between films after subtracting each user's mean. The paper keeps 10
+# neighbours.
 #
 # $$\hat r_{ui} = \frac{\sum_j s_{ij}\, r_{uj}}{\sum_j s_{ij}}$$
 
@@ -69,7 +74,9 @@ from rankcf.methods.plain.aggregation import weighted_mean
 from rankcf.methods.plain.similarity import cosine
 
 centred = stars - np.nanmean(stars, axis=1, keepdims=True)
-similarity = np.array([0] + [cosine(centred[:, 0], centred[:, j]) for j in range(1, 40)])
+similarity = np.array(
+    [0] + [cosine(centred[:, 0], centred[:, j]) for j in range(1, 40)]
+)
 nearest = [j for j in np.argsort(-similarity)[:10] if similarity[j] > 0]
 busiest = int(X.sum(axis=1).argmax())
 by_hand = weighted_mean(stars[[busiest]][:, nearest].T, similarity[nearest])
@@ -77,20 +84,22 @@ by_hand = weighted_mean(stars[[busiest]][:, nearest].T, similarity[nearest])
 assert np.isclose(library(rankcf.IBCF.published(), busiest)[0], by_hand[0])
 
 # %% [markdown]
-# **SVD** keeps the $F$ strongest patterns $V$ of the matrix, and projects each user onto them: $\hat R = R V V^\top$.
+# **SVD** keeps the $F$ strongest patterns $V$ of the matrix, and projects each user onto them:
+# $\hat R = R V V^\top$.
 
 # %%
 V = np.linalg.svd(R, full_matrices=False).Vh[:4].T
 assert np.allclose(library(rankcf.SVD.published(factors=4)), R[0] @ V @ V.T, atol=1e-6)
 
 # %% [markdown]
-# **NMF** also seeks $R \approx P Q^\top$, but allows no negative entry. Patterns can only add up, so each tends to be a
-# recognisable group of films. Lee and Seung's updates keep the signs by multiplying:
+# **NMF** also seeks $R \approx P Q^\top$, but allows no negative entry. Patterns can only add up,
+# so each tends to be a recognisable group of films. Lee and Seung's updates keep the signs by
+# multiplying:
 
 # %%
 rng = np.random.default_rng(0)
 P, Q = rng.random((len(R), 4)), rng.random((40, 4))
-for _ in range(300):
+for _ in range(200):
     P *= R @ Q / (P @ Q.T @ Q)
     Q *= R.T @ P / (Q @ P.T @ P)
 
@@ -99,11 +108,13 @@ errors = [
     np.linalg.norm(R - p @ q.T)
     for p, q in ((P, Q), (fitted.user_factors_, fitted.item_factors_[:40]))
 ]
-assert np.isclose(*errors, rtol=0.01)  # other starts, so other factors, but as good a fit
+assert np.isclose(
+    *errors, rtol=0.01
+)  # other starts, so other factors, but as good a fit
 
 # %% [markdown]
-# **EASE** predicts each column of $X$ from all the *other* columns by ridge regression. All the regressions come from one
-# inverse, $G = (X^\top X + \lambda I)^{-1}$:
+# **EASE** predicts each column of $X$ from all the *other* columns by ridge regression. All the
+# regressions come from one inverse, $G = (X^\top X + \lambda I)^{-1}$:
 #
 # $$B_{ji} = -G_{ji} / G_{ii}, \qquad B_{ii} = 0, \qquad \hat X = X B$$
 
@@ -124,23 +135,34 @@ for axes, rank in zip(panels, (2, 10, 40), strict=True):
     rebuilt, seen = library(rankcf.SVD.published(factors=rank), user), X[user] > 0
     axes.plot(np.flatnonzero(seen), rebuilt[seen], "x", color=plots.GREY, label="rated")
     axes.plot(
-        np.flatnonzero(~seen), rebuilt[~seen], linestyle="", label="not rated", **plots.look("svd")
+        np.flatnonzero(~seen),
+        rebuilt[~seen],
+        linestyle="",
+        label="not rated",
+        **plots.look("svd"),
     )
     axes.set(title=f"rank {rank}", xlabel="film")
 assert np.allclose(rebuilt[~seen], 0)
 panels[0].set_ylabel("score")
-panels[2].legend(frameon=False, loc="center")
-show(canvas, "At low rank unrated films get varied scores. At full rank they all score zero.")
+canvas.legend(
+    *axes.get_legend_handles_labels(), loc="outside right center", frameon=False
+)
+show(
+    canvas,
+    "At low rank unrated films get varied scores. At full rank they all score zero.",
+)
 
 # %% [markdown]
-# Recommendations come from the *errors* of the approximation. At full rank there are none, and every unseen film scores 0.
-# The paper sets SVD to full rank, which matters in [the audit](../findings/audit.ipynb).
+# Recommendations come from the *errors* of the approximation. At full rank there are none, and
+# every unseen film scores 0. The paper sets SVD to full rank, which matters in [the
+# audit](../findings/audit.ipynb).
 #
 # ## The shortlist
 #
-# A rating predictor can still make a good list if something else finds the candidates. By default, `recommend` gives each such
-# method a shortlist of 30. It takes the 60 users whose *set* of films is closest to yours by cosine, and counts their films,
-# weighted by the squared cosine. The method then orders the shortlist.
+# A rating predictor can still make a good list if something else finds the candidates. By default,
+# `recommend` gives each such method a shortlist of 30. It takes the 60 users whose *set* of films
+# is closest to yours by cosine, and counts their films, weighted by the squared cosine. The method
+# then orders the shortlist.
 
 # %%
 for model in (rankcf.IBCF.published(), rankcf.IBCF()):
@@ -150,8 +172,8 @@ for model in (rankcf.IBCF.published(), rankcf.IBCF()):
 # %% [markdown]
 # ## On real ratings
 #
-# These are the default settings on MovieLens-100K, from a result record. Each rating predictor appears with and without its
-# shortlist.
+# These are the default settings on MovieLens-100K, from a result record. Each rating predictor
+# appears with and without its shortlist.
 
 # %% tags=["remove-input"]
 from rankcf.experiments.comparison import Comparison
@@ -170,7 +192,11 @@ for place, label in enumerate(rows):
     for one, face in [(label, None)] + [(method, "white")] * (label != method):
         own = study.contrast({one: 1})
         axes.errorbar(
-            own.value, -place, xerr=own.high - own.value, markerfacecolor=face, **plots.look(method)
+            own.value,
+            -place,
+            xerr=own.high - own.value,
+            markerfacecolor=face,
+            **plots.look(method),
         )
 axes.set_yticks(-np.arange(len(rows)), [study.entry(label)["method"] for label in rows])
 axes.axvline(study.mean("popularity"), color=plots.GREY, linestyle="--")
@@ -198,7 +224,8 @@ assert comparison.beats("item-mean", "nmf")
 results(comparison)
 
 # %% [markdown]
-# EASE also needs an items-by-items matrix, and refuses a catalogue whose matrix [would not fit](../manual/limits.md).
+# EASE also needs an items-by-items matrix, and refuses a catalogue whose matrix [would not
+# fit](../manual/limits.md).
 #
 # ## Exercise
 #

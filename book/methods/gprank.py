@@ -9,22 +9,25 @@
 # %% [markdown]
 # # GPRank: the default
 #
-# With no `--method`, `rank` and `recommend` use this model. It is our own combination of known parts.
+# With no `--method`, `rank` and `recommend` use this model. It is our own combination of known
+# parts.
 #
 # ## A puzzle
 #
-# You gave 5 stars to all three *Lord of the Rings* films, and 5 to *Fargo*. Is that three times as much evidence that you like fantasy as
-# that you like crime?
+# You gave 5 stars to all three *Lord of the Rings* films, and 5 to *Fargo*. Is that three times as
+# much evidence that you like fantasy as that you like crime?
 #
 # ## The idea
 #
-# No. Those three ratings are nearly one opinion said three times. Neighbourhood methods add up evidence as if each piece were independent.
-# *Gaussian-process regression* does not. It takes a *kernel*, which says how strongly any two films' ratings go together, and works out how
-# much each of your ratings adds to the others.
+# No. Those three ratings are nearly one opinion said three times. Neighbourhood methods add up
+# evidence as if each piece were independent. *Gaussian-process regression* does not. It takes a
+# *kernel*, which says how strongly any two films' ratings go together, and works out how much each
+# of your ratings adds to the others.
 #
 # ## The formula
 #
-# Let $y$ be your ratings of the films $R$, $m$ what we expected before seeing them, $K$ the kernel and $N$ the noise. The expected rating of film $i$ is
+# Let $y$ be your ratings of the films $R$, $m$ what we expected before seeing them, $K$ the kernel
+# and $N$ the noise. The expected rating of film $i$ is
 #
 # $$\hat y_i = m_i + K_{iR}\,(K_{RR} + N)^{-1}\,(y - m_R)$$
 
@@ -40,33 +43,45 @@ from rankcf.report.notebook import results, say, show, source, table
 source(posterior_mean)
 
 # %% [markdown]
-# The inverse is what discounts repetition. Here a fourth film is correlated 0.8 with each of three others, and you rated them one star above expectation:
+# The inverse is what discounts repetition. Here a fourth film is correlated 0.8 with each of three
+# others, and you rated them one star above expectation:
 
 # %%
 kernel = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
 [
     round(
-        float(posterior_mean(np.zeros(4), kernel, np.full(n, 0.3), np.arange(n), np.ones(n))[3]), 2
+        float(
+            posterior_mean(
+                np.zeros(4), kernel, np.full(n, 0.3), np.arange(n), np.ones(n)
+            )[3]
+        ),
+        2,
     )
     for n in (1, 2, 3)
 ]
 
 # %% [markdown]
-# The first rating says a lot and the third little. The rest of the method is the choice of $y$, $m$, $K$ and $N$.
+# The first rating says a lot and the third little. The rest of the method is the choice of $y$,
+# $m$, $K$ and $N$.
 #
-# **The target** is $y = e^{0.45\,r}$, standardised, with $r$ on a scale of 1 to 5. Like NDCG's gain, it cares more about 5 against 4 than about 2 against 1.
+# **The target** is $y = e^{0.45\,r}$, standardised, with $r$ on a scale of 1 to 5. Like NDCG's
+# gain, it cares more about 5 against 4 than about 2 against 1.
 #
-# **The prior mean** $m$ uses what you *chose* to rate. We compress who rated what into 48 "habit" numbers for each user and film, by an SVD. Your
-# habits predict your tastes before a single star is read.
+# **The prior mean** $m$ uses what you *chose* to rate. We compress who rated what into 48 "habit"
+# numbers for each user and film, by an SVD. Your habits predict your tastes before a single star is
+# read.
 #
-# **The kernel** has two parts, $K = LL^\top + \gamma\,C$. The loadings $L$ describe each film by 20 broad tastes and a constant. $C$ is the squared
-# cosine of how often two films are rated by the same people, which catches the close ties, such as sequels, that 20 numbers miss.
+# **The kernel** has two parts, $K = LL^\top + \gamma\,C$. The loadings $L$ describe each film by 20
+# broad tastes and a constant. $C$ is the squared cosine of how often two films are rated by the
+# same people, which catches the close ties, such as sequels, that 20 numbers miss.
 #
 # **The noise** $N$ is larger for erratic users and for films with few ratings.
 #
-# $L$, the map from habits to $m$, and all the variances are learnt together by variational EM. Each round finds every user's distribution of tastes given the
-# films', then the reverse, and then refits the priors to what it found. That sets the strength of the regularisation from the data, where other factor models need
-# tuning. The few fixed numbers, such as 0.45, were chosen on validation splits of the MovieLens sets.
+# $L$, the map from habits to $m$, and all the variances are learnt together by variational EM. Each
+# round finds every user's distribution of tastes given the films', then the reverse, and then
+# refits the priors to what it found. That sets the strength of the regularisation from the data,
+# where other factor models need tuning. The few fixed numbers, such as 0.45, were chosen on
+# validation splits of the MovieLens sets.
 #
 # ## A worked example
 #
@@ -74,7 +89,9 @@ kernel = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
 
 # %%
 ratings = rankcf.read_ratings("ml-small")
-common = ratings.select(np.bincount(ratings.by_user.columns)[ratings.by_user.columns] >= 10)
+common = ratings.select(
+    np.bincount(ratings.by_user.columns)[ratings.by_user.columns] >= 10
+)
 model = rankcf.GPRank().fit(common)
 
 me = {
@@ -88,7 +105,11 @@ me = {
 }
 asked = [
     film(ratings, title)
-    for title in ("Lord of the Rings: The Return", "Big Lebowski", "Dirty Dancing (1987)")
+    for title in (
+        "Lord of the Rings: The Return",
+        "Big Lebowski",
+        "Dirty Dancing (1987)",
+    )
 ]
 
 prior, kernel, noise, targets = model.regression(me, asked)
@@ -99,7 +120,8 @@ assert np.allclose(ranked["score"], np.sort(by_hand)[::-1], atol=0.003)
 table(titled(ranked, ratings))
 
 # %% [markdown]
-# A new user needs no refit, because the regression is solved afresh for each person. The score is a sum over their ratings, so it explains itself:
+# A new user needs no refit, because the regression is solved afresh for each person. The score is a
+# sum over their ratings, so it explains itself:
 
 # %%
 table(model.explain(me, asked[0], job="rank").select("title", "rating", "contribution"))
@@ -129,7 +151,10 @@ axes.set_xticks(range(7), [names[i] for i in order], rotation=35, ha="right")
 axes.set_yticks(range(7), [names[i] for i in order])
 axes.grid(False)
 assert correlation[0, 1] > correlation[0, 2]
-show(canvas, "The kernel among seven films. The three Lord of the Rings films form a strong block.")
+show(
+    canvas,
+    "The kernel among seven films. The three Lord of the Rings films form a strong block.",
+)
 
 # %% [markdown]
 # ## Finding items
@@ -138,15 +163,17 @@ show(canvas, "The kernel among seven films. The three Lord of the Rings films fo
 #
 # $$\text{score}_i = \left(\sum_{j \in R} B_{ji} + 0.3\,S_{ji}\right) e^{0.1\,z_i}$$
 #
-# $B$ is [EASE](baselines.ipynb) with two changes: busy users count for less, and popular films get a stronger penalty. $S$ is the projection onto
-# the leading habits, which smooths $B$ where data is thin. $z_i$ is how much more than usual you are expected to like the film. EASE's penalty and the number of
-# habits in $S$ follow from the size of the data.
+# $B$ is [EASE](baselines.ipynb) with two changes: busy users count for less, and popular films get
+# a stronger penalty. $S$ is the projection onto the leading habits, which smooths $B$ where data is
+# thin. $z_i$ is how much more than usual you are expected to like the film. EASE's penalty and the
+# number of habits in $S$ follow from the size of the data.
 
 # %%
 table(titled(model.recommend_for(me, n=5), ratings))
 
 # %% [markdown]
-# Both items-by-items matrices, $C$ and $B$, cover only the 4,096 most rated items. The others have just the low-rank parts, so no catalogue is too large.
+# Both items-by-items matrices, $C$ and $B$, cover only the 4,096 most rated items. The others have
+# just the low-rank parts, so no catalogue is too large.
 #
 # ## On real ratings
 
@@ -157,7 +184,8 @@ assert comparison.beats("gp-rank", "biased-mf")
 results(comparison)
 
 # %% [markdown]
-# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings were chosen from a small grid on a validation split. GPRank ran with its defaults.
+# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings
+# were chosen from a small grid on a validation split. GPRank ran with its defaults.
 
 # %% tags=["remove-input"]
 from rankcf.experiments.comparison import Comparison
@@ -174,7 +202,9 @@ table(
         {
             "method": label,
             "NDCG@10": peers.mean(label),
-            "GPRank's lead": "" if label == "gp-rank" else str(peers.difference("gp-rank", label)),
+            "GPRank's lead": ""
+            if label == "gp-rank"
+            else str(peers.difference("gp-rank", label)),
             "seconds": f"{seconds[label]:.1f}",
             "settings": format_settings(peers.entry(label)["settings"]),
         }
@@ -182,11 +212,15 @@ table(
     ],
     4,
 )
-assert all(peers.beats("gp-rank", label) for label in peers.labels if label != "gp-rank")
+assert all(
+    peers.beats("gp-rank", label) for label in peers.labels if label != "gp-rank"
+)
 assert seconds["gp-rank"] <= seconds["LensKit BiasedMFScorer"]
 
 say("*Finding items: five folds, precision@10*")
-found = {name: Comparison.recorded("peers-recommend", name) for name in ("ml-100k", "ml-1m")}
+found = {
+    name: Comparison.recorded("peers-recommend", name) for name in ("ml-100k", "ml-1m")
+}
 table(
     [
         {"method": label} | {name: study.mean(label) for name, study in found.items()}
@@ -195,7 +229,9 @@ table(
     4,
 )
 assert all(
-    study.beats("gp-rank", label) for study in found.values() for label in ("ease", "implicit ALS")
+    study.beats("gp-rank", label)
+    for study in found.values()
+    for label in ("ease", "implicit ALS")
 )
 say(
     "Every one of GPRank's leads in these two tables is significant in a paired test over users, after Holm's correction."
@@ -204,8 +240,9 @@ say(
 # %% [markdown]
 # ## Where it fails
 #
-# It leans on what people chose to rate. If everyone rates the same items, as in a survey, habits say nothing and only the learnt tastes are left. Its scores are not ratings.
-# It ignores time. And its lists lean toward well-known films:
+# It leans on what people chose to rate. If everyone rates the same items, as in a survey, habits
+# say nothing and only the learnt tastes are left. Its scores are not ratings. It ignores time. And
+# its lists lean toward well-known films:
 
 # %% tags=["remove-input"]
 study = Comparison.recorded("top-n", "ml-100k")
@@ -216,15 +253,17 @@ say(
 # %% [markdown]
 # ## Exercise
 #
-# In the four-film example, what is the prediction after very many such ratings? What would it be if the rated films were unrelated to each other, and each had
-# correlation 0.1 with the new one?
+# In the four-film example, what is the prediction after very many such ratings? What would it be if
+# the rated films were unrelated to each other, and each had correlation 0.1 with the new one?
 
 # %% tags=["hide-cell"]
 many = np.full((101, 101), 0.8) + 0.2 * np.eye(101)
 apart = np.eye(101)
 apart[:100, 100] = apart[100, :100] = 0.1
 limits = [
-    posterior_mean(np.zeros(101), k, np.full(100, 0.3), np.arange(100), np.ones(100))[100]
+    posterior_mean(np.zeros(101), k, np.full(100, 0.3), np.arange(100), np.ones(100))[
+        100
+    ]
     for k in (many, apart)
 ]
 assert limits[0] < 1 < limits[1]

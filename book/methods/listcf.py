@@ -18,7 +18,12 @@ import numpy as np
 
 import rankcf
 from rankcf.methods.plain.aggregation import listwise_shares
-from rankcf.methods.plain.similarity import kendall_tau, kl_similarity, pearson, top_k_probabilities
+from rankcf.methods.plain.similarity import (
+    kendall_tau,
+    kl_similarity,
+    pearson,
+    top_k_probabilities,
+)
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
 from rankcf.report.notebook import printed, results, say, show, source, table
@@ -35,18 +40,20 @@ assert pearson(ann, ben) == pearson(ann, cy) == 0.5
 assert np.allclose([kendall_tau(ann, ben), kendall_tau(ann, cy)], 1 / 3)
 
 # %% [markdown]
-# But Ben agrees about the *best* film, and the top of a list is what matters. The numbers are the thesis's example.
+# But Ben agrees about the *best* film, and the top of a list is what matters. The numbers are the
+# thesis's example.
 #
 # ## The idea
 #
-# ListCF (Huang et al., 2015, as described in [the thesis](../reference/bibliography.md)) turns a user's ratings into a
-# probability for each film of coming first. Two users are similar if those probabilities are close. To rank, it looks for
-# the probabilities that are closest to all the neighbours' at once.
+# ListCF (Huang et al., 2015, as described in [the thesis](../reference/bibliography.md)) turns a
+# user's ratings into a probability for each film of coming first. Two users are similar if those
+# probabilities are close. To rank, it looks for the probabilities that are closest to all the
+# neighbours' at once.
 #
 # ## The formulas
 #
-# The chance that $i$ comes first is the softmax of the ratings. Drawing again from the films that are left gives second
-# place, and so on: this is the Plackett-Luce model.
+# The chance that $i$ comes first is the softmax of the ratings. Drawing again from the films that
+# are left gives second place, and so on: this is the Plackett-Luce model.
 #
 # $$P_u(i) = \frac{e^{r_{ui}}}{\sum_j e^{r_{uj}}}$$
 #
@@ -58,8 +65,9 @@ assert np.allclose([kendall_tau(ann, ben), kendall_tau(ann, cy)], 1 / 3)
 source(top_k_probabilities, kl_similarity)
 
 # %% [markdown]
-# For the order, give each candidate a strength $\varphi_i$. Let $T_v$ be the candidates that neighbour $v$ rated. Gradient
-# descent on the weighted cross-entropy to each $P_v$ repeats this step, summing over the neighbours who rated $i$:
+# For the order, give each candidate a strength $\varphi_i$. Let $T_v$ be the candidates that
+# neighbour $v$ rated. Gradient descent on the weighted cross-entropy to each $P_v$ repeats this
+# step, summing over the neighbours who rated $i$:
 #
 # $$\varphi_i \leftarrow \varphi_i - \eta \sum_v s_{uv} \left( \frac{1}{\sum_{j \in T_v} \varphi_j} - \frac{P_v(i)}{\varphi_i} \right)$$
 
@@ -67,8 +75,10 @@ source(top_k_probabilities, kl_similarity)
 source(listwise_shares)
 
 # %% [markdown]
-# The thesis gives none of these constants. The base, the start at $e^3$, the floor at $e$, $\eta = 2$ and the 100 steps
-# follow public code attributed to the method's authors. That code also multiplies each similarity by $c/6$, with no cap.
+# The thesis gives none of these constants. The base, the start at $e^3$, the floor at $e$,
+# $\eta = 2$ and the 100 steps follow public code attributed to the method's authors. That code also
+# multiplies each similarity by $c/6$, with no cap. A fixed step can overshoot when there are many
+# neighbours, so our defaults use the `else` branch, which cannot.
 #
 # (koskela-figure-4)=
 # ### The whole method (thesis, Figure 4)
@@ -90,8 +100,8 @@ def listcf(R, user, candidates, k=100):
 round(kl_similarity(ann, ben), 4), round(kl_similarity(ann, cy), 4)
 
 # %% [markdown]
-# Ben is about twice as similar. (The thesis prints 0.776 and 0.395, from rounded probabilities.) Now let Ben prefer *Rope* to
-# *Alien*, and Cy the reverse. Ann should get Ben's order.
+# Ben is about twice as similar. (The thesis prints 0.776 and 0.395, from rounded probabilities.)
+# Now let Ben prefer *Rope* to *Alien*, and Cy the reverse. Ann should get Ben's order.
 
 # %%
 R = np.c_[shared, [[np.nan, np.nan], [5, 3], [3, 5]]]
@@ -112,18 +122,26 @@ table(top)
 # %% tags=["remove-input"]
 canvas, panels = plots.figure(3, height=2.5, sharey=True)
 for axes, name, stars in zip(panels, users, shared, strict=True):
-    axes.bar(films, list(top_k_probabilities(stars).values()), color=plots.look("listcf")["color"])
+    axes.bar(
+        films,
+        list(top_k_probabilities(stars).values()),
+        color=plots.look("listcf")["color"],
+    )
     axes.set(
-        title=name if name == "Ann" else f"{name}: similarity {kl_similarity(ann, stars):.2f}",
+        title=name
+        if name == "Ann"
+        else f"{name}: similarity {kl_similarity(ann, stars):.2f}",
         xlabel="film",
     )
 panels[0].set_ylabel("chance of first place")
 show(
-    canvas, "Three top-1 distributions. Ann's and Ben's both peak at Vertigo; Cy's peaks at Psycho."
+    canvas,
+    "Three top-1 distributions. Ann's and Ben's both peak at Vertigo; Cy's peaks at Psycho.",
 )
 
 # %% [markdown]
-# Each extra star multiplies a film's chance by $e$. Ben's swap moves little probability, and Cy's moves a lot.
+# Each extra star multiplies a film's chance by $e$. Ben's swap moves little probability, and Cy's
+# moves a lot.
 #
 # ## On real ratings
 
@@ -142,14 +160,16 @@ assert comparison.beats("published", "published, without c/6")
 results(comparison)
 
 # %% [markdown]
-# The factor $c/6$, which the thesis never mentions, carries the method. Without it, anyone who shares exactly one film with you
-# has similarity 1, because both of you put that film first with certainty.
+# The factor $c/6$, which the thesis never mentions, carries the method. Without it, anyone who
+# shares exactly one film with you has similarity 1, because both of you put that film first with
+# certainty.
 #
 # ## More places than the first
 #
-# With `top_k=2` or `3`, the distributions cover the first two or three places. The thesis (section 3.1.4) relays Huang et
-# al.'s finding that this is slightly more accurate and hundreds of times slower. We repeated it on 1,000 random users of
-# MovieLens-1M. The rows marked "mean" use the top-$k$ similarity with PointCF's prediction.
+# With `top_k=2` or `3`, the distributions cover the first two or three places. The thesis (section
+# 3.1.4) relays Huang et al.'s finding that this is slightly more accurate and hundreds of times
+# slower. We repeated it on 1,000 random users of MovieLens-1M. The rows marked "mean" use the
+# top-$k$ similarity with PointCF's prediction.
 
 # %% tags=["remove-input"]
 from rankcf.experiments.comparison import Comparison
@@ -176,7 +196,10 @@ assert study.beats("top-2", "top-3")
 assert study.beats("top-1, mean", "top-3, mean")
 positive = [
     (
-        rankcf.ListCF.published(top_k=k).fit(ratings, lazy=True).similarities(15)["similarity"] > 0
+        rankcf.ListCF.published(top_k=k)
+        .fit(ratings, lazy=True)
+        .similarities(15)["similarity"]
+        > 0
     ).mean()
     for k in (1, 3)
 ]
@@ -189,23 +212,26 @@ Accuracy *falls*, and the "mean" rows show that the similarity is much of the ca
 with one place and to {positive[1]:.0%} with three.""")
 
 # %% [markdown]
-# Our form for $k > 1$ is inferred: one strength for each ordered prefix, and no say for a neighbour who rated fewer than $k$
-# of the candidates. The authors' may differ, so this does not refute their result.
+# Our form for $k > 1$ is inferred: one strength for each ordered prefix, and no say for a neighbour
+# who rated fewer than $k$ of the candidates. The authors' may differ, so this does not refute their
+# result.
 #
 # ## Where it fails
 #
-# The softmax depends on the scale. Multiply the ratings by 20, and any disagreement is nearly total:
+# The softmax depends on the scale. Multiply the ratings by 20, and any disagreement is nearly
+# total:
 
 # %%
 round(kl_similarity(20 * ann, 20 * cy), 1)
 
 # %% [markdown]
-# The defaults first map any scale onto 1 to 5. Also, a film's score depends on which other films are being ranked, so
-# scores from different lists cannot be compared.
+# The defaults first map any scale onto 1 to 5. Also, a film's score depends on which other films
+# are being ranked, so scores from different lists cannot be compared.
 #
 # ## Exercise
 #
-# Does adding a star to all of Ben's ratings change his similarity to Ann? Can the similarity be negative on a scale of 1 to 5?
+# Does adding a star to all of Ben's ratings change his similarity to Ann? Can the similarity be
+# negative on a scale of 1 to 5?
 
 # %% tags=["hide-cell"]
 assert np.isclose(kl_similarity(ann, ben + 1), kl_similarity(ann, ben))

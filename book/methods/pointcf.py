@@ -33,17 +33,17 @@ matrix_table(R, users, films)
 # %% [markdown]
 # ## The idea
 #
-# Listen to the people who have agreed with Eric before, and listen more to those who agreed more. People use the scale
-# differently, so do not copy their stars. Ask how far *above their own mean* they put the film, and add that to Eric's
-# mean. To make a list, sort by the predictions.
+# Listen to the people who have agreed with Eric before, and listen more to those who agreed more.
+# People use the scale differently, so do not copy their stars. Ask how far *above their own mean*
+# they put the film, and add that to Eric's mean. To make a list, sort by the predictions.
 #
-# This is the classic user-based method. The thesis calls it PointCF and uses it to stand for all rating-based methods.
-# The DO-NMF paper calls it UBCF.
+# This is the classic user-based method. The thesis calls it PointCF and uses it to stand for all
+# rating-based methods. The DO-NMF paper calls it UBCF.
 #
 # ## The formula
 #
-# With $s_{uv}$ the [Pearson similarity](../foundations/similarity.ipynb), and the sums over those of $u$'s $k$ most
-# similar users who rated item $i$:
+# With $s_{uv}$ the [Pearson similarity](../foundations/similarity.ipynb), and the sums over those
+# of $u$'s $k$ most similar users who rated item $i$:
 #
 # $$\hat r_{ui} = \bar r_u + \frac{\sum_v s_{uv}\,(r_{vi} - \bar r_v)}{\sum_v s_{uv}}$$
 #
@@ -58,7 +58,9 @@ source(weighted_mean, predicted_ratings)
 # %%
 eric, others = R[2], R[[0, 1, 3]]
 weights = np.array([max(pearson(eric, other), 0) for other in others])
-by_hand = predicted_ratings(others, weights, np.nanmean(others, axis=1), np.nanmean(eric))[1]
+by_hand = predicted_ratings(
+    others, weights, np.nanmean(others, axis=1), np.nanmean(eric)
+)[1]
 
 small = rankcf.PointCF.published().fit(as_ratings(R, users, films))
 assert np.isclose(small.recommend(["Eric"])["score"][0], by_hand)
@@ -82,10 +84,15 @@ why = model.explain(100, film(ratings, "Pulp Fiction"))
 # %% tags=["remove-input"]
 votes = why.filter(kind="neighbor")
 canvas, axes = plots.figure(height=3)
-axes.scatter(votes["weight"], votes["contribution"], s=16, color=plots.look("pointcf")["color"])
+axes.scatter(
+    votes["weight"], votes["contribution"], s=16, color=plots.look("pointcf")["color"]
+)
 axes.axhline(0, color=plots.GREY)
 axes.set(xlabel="neighbour's weight", ylabel="stars added to the prediction")
-show(canvas, "Each neighbour's contribution against their weight; most push the prediction up")
+show(
+    canvas,
+    "Each neighbour's contribution against their weight; most push the prediction up",
+)
 say(
     f"User 100's mean is {why['contribution'][0]:.2f}. With {len(votes)} neighbours' pulls, the prediction for *Pulp Fiction* is {why['contribution'].sum():.2f}."
 )
@@ -93,16 +100,18 @@ say(
 # %% [markdown]
 # ## On real ratings
 #
-# `published` is the thesis's PointCF: 100 neighbours and no overlap weighting. Our defaults multiply each similarity by
-# $c / (c + 50)$, keep 200 neighbours, and add one more neighbour of small weight (`prior`) who gives every film its mean
-# rating.
+# `published` is the thesis's PointCF: 100 neighbours and no overlap weighting. Our defaults
+# multiply each similarity by $c / (c + 50)$, keep 200 neighbours, and add one more neighbour of
+# small weight (`prior`) who gives every film its mean rating.
 
 # %%
 comparison = rankcf.compare(
     ratings,
     [
         rankcf.Entry("pointcf", published=True, label="published"),
-        rankcf.Entry("pointcf", {"overlap": "shrink"}, True, "published + overlap weighting"),
+        rankcf.Entry(
+            "pointcf", {"overlap": "shrink"}, True, "published + overlap weighting"
+        ),
         rankcf.Entry("pointcf", label="defaults"),
     ],
     repeats=3,
@@ -113,12 +122,14 @@ assert comparison.beats("defaults", "item-mean")
 results(comparison)
 
 # %% [markdown]
-# As published, the method loses to ignoring the user altogether. Overlap weighting alone repairs much of that.
+# As published, the method loses to ignoring the user altogether. Overlap weighting alone repairs
+# much of that.
 #
 # (koskela-table-5)=
 # ## What neighbourhood methods are good for (thesis, Table 5)
 #
-# The thesis credits them with four advantages, taken from the *Recommender Systems Handbook*. Each can be seen at work.
+# The thesis credits them with four advantages, taken from the *Recommender Systems Handbook*. Each
+# can be seen at work.
 #
 # **Simple.** The whole prediction is the few lines above.
 #
@@ -128,7 +139,8 @@ results(comparison)
 table(why.head(4).drop("title"))
 
 # %% [markdown]
-# **Efficient.** Nothing is trained. Neighbours can be found ahead of time, and a query then reads one short list:
+# **Efficient.** Nothing is trained. Neighbours can be found ahead of time, and a query then reads
+# one short list:
 
 # %%
 len(model.neighbors_of(100)), ratings.n_users
@@ -155,28 +167,34 @@ assert obscure["ratings"].median() < 10
 table(obscure)
 
 # %% [markdown]
-# A mean over one enthusiastic neighbour beats a mean over fifty. Among thousands of films there is always one such
-# neighbour, so the list fills with films that almost nobody has seen. By default `recommend` therefore first
-# [shortlists plausible films](baselines.ipynb), and PointCF only orders those.
+# A mean over one enthusiastic neighbour beats a mean over fifty. Among thousands of films there is
+# always one such neighbour, so the list fills with films that almost nobody has seen. By default
+# `recommend` therefore first [shortlists plausible films](baselines.ipynb), and PointCF only orders
+# those.
 #
 # ## Exercise
 #
-# John is almost Eric's opposite. What would we predict if negative similarities counted, with $\sum |s_{uv}|$ below the line?
+# John is almost Eric's opposite. What would we predict if negative similarities counted, with
+# $\sum |s_{uv}|$ below the line?
 
 # %% tags=["hide-cell"]
 signed = np.array([pearson(eric, other) for other in others])
 answer = (
-    np.nanmean(eric) + signed @ (others[:, 1] - np.nanmean(others, axis=1)) / np.abs(signed).sum()
+    np.nanmean(eric)
+    + signed @ (others[:, 1] - np.nanmean(others, axis=1)) / np.abs(signed).sum()
 )
 assert answer > np.nanmean(eric)
-say(f"{answer:.2f}. John's dislike becomes evidence in favour, so here the conclusion is the same.")
+say(
+    f"{answer:.2f}. John's dislike becomes evidence in favour, so here the conclusion is the same."
+)
 
 # %% [markdown]
 # How many neighbours are best on these ratings?
 
 # %% tags=["hide-cell"]
 sizes = rankcf.compare(
-    ratings, [rankcf.Entry("pointcf", {"neighbors": k}, label=str(k)) for k in (3, 30, 300)]
+    ratings,
+    [rankcf.Entry("pointcf", {"neighbors": k}, label=str(k)) for k in (3, 30, 300)],
 )
 assert sizes.mean("300") > sizes.mean("3")
 table(sizes.table().select(neighbours=pl.col("method"), ndcg=pl.col("ndcg@10"))[2:])

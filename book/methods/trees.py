@@ -11,27 +11,30 @@
 #
 # ## A puzzle
 #
-# A stranger asks whether they will like *Star Wars*. You may ask two questions first. What do you ask?
+# A stranger asks whether they will like *Star Wars*. You may ask two questions first. What do you
+# ask?
 #
 # ## The idea
 #
-# The thesis's section 2.3 describes two *model-based* methods, which boil the ratings down before anyone asks. The
-# **Bayesian network** of Breese et al. (1998) keeps a decision tree for each film, whose questions are about other films. The
-# **cluster model** sorts users into a few groups and answers for the group.
+# The thesis's section 2.3 describes two *model-based* methods, which boil the ratings down before
+# anyone asks. The **Bayesian network** of Breese et al. (1998) keeps a decision tree for each film,
+# whose questions are about other films. The **cluster model** sorts users into a few groups and
+# answers for the group.
 #
 # ## The formulas
 #
-# Our tree predicts how far above their own mean a user rates the film. A question has three answers: liked (at or above the user's mean),
-# disliked, or not rated. scikit-learn picks the questions that most reduce the squared error. A branch with $n$ raters moves only part of
-# the way from its parent's value $v$, so that small branches cannot run wild:
+# Our tree predicts how far above their own mean a user rates the film. A question has three
+# answers: liked (at or above the user's mean), disliked, or not rated. scikit-learn picks the
+# questions that most reduce the squared error. A branch with $n$ raters moves only part of the way
+# from its parent's value $v$, so that small branches cannot run wild:
 #
 # $$v_{\text{child}} = v + \frac{n}{n + d}\,(\text{child's mean} - \text{parent's mean})$$
 #
-# Breese et al. store a probability for each rating in a leaf and keep the network free of cycles. For ranking we need only the mean, and we
-# learn the trees separately.
+# Breese et al. store a probability for each rating in a leaf and keep the network free of cycles.
+# For ranking we need only the mean, and we learn the trees separately.
 #
-# The cluster model removes each film's mean $\mu_i$ and each user's bias $b_u$, groups users by k-means on the leading components of what is
-# left, and adds back the group's damped mean residual:
+# The cluster model removes each film's mean $\mu_i$ and each user's bias $b_u$, groups users by
+# k-means on the leading components of what is left, and adds back the group's damped mean residual:
 #
 # $$\hat r_{ui} = \mu_i + b_u + \frac{\sum_v (r_{vi} - \mu_i - b_v)}{n + d}$$
 #
@@ -105,7 +108,11 @@ def draw(node, x, depth):
 
 
 draw(0, 0, 0)
-axes.set(xlim=(-2, 2), ylim=(-2.3, 0.4), title="Star Wars (1977): stars above the user's own mean")
+axes.set(
+    xlim=(-2, 2),
+    ylim=(-2.3, 0.4),
+    title="Star Wars (1977): stars above the user's own mean",
+)
 axes.axis("off")
 assert "Star Wars" in ratings.title(tree["asks"][0])
 show(
@@ -132,7 +139,9 @@ node = tree.row(0, named=True)
 while node["asks"] is not None:
     rating = fan.get(str(node["asks"]))
     answer = 0 if rating is None else 1 if rating >= mean else -1
-    node = tree.row(node["left"] if answer <= node["threshold"] else node["right"], named=True)
+    node = tree.row(
+        node["left"] if answer <= node["threshold"] else node["right"], named=True
+    )
 
 assert np.isclose(model.rank_for(fan, [star_wars])["score"][0], mean + node["value"])
 table(model.explain(fan, star_wars).select("title", "rating", "contribution"), 2)
@@ -154,15 +163,19 @@ table(
 
 # %%
 comparison = rankcf.compare(ratings, ["bayes-net", "cluster", "pointcf"], repeats=2)
-assert comparison.mean("pointcf") > max(comparison.mean("bayes-net"), comparison.mean("cluster"))
+assert comparison.mean("pointcf") > max(
+    comparison.mean("bayes-net"), comparison.mean("cluster")
+)
 results(comparison)
 
 # %% [markdown]
-# The thesis says that both are less accurate than neighbourhood methods, and here they are.
+# The thesis says that both are less accurate than neighbourhood methods, and here they trail by a
+# little. [The verdict](../findings/verdict.ipynb) has larger data.
 #
 # ## Where they fail
 #
-# A tree uses a handful of your ratings and ignores the rest. It also needs many raters to learn even one question.
+# A tree uses a handful of your ratings and ignores the rest. It also needs many raters to learn
+# even one question.
 
 # %% tags=["remove-input"]
 grown = np.mean(np.diff(model.roots_)[:-1] > 1)
@@ -172,7 +185,8 @@ say(
 )
 
 # %% [markdown]
-# A cluster gives every member the same order, so someone who loves both horror and musicals is half served.
+# A cluster gives every member the same order, so someone who loves both horror and musicals is half
+# served.
 #
 # ## Exercise
 #

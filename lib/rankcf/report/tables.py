@@ -131,5 +131,5 @@ def print_comparison(comparison: Comparison) -> None:
 
 def _is_numbers(column: pl.Series) -> bool:
     return column.dtype.is_numeric() or bool(
-        column.cast(pl.String).str.contains(r"^[-+<\d.,±% ]*$").all()
+        column.cast(pl.String).str.contains(r"^[-+<\d.,±%×() ]*$").all()
     )

@@ -43,7 +43,8 @@ def greedy_order(psi: Floats) -> list[int]:
 
 def random_walk(psi: Floats, jump: Floats, alpha: float) -> Floats:
     """The share of time spent at each item."""
-    step = np.exp(psi.T) / np.exp(psi.T).sum(axis=1, keepdims=True)  # from row to column
+    pull = np.exp(psi.T)  # from the row's item to the column's
+    step = pull / pull.sum(axis=1, keepdims=True)
     chain = alpha * step + (1 - alpha) * jump / jump.sum()
     values, vectors = np.linalg.eig(chain.T)
     stationary = vectors[:, values.real.argmax()].real
@@ -64,10 +65,10 @@ def listwise_shares(
 ) -> Floats:
     """Each item's probability of first place, after descent on the cross-entropy."""
     prefixes = list(permutations(range(votes.shape[1]), k))
-    target = np.zeros((len(votes), len(prefixes)))  # each neighbour's distribution
+    target = np.zeros((len(votes), len(prefixes)))  # a distribution a row
     for v, ratings in enumerate(votes):
         rated = np.flatnonzero(~np.isnan(ratings))
-        for prefix, p in top_k_probabilities(ratings[rated], k).items() if len(rated) else ():
+        for prefix, p in top_k_probabilities(ratings[rated], k).items():
             target[v, prefixes.index(tuple(rated[list(prefix)]))] = p
     target[np.count_nonzero(target, axis=1) == 1] = 0  # a lone item says nothing
     speaks = target > 0

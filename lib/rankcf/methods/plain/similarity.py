@@ -37,15 +37,11 @@ def kendall_tau(u: Floats, v: Floats, ties_agree: bool = False) -> float:
 
 def top_k_probabilities(ratings: Floats, k: int = 1) -> dict[tuple[int, ...], float]:
     """The Plackett-Luce probability of each way to fill the first k places."""
-    strength = np.exp(ratings - ratings.max())
-    return {
-        prefix: float(
-            np.prod(
-                [strength[i] / np.delete(strength, prefix[:t]).sum() for t, i in enumerate(prefix)]
-            )
-        )
-        for prefix in permutations(range(len(ratings)), k)
-    }
+    strength, chances = np.exp(ratings - ratings.max(initial=-np.inf)), {}
+    for prefix in permutations(range(len(ratings)), k):
+        left = [np.delete(strength, prefix[:place]).sum() for place in range(k)]
+        chances[prefix] = float(np.prod(strength[list(prefix)] / left))
+    return chances
 
 
 def kl_similarity(u: Floats, v: Floats, k: int = 1) -> float:
@@ -71,8 +67,9 @@ def term_weights(u: Floats, everyone: Floats) -> Floats:
     """One signed weight for each pair of items; 0 where the user has no preference."""
     i, j = np.triu_indices(len(u), 1)
     gap = np.nan_to_num(u[i] - u[j])
-    lean = np.sign(gap) * (everyone[:, i] - everyone[:, j])  # above 0 where others agree with u
-    holders, opponents = np.maximum((lean > 0).sum(axis=0), 1), (lean < 0).sum(axis=0)
+    agrees = np.sign(gap) * (everyone[:, i] - everyone[:, j])
+    holders = np.maximum((agrees > 0).sum(axis=0), 1)
+    opponents = (agrees < 0).sum(axis=0)
     return np.sign(gap) * degree(gap) * specialty(holders, opponents, len(everyone))
 
 
