@@ -62,7 +62,7 @@ assert all(
 )
 
 # %% [markdown]
-# The accuracy column is no verdict on the peers, which run without overlap weighting here.
+# The accuracy column is no verdict on the peers, which are not tuned here.
 # [GPRank's chapter](../methods/gprank.ipynb) has tuned ones.
 #
 # ### Answering a request

@@ -147,14 +147,14 @@ assert ml.beats("item-mean", "pointcf")
 assert ml.beats("item-mean", "eigenrank")
 each = ours["eachmovie-sample"]
 assert each.beats("vsrank", "pointcf")
-assert each.beats("pointcf", "listcf")
+assert not each.beats("listcf", "pointcf")
 say(f"""**The main pattern holds.** On MovieLens and on our Netflix sample, VSRank and ListCF are well ahead of PointCF and EigenRank, as in the thesis. The figures themselves
 are not the same: on MovieLens our NDCG@10 differs by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits. The thesis gives neither its neighbourhood size nor its split, so we cannot say why.
 
 **A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and is above every MovieLens figure that the thesis prints. In our runs it beats PointCF and
 EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").value:.3f} and ListCF by {ml.difference("listcf", "item-mean").value:.3f}.
 
-**On our EachMovie sample the pattern is gone.** PointCF ({each.mean("pointcf"):.3f}) beats ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings of the same few films, so no overlap is small. That is a clue,
+**On our EachMovie sample the pattern fades.** PointCF ({each.mean("pointcf"):.3f}) is level with ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings of the same few films, so no overlap is small. That is a clue,
 and [the verdict](verdict.ipynb) follows it.""")
 
 # %% [markdown]

@@ -1,4 +1,7 @@
-"""Speed and memory on ml-1m, beside three other libraries. Run with nothing else running."""
+"""Speed and memory on ml-1m, beside three other libraries. Run with nothing else running.
+
+Usage: speed.py [PART ...]. Naming parts measures only those again; the race is one part.
+"""
 
 import os
 import subprocess
@@ -14,7 +17,7 @@ from harness import clock, isolated, write
 
 import rankcf
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.records import describe_data
+from rankcf.experiments.records import describe_data, read_record, record_path
 from rankcf.methods.neighbors.comparers import co_ratings
 from rankcf.methods.parallel import kernel, map_blocks
 from rankcf.methods.smoothed_dcg import objective_and_gradients
@@ -65,14 +68,23 @@ def race(name):
 @kernel
 def bare_accumulate(items, starts, raters, counts):
     for item in items:
-        for rater in raters[starts[item] : starts[item + 1]]:
-            counts[np.uint32(rater)] += 1
+        at, stop, one = np.uint64(starts[item]), np.uint64(starts[item + 1]), np.uint64(1)
+        while at + np.uint64(4) <= stop:  # four at a time, like the real kernel
+            a, b = raters[at], raters[at + one]
+            c, d = raters[at + one + one], raters[at + one + one + one]
+            counts[a] += 1
+            counts[b] += 1
+            counts[c] += 1
+            counts[d] += 1
+            at += np.uint64(4)
+        for rater in raters[at:stop]:
+            counts[rater] += 1
 
 
 def bare_loop():
     """The least that any similarity must do: one increment for each co-rating."""
     train = rankcf.Popularity().fit(split()[0]).train_
-    index = train.by_item[:2]
+    index = train.by_item.starts, train.by_item.columns.view(np.uint32)
 
     def block(first, stop):
         bare_accumulate(
@@ -133,14 +145,15 @@ if __name__ == "__main__":
         ("recommend", "--user", "1"),
         ("recommend", "--user", "1", "-m", "vsrank"),
     ]
-    result = {
-        "versions": {
-            name: version(name) for name in ("cornac", "lenskit", "scikit-surprise", "numba")
-        },
-        "race": [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
-        "bare_loop": isolated(bare_loop),
-        "donmf_pass": isolated(donmf_pass),
-        "latency": [isolated(latency, name) for name in rankcf.METHODS],
-        "first_run": [first_run(*command) for command in commands],
+    libraries = ("cornac", "lenskit", "scikit-surprise", "numba")
+    parts = {
+        "versions": lambda: {name: version(name) for name in libraries},
+        "race": lambda: [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
+        "bare_loop": lambda: isolated(bare_loop),
+        "donmf_pass": lambda: isolated(donmf_pass),
+        "latency": lambda: [isolated(latency, name) for name in rankcf.METHODS],
+        "first_run": lambda: [first_run(*command) for command in commands],
     }
+    result = read_record(record_path("speed", "ml-1m"))["result"] if sys.argv[1:] else {}
+    result |= {part: parts[part]() for part in sys.argv[1:] or parts}
     write("speed", "ml-1m", describe_data(rankcf.read_ratings("ml-1m")), result)

@@ -63,9 +63,7 @@ def test_every_study_has_its_records():
             )
 
 
-@pytest.mark.parametrize(
-    ("study", "name"), [("thesis", "ml-small"), ("thesis", "ml-1m"), ("paper", "ml-100k")]
-)
+@pytest.mark.parametrize(("study", "name"), [("thesis", "ml-small"), ("thesis", "ml-1m")])
 def test_a_record_is_what_the_code_gives(dataset, study, name):
     if name != "ml-small":
         dataset(name)

@@ -20,7 +20,8 @@ def objective_and_gradients(
         vectors = users[slice(*span)].astype(np.float32)
         scores = vectors @ scaled.T
         scores -= (scores.max(axis=1, keepdims=True) + scores.min(axis=1, keepdims=True)) / 2
-        strengths = np.exp(np.clip(scores, -SPREAD, SPREAD))
+        strengths = np.clip(scores, -SPREAD, SPREAD)
+        np.exp(strengths, out=strengths)
         total, by_score = _block(*gains.span(*span), scores, strengths)
         return total, by_score @ scaled, by_score.T @ vectors
 
@@ -41,39 +42,53 @@ def _block(
 
     That leaves division as the slow step, so two rated items, i and k, share one.
     """
-    total, n_items, one = 0.0, scores.shape[1], np.float32(1)
+    total, n_items = 0.0, scores.shape[1]
     gradient = np.zeros(scores.shape, np.float32)
-    slope_i, slope_k = np.empty(n_items, np.float32), np.empty(n_items, np.float32)
+    common, wide = np.empty(n_items, np.float32), np.empty((2, n_items), np.float32)
     for u in range(len(scores)):
-        s, e, out = scores[u], strengths[u], gradient[u]
-        is_narrow = e.max() < np.exp(SPREAD - 1)
+        e, out, is_narrow = strengths[u], gradient[u], True
+        for j in range(n_items):
+            is_narrow &= e[j] < np.float32(np.exp(SPREAD - 1))
         for entry in range(starts[u], starts[u + 1], 2):
             partner = min(entry + 1, starts[u + 1] - 1)  # an odd one out pairs with itself
             i, k = rated[entry], rated[partner]
             e_i, e_k = e[i], e[k]
-            above_i = above_k = slopes_i = slopes_k = np.float32(0)
+            plain = by_e = slopes_i = slopes_k = np.float32(0)
             if is_narrow:
                 for j in range(n_items):
-                    common = e[j] / ((e_i + e[j]) * (e_k + e[j]))
-                    a, b = common * (e_k + e[j]), common * (e_i + e[j])
-                    above_i, above_k = above_i + a, above_k + b
-                    a, b = a - a * a, b - b * b
-                    slope_i[j], slope_k[j], slopes_i, slopes_k = a, b, slopes_i + a, slopes_k + b
+                    share = e[j] / ((e_i + e[j]) * (e_k + e[j]))
+                    common[j], plain, by_e = share, plain + share, by_e + share * e[j]
+                above_i, above_k = by_e + e_k * plain, by_e + e_i * plain
             else:
-                for j in range(n_items):
-                    a = one / (one + np.exp(min(s[i] - s[j], np.float32(60))))
-                    b = one / (one + np.exp(min(s[k] - s[j], np.float32(60))))
-                    above_i, above_k = above_i + a, above_k + b
-                    a, b = a - a * a, b - b * b
-                    slope_i[j], slope_k[j], slopes_i, slopes_k = a, b, slopes_i + a, slopes_k + b
+                above_i, above_k = (
+                    _sigmoids(scores[u], i, wide[0]),
+                    _sigmoids(scores[u], k, wide[1]),
+                )
             dcg_i, worth_i = _discounted(gains[entry], above_i)
             dcg_k, worth_k = _discounted(gains[partner] * (partner != entry), above_k)
             total += dcg_i + dcg_k
             for j in range(n_items):
-                out[j] -= worth_i * slope_i[j] + worth_k * slope_k[j]
+                if is_narrow:
+                    both = common[j] * e[j]
+                    a, b = both + common[j] * e_k, both + common[j] * e_i
+                else:
+                    a, b = wide[0, j], wide[1, j]
+                a, b = a - a * a, b - b * b
+                slopes_i, slopes_k = slopes_i + a, slopes_k + b
+                out[j] = out[j] - worth_i * a - worth_k * b
             out[i] += worth_i * slopes_i
             out[k] += worth_k * slopes_k
     return total, gradient
+
+
+@summing_kernel
+def _sigmoids(scores: NDArray, i: int, out: NDArray) -> np.float32:
+    """The slow way, for scores too far apart for the quick one. Returns their sum."""
+    total = np.float32(0)
+    for j in range(len(scores)):
+        out[j] = 1 / (1 + np.exp(min(scores[i] - scores[j], 60.0)))
+        total += out[j]
+    return total
 
 
 @summing_kernel
