@@ -62,8 +62,8 @@ assert all(
 )
 
 # %% [markdown]
-# The accuracy column is no verdict on the peers, which are not tuned here.
-# [GPRank's chapter](../methods/gprank.ipynb) has tuned ones.
+# The accuracy column is no verdict on the peers, which are not tuned here. [GPRank's
+# chapter](../methods/gprank.ipynb) has tuned ones.
 #
 # ### Answering a request
 

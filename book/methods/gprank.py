@@ -185,7 +185,8 @@ results(comparison)
 
 # %% [markdown]
 # Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings
-# were chosen from a small grid on a validation split. GPRank ran with its defaults.
+# were chosen from a small grid on a validation split. GPRank ran with its defaults. Surprise's runs
+# shared the machine, so we give no time for them.
 
 # %% tags=["remove-input"]
 from rankcf.experiments.comparison import Comparison
@@ -205,7 +206,7 @@ table(
             "GPRank's lead": ""
             if label == "gp-rank"
             else str(peers.difference("gp-rank", label)),
-            "seconds": f"{seconds[label]:.1f}",
+            "seconds": "" if label.startswith("Surprise") else f"{seconds[label]:.1f}",
             "settings": format_settings(peers.entry(label)["settings"]),
         }
         for label in peers.labels[1:]

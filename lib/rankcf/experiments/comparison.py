@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -112,11 +113,16 @@ class Comparison:
             raise unknown_name("metric", metric, metrics)
         return float(np.mean(metrics[metric or self.headline]))
 
+    @cached_property
+    def _headline_means(self) -> list[float]:
+        return [self.mean(label) for label in self.labels]
+
     def contrast(self, weights: Mapping[str, float], group: str = "all") -> Estimate:
         """A weighted sum of entries' headline scores, over all users or an activity group."""
         statistics = self.result["groups"][group]
-        overall = {label: self.mean(label) for label in [*weights, *self.labels]}
-        means = [overall[label] for label in self.labels] if group == "all" else statistics["means"]
+        for label in weights.keys() - set(self.labels):
+            raise unknown_name("entry", label, self.labels)
+        means = self._headline_means if group == "all" else statistics["means"]
         dense = [weights.get(label, 0) for label in self.labels]
         return contrast(means, statistics["covariance"], statistics["users"], dense)
 
@@ -124,6 +130,7 @@ class Comparison:
         """The paired difference in the headline metric; its p-value is not corrected."""
         return self.contrast({label: 1, other: -1} if label != other else {label: 0}, group)
 
+    @cached_property
     def corrected_p(self) -> dict[frozenset[str], float]:
         """Every pair's p-value, with Holm's correction over all pairs."""
         pairs = list(combinations(self.labels, 2))
@@ -134,7 +141,7 @@ class Comparison:
         """Whether it is ahead at the 5% level, after the correction."""
         return (
             self.mean(label) > self.mean(other)
-            and self.corrected_p()[frozenset((label, other))] < 0.05
+            and self.corrected_p[frozenset((label, other))] < 0.05
         )
 
     def table(self) -> pl.DataFrame:
@@ -142,7 +149,7 @@ class Comparison:
         baseline, best, p = (
             self.result["baseline"],
             max(self.labels, key=self.mean),
-            self.corrected_p(),
+            self.corrected_p,
         )
         rows = []
         for label in self.labels:
