@@ -19,7 +19,9 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline]
   config:
     html_static_path: [book/_static]
+    html_css_files: [book.css]
     myst_heading_anchors: 2
+    smartquotes_action: q  # or --option becomes a dash
     nb_render_markdown_format: myst
     html_theme_options:
       navbar_persistent: []

@@ -53,7 +53,7 @@ axes.set_yticks(range(0, -5, -1), names.values())
 axes.set_xlabel("NDCG@10 above sorting by mean rating, on MovieLens-1M (95% interval)")
 for label, face in (
     ("as published", "white"),
-    ("our defaults: all discount small overlaps", plots.DARK),
+    ("our defaults", plots.DARK),
 ):
     axes.plot([], [], "o", color=plots.DARK, markerfacecolor=face, label=label)
 axes.legend(loc="lower left", frameon=False)

@@ -176,7 +176,7 @@ show(
 )
 assert overlaps[0] < overlaps[1] / 3
 say(
-    f"The 50 most similar users typically share {overlaps[0]:.0f} film(s) with this one. After the discount on the right, they share {overlaps[1]:.0f}."
+    f"The 50 most similar users have a median overlap of {overlaps[0]:.0f} with this one. After the discount on the right, it is {overlaps[1]:.0f}."
 )
 
 # %% [markdown]

@@ -9,11 +9,12 @@
 # %% [markdown]
 # # API reference
 #
-# Everything here is available as `rankcf.NAME`. This page is generated from the library's
+# These are available as `rankcf.NAME`. This page is generated from the library's
 # docstrings.
 
 # %% tags=["remove-cell"]
 import inspect
+import re
 
 import rankcf
 from rankcf.methods.list_loss import ListLossModel
@@ -34,8 +35,11 @@ def described(thing, name):
 
 
 def docstring(thing):
-    text = inspect.getdoc(thing)
-    return f"```text\n{text}\n```" if "\n" in text else text
+    """As Markdown: an indented "name: meaning" becomes an item of a list."""
+    text = inspect.getdoc(thing).replace("*", r"\*").replace("<", r"\<")
+    text = re.sub(r"\n {8}", " ", text)
+    text = re.sub(r"(?m)^ {4}([\w, ]+):", r"- `\1`:", text)
+    return re.sub(r"(?m)^(holdout|top-n|time|given-n):", r"- `\1`:", text)
 
 
 def functions(*names):
@@ -132,14 +136,14 @@ for name in rankcf.METHODS:
 # ## Evaluation
 
 # %% tags=["remove-input"]
-from rankcf.experiments.comparison import Comparison
-
 functions("evaluate", "compare", "Protocol", "tune")
 say(
     "**`Entry(method, settings={}, published=False, label='')`**\n\n"
     + docstring(rankcf.Entry)
 )
-members(Comparison, "table", "mean", "difference", "contrast", "beats", "recorded")
+members(
+    rankcf.Comparison, "table", "mean", "difference", "contrast", "beats", "recorded"
+)
 say("`Comparison.save(path)` and `Comparison.load(path)` write and read its record.")
 
 # %% [markdown]

@@ -234,6 +234,11 @@ assert all(
     for study in found.values()
     for label in ("ease", "implicit ALS")
 )
+assert Comparison.recorded("top-n", "ml-100k").beats("gp-rank", "ease")
+untuned = Comparison.recorded("top-n", "ml-100k").mean("ease")
+say(
+    f"On ml-100k the search chose a poor penalty for EASE. With our default it scores {untuned:.4f}, which GPRank also beats."
+)
 say(
     "Every one of GPRank's leads in these two tables is significant in a paired test over users, after Holm's correction."
 )

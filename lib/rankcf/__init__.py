@@ -27,6 +27,7 @@ _EXPORTS = {
     "Protocol": "evaluation.protocols",
     "tune": "evaluation.tuning",
     "compare": "experiments.compare",
+    "Comparison": "experiments.comparison",
     "Entry": "experiments.entries",
 } | {path.split(".")[1]: "methods." + path.split(".")[0] for path in METHODS.values()}
 

@@ -37,6 +37,7 @@ class Protocol:
     top-n: `folds` parts of all ratings; the model must find the held-out items in the catalogue.
     time: the latest `test_share` of all ratings.
     given-n: all but `given` ratings of each user.
+
     `max_users` tests a random sample of users; all still take part in training.
     """
 

@@ -107,6 +107,10 @@ class GaussianProcess(Method):
         places[head] = np.arange(len(head))
         return head, places
 
+    @cached_property
+    def _fewest_ratings(self) -> int:
+        return int(self.train_.by_user.lengths.min())
+
     def _co_occurrence(self) -> NDArray[np.float32]:
         counts = self.train_.by_user.lengths
         return co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
@@ -129,9 +133,8 @@ class GaussianProcess(Method):
     def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
         """For each user: the rated items, the prior's vector, the residuals and their noise."""
         rated = users.ratings
-        priors = (
-            habits.features(self._habits(rated), rated.lengths, *self.user_units_) @ self.prior_
-        )
+        counts = np.maximum(rated.lengths, self._fewest_ratings)  # no extrapolating to new users
+        priors = habits.features(self._habits(rated), counts, *self.user_units_) @ self.prior_
         expected = (
             pair_dots(rated.starts, rated.columns, priors, self.loadings_)
             + self.item_biases_[rated.columns]
