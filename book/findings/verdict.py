@@ -144,7 +144,7 @@ assert all(one.low > 0 for one in overlap)
 assert all(abs(one.value) < 0.002 and one.low < 0 for one in similarity)
 assert all(one.value < 0 for one in aggregation)
 say(f"""Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters least where nearly all overlaps are large. Comparing users by order rather than
-by rating gains nothing. Combining their votes by order is a little worse than averaging them, on all four data sets.""")
+by rating gains nothing on average. Combining their votes by order is a little worse than averaging them, on all four data sets.""")
 
 # %% [markdown]
 # ## Is it the number of neighbours?
@@ -269,14 +269,27 @@ table(
         for method in (*RANKING, "biased-mf", "gp-rank")
     ]
 )
-assert not any(
-    study.beats(method, "pointcf") for study in distorted.values() for method in RANKING
+
+
+def winners(studies):
+    return [
+        (name, method)
+        for name, study in studies.items()
+        for method in RANKING
+        if study.beats(method, "pointcf")
+    ]
+
+
+assert winners(distorted) == winners(tuned) == [("eachmovie-sample", "vsrank")]
+edge = tuned["eachmovie-sample"].difference("vsrank", "pointcf")
+say(
+    f"The only significant lead among the three ranking methods is VSRank's on the EachMovie sample. It has that lead without the distortion too: {edge}, with both methods tuned."
 )
 
 # %% [markdown]
-# Still no ranking method is significantly ahead. Pearson's correlation already ignores a user's
-# shift and stretch, and the prediction subtracts their mean. ListCF's softmax ignores a shift but
-# not a stretch. Distortions that are not linear might tell another story; we did not try them.
+# So the distortion does not favour ranking. Pearson's correlation already ignores a user's shift
+# and stretch, and the prediction subtracts their mean. ListCF's softmax ignores a shift but not a
+# stretch. Distortions that are not linear might tell another story; we did not try them.
 #
 # ## Every method, tuned alike
 
@@ -354,7 +367,8 @@ table(rows, 4)
 # **The data does not support the claim that ranking-oriented neighbourhood methods beat
 # rating-oriented ones.** The thesis's measurement is sound, and its two winners do beat its
 # PointCF. They win because they discount similarities that rest on few shared items, and its
-# PointCF does not. Give PointCF the same discount and it is level with them or ahead.
+# PointCF does not. Give PointCF the same discount and it is level with them or ahead, with one
+# exception: among EachMovie's heavy raters, VSRank keeps a small, real lead.
 #
 # Two things matter more than the choice between ratings and rankings. One is to trust thin evidence
 # less. The other is to use what people chose to rate, as GPRank does.

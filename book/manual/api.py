@@ -9,8 +9,7 @@
 # %% [markdown]
 # # API reference
 #
-# These are available as `rankcf.NAME`. This page is generated from the library's
-# docstrings.
+# These are available as `rankcf.NAME`. This page is generated from the library's docstrings.
 
 # %% tags=["remove-cell"]
 import inspect
