@@ -330,7 +330,7 @@ losses = [
     for study in tuned.values()
     for method in ("cofirank", "listrank-mf")
 ]
-say(f"""GPRank is significantly ahead of every other method on all four. The factor models ask the thesis's question again, with the same model and different losses. The ranking losses, CoFiRank and ListRank-MF, lie between
+say(f"""GPRank is significantly ahead of every other method on all four. The factor models ask the thesis's question again, with one kind of model and different losses. The ranking losses, CoFiRank and ListRank-MF, lie between
 {min(one.value for one in losses):+.4f} and {max(one.value for one in losses):+.4f} of squared error. The four methods built to *find* items are poor at this job, and are left out of the plots.""")
 
 # %% tags=["remove-input"]

@@ -48,10 +48,9 @@ class NeighborSearch:
         cores = sum(client.nthreads().values()) if client else thread_count()
         require_time(self.comparer.seconds(users.ratings) / max(cores, 1), job, advice)
         self.comparer.get_ready()
-        block_spans = spans(n_users, self.comparer.block_size(n_users))
         if not client and self._symmetry_pays(users):
-            return self._find_for_everyone(block_spans, job).take(users.users)
-        blocks = [users.span(*span) for span in block_spans]
+            return self._find_for_everyone(job).take(users.users)
+        blocks = [users.span(*span) for span in spans(n_users, self.comparer.block_size(n_users))]
         if client:
             found = on_cluster(client, NeighborSearch.find_block, self, blocks, job)
         else:
@@ -69,16 +68,17 @@ class NeighborSearch:
         top.counts[row] = strongest(*comparison, self.weights, me, self.lots, self.k, *found)
 
     def _symmetry_pays(self, users: Profiles) -> bool:
-        """True for VSRank's costly products when most pairs meet and overlaps are not needed."""
+        """For VSRank's costly products, if most users ask, most meet, and overlaps go unused."""
         train = self.comparer.train
-        return (
+        return bool(
             isinstance(self.comparer, TermComparer)
-            and (users.users >= 0).sum() == train.n_users
-            and bool((self.weights == 1).all())
+            and (users.users >= 0).all()
+            and len(users.users) > 0.6 * train.n_users
+            and (self.weights == 1).all()
             and co_ratings(train, users.ratings).sum() > train.n_users**2
         )
 
-    def _find_for_everyone(self, blocks: list[tuple[int, int]], job: str) -> Rows:
+    def _find_for_everyone(self, job: str) -> Rows:
         """Each block offers candidates to later users too, whose running top k they must beat."""
         comparer, top, lock = self.comparer, Top(len(self.lots), self.k), Lock()
         assert isinstance(comparer, TermComparer)
@@ -93,6 +93,7 @@ class NeighborSearch:
                         top, user, np.int32(user), Comparison(others, similarity, unweighted)
                     )
 
+        blocks = spans(len(self.lots), comparer.block_size(len(self.lots)))
         list(in_parallel(offer, blocks, job))
         return top.rows()
 
