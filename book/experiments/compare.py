@@ -16,7 +16,8 @@
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 methods = ""  # such as "pointcf,listcf" or "all"; empty means the thesis's four and the default
-settings = ""  # such as "neighbors=50,vsrank.vote=sign"
+# Settings are written as in "neighbors=50,vsrank.vote=sign".
+settings = ""
 published = False  # use the papers' settings
 protocol = "holdout"  # or "time" or "given-n"
 splits = 1

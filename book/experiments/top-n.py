@@ -17,7 +17,8 @@
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 methods = "ubcf,ibcf,svd,nmf,gp-rank"  # add do-nmf and ease if the catalogue is small or you have a minute
-settings = ""  # such as "factors=32,ubcf.neighbors=50"
+# Settings are written as in "factors=32,ubcf.neighbors=50".
+settings = ""
 published = False  # use the papers' settings
 folds = 1  # how many of the five to run
 seed = 0

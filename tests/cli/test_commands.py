@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import nbformat
 import pytest
 
 import rankcf
@@ -125,6 +126,19 @@ def test_a_notebook_runs_on_the_users_file_and_writes_a_report(run, notebook):
     record = json.loads(Path(f"rankcf-output/{notebook}.json").read_text())
     assert record["result"]["entries"][2]["settings"]["neighbors"] == 9
     assert "train.csv" in Path(f"rankcf-output/{notebook}.html").read_text(encoding="utf-8")
+
+
+def test_a_parameter_is_known_though_its_default_holds_an_equals_sign(run):
+    cells = [
+        nbformat.v4.new_code_cell('rule: str = "a=b"', metadata={"tags": ["parameters"]}),
+        nbformat.v4.new_code_cell('open("seen.txt", "w").write(rule)'),
+    ]
+    python = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": python}), "a.ipynb"
+    )
+    assert run("run a.ipynb -p rule 007")[0] == 0
+    assert Path("seen.txt").read_text() == "007"
 
 
 def test_help_loads_no_numerical_library():

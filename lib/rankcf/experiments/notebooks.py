@@ -1,5 +1,6 @@
 """Running an experiment notebook with papermill, which by itself lets a misspelt name pass."""
 
+import ast
 import logging
 import os
 import sys
@@ -23,23 +24,37 @@ def find_notebook(name: str) -> Path:
     return bundled[path.stem]
 
 
+def declared_parameters(notebook: Path) -> dict[str, str]:
+    """Each name in the cell tagged `parameters`, and the source of its default.
+
+    papermill's own `inspect_notebook` misses a line that holds a second equals sign.
+    """
+    try:
+        cells = require_extra("nbformat", "book").read(notebook, as_version=4).cells
+        sources = [cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ())]
+        statements = ast.parse("\n".join(sources)).body
+    except (ValueError, AttributeError, SyntaxError) as error:
+        raise RankCFError(f"Cannot read the parameters of {notebook} ({error}).") from None
+    return {
+        ast.unparse(target): ast.unparse(one.value)
+        for one in statements
+        if isinstance(one, ast.Assign | ast.AnnAssign) and one.value
+        for target in (one.targets if isinstance(one, ast.Assign) else [one.target])
+    }
+
+
 def run_notebook(notebook: Path, parameters: Mapping[str, str], output: Path) -> None:
     """Execute a copy as `output`. The book's notebooks put a report and a record beside it."""
     papermill = require_extra("papermill", "book")
     logging.getLogger("papermill").setLevel(logging.ERROR)
     if output.resolve() == notebook.resolve():
         raise RankCFError(f"The output would overwrite {notebook}. Choose another with -o.")
-    try:
-        declared = papermill.inspect_notebook(str(notebook))
-    except (ValueError, AttributeError) as error:
-        raise RankCFError(
-            f"{notebook} is not a notebook that papermill can read ({error})."
-        ) from None
+    declared = declared_parameters(notebook)
     values = {"save_as": str(output.with_suffix(""))} if "save_as" in declared else {}
     for name, text in parameters.items():
         if name not in declared:
             raise unknown_name("parameter", name, declared)
-        default = declared[name]["default"]
+        default = declared[name]
         values[name] = text if default.startswith(("'", '"')) else parse_value(text)
         expected = type(parse_value(default))
         if expected in (int, bool) and type(values[name]) is not expected:
