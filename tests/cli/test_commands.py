@@ -7,8 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import polars as pl
 import nbformat
+import polars as pl
 import pytest
 
 import rankcf

@@ -22,19 +22,26 @@ from rankcf import progress
 T = TypeVar("T")
 R = TypeVar("R")
 
+# No kernel is passed as a C function, and leaving that entry out shortens compiling.
+OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(function: Callable[..., R]) -> Callable[..., R]:
     """Compile on first use and cache on disk.
 
     A kernel may call only kernels in its own file: Numba's cache misses changes in other files.
     """
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return numba.njit(**OPTIONS)(function)
 
 
 def summing_kernel(function: Callable[..., R]) -> Callable[..., R]:
     """A `kernel` whose sums may be regrouped, so that dot products use vector instructions."""
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return numba.njit(cache=True, nogil=True, **options)(function)
+    return numba.njit(fastmath={"reassoc", "contract", "nsz"}, **OPTIONS)(function)
 
 
 def thread_count() -> int:

@@ -124,7 +124,7 @@ class TermComparer:
 
         def squares(first: int, stop: int) -> Floats:
             scratch = terms.Scratch.of(self.train.n_items)
-            return terms.add_squares(first, stop, self.known, self.known, self.tables, scratch)
+            return self._squares(first, stop, (self.known, self.known, self.tables, scratch))
 
         n_items = self.train.n_items
         parts = map_blocks(squares, n_items, n_items // 32 + 1, "Weighing terms")
@@ -160,7 +160,7 @@ class TermComparer:
         if not self.is_tau:
             own_norms = self.norms[users.users]
             if (users.users < 0).any():
-                own_norms = np.sqrt(terms.add_squares(0, train.n_items, *inputs))
+                own_norms = np.sqrt(self._squares(0, train.n_items, inputs))
         counts, met = np.zeros(train.n_users, np.int32), np.empty(train.n_users + 1, np.int32)
         for row in range(rated.n_rows):
             shared = terms.meet(rated.row(row)[0], *train.by_item[:2], counts, met)
@@ -195,11 +195,19 @@ class TermComparer:
             divisors = found[1] if self.is_tau else self.norms[user] * self.norms[others]
             yield user, others, found[0] / np.maximum(divisors, 1e-30)
 
+    def _squares(self, first: int, stop: int, inputs: tuple) -> Floats:
+        """Each asking user's sum of squared weights over a span of anchors."""
+        squares = np.zeros(len(inputs[0].row_starts) - 1)
+        terms.add_squares(first, stop, *inputs, terms.Terms.of(inputs[0]), squares)
+        return squares
+
     def _products(self, inputs: tuple, onwards_from: int) -> NDArray[np.float32]:
         """Known users by asking users: dot products and, for tau, those of the magnitudes."""
         n_asking = len(inputs[0].row_starts) - 1
         products = np.zeros((1 + self.is_tau, self.train.n_users, n_asking), np.float32)
-        for first, stop in spans(self.train.n_items, self.ANCHORS_AT_A_TIME):
+        theirs = terms.Terms.of(inputs[1])
+        own = terms.Terms.of(inputs[0]) if onwards_from < 0 else theirs
+        for span in spans(self.train.n_items, self.ANCHORS_AT_A_TIME):
             for unsigned, into in enumerate(products):
-                terms.add_products(first, stop, *inputs, bool(unsigned), onwards_from, into)
+                terms.add_products(*span, *inputs, own, theirs, bool(unsigned), onwards_from, into)
         return products

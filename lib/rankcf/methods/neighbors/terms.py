@@ -75,15 +75,32 @@ class Scratch(NamedTuple):
     slot: NDArray[np.int32]  # its row in the dense matrix; 0 if no asking user rated it
     used: NDArray[np.uint32]  # the item in each slot
     specialty: NDArray[np.float32]  # by slot: for the anchor being below, then above
+    dense: NDArray[np.float32]  # flat, slots by LANES; each row starts a cache line
 
     @classmethod
     def of(cls, n_items: int) -> "Scratch":
+        dense = np.empty((n_items + 3) * LANES, np.float32)
         return cls(
             np.zeros(n_items, np.int64),
             np.zeros(n_items, np.int32),
             np.zeros(n_items + 2, np.uint32),
             np.zeros(2 * n_items + 2, np.float32),
+            dense[-dense.ctypes.data % 64 // dense.itemsize :],
         )
+
+
+class Terms(NamedTuple):
+    """Room for the terms at one anchor, as a sparse row for each rater."""
+
+    starts: NDArray[np.int64]
+    slots: NDArray[np.int32]
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, users: Anchored) -> "Terms":
+        size = len(users.items) + 1  # only the pages that are written take memory
+        starts = np.zeros(len(users.row_starts), np.int64)
+        return cls(starts, np.empty(size, np.int32), np.empty(size, np.float32))
 
 
 @kernel
@@ -92,13 +109,21 @@ def _open_anchor(
 ) -> int:
     """Give a slot and a specialty to each item that an asking user pairs with the anchor."""
     slot, used, tally, items, levels = at.slot, at.used, at.tally, known.items, known.levels
-    n_slots = 1
-    for k in range(asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]):
-        for entry in range(asking.row_starts[asking.raters[k]], asking.entries[k]):
-            item = asking.items[np.uint64(entry)]
-            if slot[item] == 0:
-                slot[item], used[n_slots], tally[item] = n_slots, item, 0
-                n_slots += 1
+    askers = range(asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1])
+    n_slots, n_terms = 1, 0
+    for k in askers:
+        n_terms += asking.entries[k] - asking.row_starts[asking.raters[k]]
+    if n_terms > 8 * anchor:  # nearly every item is paired, and looking costs more than it saves
+        for item in range(anchor + 1):
+            slot[item], used[item + 1], tally[item] = item + 1, item, 0
+        n_slots += anchor + 1
+    else:
+        for k in askers:
+            for entry in range(asking.row_starts[asking.raters[k]], asking.entries[k]):
+                paired = asking.items[np.uint64(entry)]
+                if slot[paired] == 0:
+                    slot[paired], used[n_slots], tally[paired] = n_slots, paired, 0
+                    n_slots += 1
     for k in range(known.anchor_starts[anchor], known.anchor_starts[anchor + 1] * (n_slots > 1)):
         level = levels[known.entries[k]]
         for entry in range(known.row_starts[known.raters[k]], known.entries[k]):
@@ -115,17 +140,12 @@ def _open_anchor(
 
 @kernel
 def _weights(
-    anchor: int, users: Anchored, skipped: int, tables: Tables, at: Scratch, unsigned: bool
-) -> tuple[NDArray, NDArray, NDArray]:
-    """The anchor's raters' terms as sparse rows: starts, slots and weights."""
-    first, stop = users.anchor_starts[anchor] + skipped, users.anchor_starts[anchor + 1]
+    first: int, stop: int, users: Anchored, tables: Tables, at: Scratch, unsigned: bool, out: Terms
+) -> None:
+    """Write the terms of a span of one anchor's raters."""
     items, levels, slot, specialty = users.items, users.levels, at.slot, at.specialty
     degrees, distinct = tables.degrees, tables.distinct
-    capacity = 1
-    for k in range(first, stop):
-        capacity += users.entries[k] - users.row_starts[users.raters[k]]
-    starts = np.zeros(stop - first + 1, np.int64)
-    slots, weights = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
+    starts, slots, weights = out
     n = np.uint64(0)
     for k in range(first, stop):
         level = levels[users.entries[k]]
@@ -144,67 +164,67 @@ def _weights(
                 n += np.uint64((s != 0) & (gap != 0))
         starts[k - first + 1] = n
     if unsigned:
-        for t in range(starts[-1]):
+        for t in range(n):
             weights[t] = abs(weights[t])
-    return starts, slots, weights
 
 
 @kernel
 def add_squares(
-    first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch
-) -> NDArray:
-    """Each asking user's sum of squared weights over these anchors."""
-    squares = np.zeros(len(asking.row_starts) - 1)
+    first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
+    own: Terms, squares: NDArray,
+) -> None:  # fmt: skip
+    """squares[u] += asking user u's sum of squared weights over these anchors."""
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
-        starts, _, weights = _weights(anchor, asking, np.int64(0), tables, at, np.bool_(False))
-        for k in range(len(starts) - 1):
+        start, end = asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]
+        _weights(start, end, asking, tables, at, np.bool_(False), own)
+        for k in range(end - start):
             total = 0.0
-            for t in range(starts[k], starts[k + 1]):
-                total += np.float64(weights[np.uint64(t)]) ** 2
-            squares[asking.raters[asking.anchor_starts[anchor] + k]] += total
+            for t in range(own.starts[k], own.starts[k + 1]):
+                total += np.float64(own.weights[np.uint64(t)]) ** 2
+            squares[asking.raters[start + k]] += total
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
-    return squares
 
 
 @kernel
 def add_products(
     first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
-    unsigned: bool, onwards_from: int, products: NDArray,
+    own: Terms, theirs: Terms, unsigned: bool, onwards_from: int, products: NDArray,
 ) -> None:  # fmt: skip
     """products[v, u] += the dot product of known user v and asking user u over these anchors.
 
     If the asking users are the known users from `onwards_from`, and not -1, only the products
-    with v at or after u are completed: the others follow by symmetry.
+    with v at or after u are completed: the others follow by symmetry. The asking users' terms
+    are then the first of the known users', so `own` must be `theirs`.
     """
-    sums = np.empty(LANES, np.float32)
+    sums, dense = np.empty(LANES, np.float32), at.dense
+    starts, slots, weights = theirs
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
         if n_slots == 1:
             continue
-        askers = asking.raters[asking.anchor_starts[anchor] : asking.anchor_starts[anchor + 1]]
-        raters = known.raters[known.anchor_starts[anchor] : known.anchor_starts[anchor + 1]]
-        skipped = 0
-        while raters.size > skipped and raters[skipped] < onwards_from:
-            skipped += 1
-        raters = raters[skipped:]
-        own_starts, own_slots, own_weights = _weights(
-            anchor, asking, np.int64(0), tables, at, unsigned
-        )
-        starts, slots, weights = _weights(anchor, known, skipped, tables, at, unsigned)
-        for strip in range(0, len(askers), LANES):
-            width = min(LANES, len(askers) - strip)
-            dense = np.zeros((n_slots, LANES), np.float32)
-            for lane in range(width):
-                for t in range(own_starts[strip + lane], own_starts[strip + lane + 1]):
-                    dense[np.uint32(own_slots[np.uint64(t)]), lane] = own_weights[np.uint64(t)]
-            for k in range(strip if onwards_from >= 0 else 0, len(raters)):
+        own_start, own_end = asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]
+        start, end = known.anchor_starts[anchor], known.anchor_starts[anchor + 1]
+        while start < end and known.raters[start] < onwards_from:
+            start += 1
+        _weights(start, end, known, tables, at, unsigned, theirs)
+        if onwards_from < 0:
+            _weights(own_start, own_end, asking, tables, at, unsigned, own)
+        for strip in range(0, own_end - own_start, LANES):
+            askers = asking.raters[own_start + strip : min(own_start + strip + LANES, own_end)]
+            for cell in range(n_slots * LANES):
+                dense[cell] = 0
+            for lane in range(len(askers)):
+                for t in range(own.starts[strip + lane], own.starts[strip + lane + 1]):
+                    cell = own.slots[np.uint64(t)] * LANES + lane
+                    dense[np.uint64(cell)] = own.weights[np.uint64(t)]
+            for k in range(strip if onwards_from >= 0 else 0, end - start):
                 if starts[k] < starts[k + 1]:
                     weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])  # type: ignore[call-arg]
-                    v = np.uint32(raters[k])
-                    for lane in range(width):
-                        products[v, np.uint32(askers[np.uint64(strip + lane)])] += sums[lane]
+                    v = np.uint32(known.raters[start + k])
+                    for lane in range(len(askers)):
+                        products[v, np.uint32(askers[lane])] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
 
