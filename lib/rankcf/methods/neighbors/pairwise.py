@@ -55,7 +55,7 @@ def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool, wanted: int) ->
             highest = -np.inf
             for i in range(n):
                 highest = max(highest, potential[i])
-            top, best_lot = np.int64(0), -1.0
+            top, best_lot = n - 1, -1.0
             for i in range(n):
                 if potential[i] >= highest - 1e-9 and ballots.lots[first + i] > best_lot:
                     top, best_lot = i, ballots.lots[first + i]
