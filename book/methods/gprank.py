@@ -48,17 +48,10 @@ source(posterior_mean)
 
 # %%
 kernel = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
-[
-    round(
-        float(
-            posterior_mean(
-                np.zeros(4), kernel, np.full(n, 0.3), np.arange(n), np.ones(n)
-            )[3]
-        ),
-        2,
-    )
-    for n in (1, 2, 3)
-]
+for n in (1, 2, 3):
+    rated, noise = np.arange(n), np.full(n, 0.3)
+    expected = posterior_mean(np.zeros(4), kernel, noise, rated, np.ones(n))
+    print(f"after rating {n}: {expected[3]:+.2f}")
 
 # %% [markdown]
 # The first rating says a lot and the third little. The rest of the method is the choice of $y$,

@@ -1,6 +1,6 @@
 """The default method against tuned peers on the same splits.
 
-Peers' settings are chosen on a validation split inside the first training part. The default is
+Peers' settings are chosen on validation splits inside the first training part. The default is
 not tuned. Usage: accuracy.py [rank] [recommend]
 """
 
@@ -57,12 +57,17 @@ def contest(study, dataset, protocol, contestants):
     """Each contestant is a label, a function of settings and a split, its grid, and a `map`."""
     ratings = rankcf.read_ratings(dataset)
     splits = [protocol.split(ratings, 0, repeat) for repeat in range(REPEATS)]
-    validation = replace(protocol, max_users=2000).validation_split(splits[0][0], 0)
+    sampled = replace(protocol, max_users=2000)
+    seeds = range(1 if ratings.n_users > 2000 else 5)  # one split of few users is too noisy
+    validations = [sampled.validation_split(splits[0][0], seed) for seed in seeds]
     rankcf.GPRank().fit(rankcf.synthetic(60, 30, 500))  # imports are not timed
     rows, outcomes = [], []
     for label, run, choices, each in contestants:
-        tried = each(run, choices, [validation] * len(choices)) if len(choices) > 1 else ()
-        scores = [outcome.metrics[protocol.headline] for outcome in tried]
+        scores = []
+        if len(choices) > 1:
+            tried = each(run, *zip(*product(choices, validations), strict=True))
+            figures = [outcome.metrics[protocol.headline] for outcome in tried]
+            scores = np.reshape(figures, (len(choices), -1)).mean(axis=1).tolist()
         best = choices[int(np.argmax(scores or [0]))]
         outcomes.append(list(each(run, [best] * REPEATS, splits)))
         rows.append(
