@@ -154,12 +154,17 @@ show(
 #
 # Finding is [another job](../foundations/ranking.ipynb), so `recommend` has its own score:
 #
-# $$\text{score}_i = \left(\sum_{j \in R} B_{ji} + 0.3\,S_{ji}\right) e^{0.1\,z_i}$$
+# $$\text{score}_i = e^{0.1\,z_i} \sum_{j \in R} w_j \left(B_{ji} + 0.3\,S_{ji}\right)$$
 #
 # $B$ is [EASE](baselines.ipynb) with two changes: busy users count for less, and popular films get
 # a stronger penalty. $S$ is the projection onto the leading habits, which smooths $B$ where data is
 # thin. $z_i$ is how much more than usual you are expected to like the film. EASE's penalty and the
 # number of habits in $S$ follow from the size of the data.
+#
+# $w_j$ is 1 for a film that you rated about average or better, and falls to 0 at about two standard
+# deviations below. People do watch the sequels of films that they hated, so $w$ and $z$ cost a few
+# hits under the top-N protocol, which counts any rated film. We accept that for lists that a person
+# would want; `dislike=0` and `liking=0` turn them off.
 
 # %%
 table(titled(model.recommend_for(me, n=5), ratings))

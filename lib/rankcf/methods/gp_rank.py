@@ -28,6 +28,7 @@ class GPRank(GaussianProcess):
 
     recommend: score(u, i) = (how strongly u's items point to i) * e^(liking * expected y), where
     the first factor is EASE on damped counts plus a low-rank smoothing of who rated what.
+    An item that u disliked points less, or not at all.
 
     Settings:
         factors: the most dimensions that the learnt kernel may use.
@@ -37,6 +38,8 @@ class GPRank(GaussianProcess):
         head: items-by-items matrices cover this many of the most rated items. Others have
             only the low-rank parts, so any catalogue fits in memory.
         smoothing: the weight of the low-rank part in `recommend`.
+        dislike: how fast a rated item's say in `recommend` falls, for each standard deviation
+            that its rating lies below average, after the first half.
         liking: how much `recommend` favours items that the user is expected to like.
         seed: for the randomised SVDs.
     """
@@ -44,8 +47,10 @@ class GPRank(GaussianProcess):
     name: ClassVar = "gp-rank"
     PUBLISHED: ClassVar = {"rescale": True}  # our own design, so there is nothing to reproduce
     SEARCH: ClassVar = {"factors": Span(8, 28), "warp": Span(0.1, 0.8), "local": Span(0.2, 0.8)}
+    SCORING_SETTINGS: ClassVar = ("shortlist", "dislike", "liking")
 
     smoothing: NonNegative = 0.3
+    dislike: NonNegative = 0.6
     liking: NonNegative = 0.1
 
     def _fit(self, train: Training) -> None:
@@ -66,6 +71,16 @@ class GPRank(GaussianProcess):
         damping = habits.item_damping(self.train_)[:, None]
         return leading * damping, self.smoothing * leading / damping
 
+    @cached_property
+    def _mean_and_spread(self) -> tuple[float, float]:
+        values = self.train_.by_user.values
+        return float(values.mean()), max(float(values.std()), 1e-6)
+
+    def _say(self, ratings: Floats) -> Floats:
+        """From 1 for an ordinary or good rating down to 0 for one far below the others."""
+        mean, spread = self._mean_and_spread
+        return np.clip(1 + self.dislike * ((ratings - mean) / spread + 0.5), 0, 1)
+
     def _appeal(self, users: Profiles) -> Floats:
         """e^(liking * expected y above the user's usual), from the low-rank kernel alone."""
         vectors, usual = [], []
@@ -82,8 +97,9 @@ class GPRank(GaussianProcess):
 
     def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         (head, places), (into, out_of), rated = self._head, self._smoother, users.ratings
-        scores = self.train_.matrix(rated, np.ones(len(rated.values))) @ into @ out_of.T
-        placed = Rows(rated.starts, places[rated.columns], np.ones(len(rated.values)))
+        say = self._say(rated.values)
+        scores = self.train_.matrix(rated, say) @ into @ out_of.T
+        placed = Rows(rated.starts, places[rated.columns], say)
         scores[:, head] += add_rows(*placed.keep(placed.columns >= 0), self.finder_)
         return scores * self._appeal(users) + self._last_resort
 
@@ -101,6 +117,7 @@ class GPRank(GaussianProcess):
         weights = into[rated] @ out_of[item]
         if places[item] >= 0 and self.finder_ is not None:
             weights += np.where(places[rated] >= 0, self.finder_[places[rated], places[item]], 0)
+        weights *= self._say(ratings)
         extras = [weights.sum() * (self._appeal(user)[0, item] - 1), self._last_resort[item]]
         return [
             Parts("item", rated, weights, ratings, weights),
