@@ -13,6 +13,7 @@ import rankcf
 from rankcf import RankCFError, Ratings, read_ratings
 from rankcf.data.read import read_pairs, read_ranked
 from rankcf.data.readers import cells, netflix
+from rankcf.data.readers.table import Options
 
 ROWS = [(1, 10, 4.5), (1, 20, 0.0), (2, 10, -1.5)]
 CLEAN = "user,item,rating\n1,10,4.5\n1,20,0\n2,10,-1.5\n"
@@ -108,9 +109,9 @@ def test_columns_can_be_named_or_numbered(read):
     assert rows(read("item,user,price,stars\n10,1,9,4\n", rating=4)) == [(1, 10, 4)]
     assert rows(read(text, user=1, item="b", rating="c")) == ROWS
     assert rows(read(text, user=1, item=2, rating=3)) == ROWS
-    assert rows(read_ratings(pd.DataFrame([[7, 100, 5, 4]]), user=1, item=2, rating=3)) == [
-        (7, 100, 5)
-    ]
+    assert rows(read_ratings(pd.DataFrame(ROWS), user=1, item=2, rating=3)) == ROWS
+    with pytest.raises(RankCFError, match="labels or count from 1"):
+        read_ratings(pd.DataFrame([[7, 100, 5, 4]]), user=1, item=2, rating=3)
     with pytest.raises(RankCFError, match="--column user=NAME"):
         read(text)
     with pytest.raises(RankCFError, match="Did you mean 'rating'"):
@@ -140,6 +141,11 @@ def test_columns_can_be_named_or_numbered(read):
         ("", "empty"),
         ("user,101,102,103\n1,4,5,3\n", "no item or rating column"),
         ("1,10,4,5\n1,20,3,0\n", "decimal comma may have split"),
+        ("0,1,10,4.5\n1,1,20,3.0\n", "the first may be a row number"),
+        ("0,1,2\n" + BODY, "a frame's column numbers"),
+        (",0,1,2\n0,1,10,4.5\n", "a frame's column numbers"),
+        ("id,1,2,3\n1,4,5,3\n", "line 1 is no row of data"),
+        ("user,item,rating,created_at,updated_at\n1,1,2,5,5\n1,1,3,4,6\n", "--column timestamp="),
         ("a,x,NA\nb,y,3\n", "line 1: the rating 'NA'"),
         ('user,item,rating,note\n1,1,5,"good\n1,2,3,x\n1,3,2,is 5"\n', "line 2: a quotation"),
         (
@@ -309,3 +315,38 @@ def test_the_bundled_set(small):
 def test_real_data_sets(dataset, name, shape):
     ratings = dataset(name)
     assert (len(ratings), ratings.n_users, ratings.n_items, *ratings.scale) == shape
+
+
+@pytest.mark.parametrize("names", ["date,time", "order_date,order_time"])
+def test_a_date_and_a_time_of_day_are_read_together(read, names):
+    lines = ["1,2,3,2020-01-13,1:00 PM", "1,2,4,2020-01-13,9:00 AM", "1,2,5,2020-01-12,11:00 PM"]
+    assert rows(read("\n".join([f"user,item,rating,{names}", *lines]))) == [(1, 2, 3.0)]
+
+
+def test_a_release_date_is_not_the_time_of_a_rating(read):
+    assert read("user,item,rating,release_date\n1,2,3,1995-01-13\n").timestamps is None
+
+
+def test_a_choice_among_columns_is_reported(read):
+    assert read("user,item,value,joy\n1,2,600,4\n").notes == ("Took column 'value' as the rating.",)
+
+
+@pytest.mark.parametrize("columns", [{}, {"score": "position"}])
+def test_ranks_stand_in_for_scores_with_1_best(tmp_path, columns):
+    (tmp_path / "lists.csv").write_text("user,item,position\n1,b,2\n1,a,1\n1,c,3\n")
+    lists = read_ranked(tmp_path / "lists.csv", Options(columns))
+    assert lists.sort("score", descending=True)["item"].to_list() == ["a", "b", "c"]
+
+
+def test_unrelated_text_gives_no_titles(read, tmp_path):
+    (tmp_path / "movies.csv").write_text("movieId,title\n10,GoldenEye\n")
+    assert read(CLEAN, "ratings.csv").titles == {"10": "GoldenEye"}
+    assert not read(CLEAN, "shop.csv").titles
+    assert not read("user,item,rating,title\n1,7,5,Great buy\n2,7,1,Broke\n").titles
+
+
+def test_pandas_labels_and_index():
+    frame = pd.DataFrame(ROWS)
+    assert rows(read_ratings(frame, user=0, item=1, rating=2)) == ROWS
+    indexed = frame.set_axis(["user", "item", "rating"], axis=1).set_index(["user", "item"])
+    assert rows(read_ratings(indexed)) == ROWS

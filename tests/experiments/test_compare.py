@@ -83,3 +83,29 @@ def test_every_personalised_method_recommends_better_than_popularity(dataset, na
         Protocol("top-n").run(rankcf.make_method(one), train, test) for one in (name, "popularity")
     )
     assert ours.metrics["precision@10"] > popular.metrics["precision@10"] + 0.03
+
+
+def test_own_files_share_one_scale(tastes):
+    doubled = tastes.with_columns(rating=2 * tastes["rating"])
+    is_test = (doubled["rating"] >= 8) & (doubled["item"] % 3 == 0)
+    train, test = doubled.filter(~is_test), doubled.filter(is_test)
+    comparison = rankcf.compare(train, "item-mean", test=test, protocol=Protocol(max_users=50))
+    assert comparison.record["relevant_from"] == pytest.approx(2 + 0.7 * 8)
+
+
+def test_models_and_numpy_numbers_are_taken(tastes, tmp_path):
+    comparison = rankcf.compare(tastes, [rankcf.ListCF(neighbors=5), "listcf"], seed=np.int64(5))
+    assert comparison.entry("listcf neighbors=5")["settings"]["neighbors"] == 5
+    comparison.save(tmp_path / "record.json")
+    assert rankcf.Comparison.load(tmp_path / "record.json").result["seed"] == 5
+
+
+def test_a_comparison_that_can_tell_nothing_says_so(tastes):
+    clicks = tastes.with_columns(rating=1)
+    assert "top-n" in rankcf.compare(clicks, "random").result["notes"][-1]
+    assert not rankcf.compare(tastes, "random", protocol=Protocol(per_user=2)).result["notes"]
+
+
+def test_the_title_admits_tuning_of_published_settings(tastes):
+    title = rankcf.compare(tastes, "item-mean", published=True, trials=1).title
+    assert "published settings; tuned" in title

@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -263,3 +264,19 @@ def test_variational_update_is_bayesian_linear_regression(rng):
         np.insert(covariance, 2, 0, 0), 2, 0, 1
     )
     np.testing.assert_allclose(users.moments[0], second[np.triu_indices(4)], atol=1e-3)
+
+
+def test_the_default_does_not_offer_the_sequel_of_films_that_one_hated(small):
+    model, jedi = rankcf.GPRank().fit(small), 1210
+    star_wars, cartoons = (260, 1196), (1, 588)
+    for loved, hated in ((star_wars, cartoons), (cartoons, star_wars)):
+        top = model.recommend_for(dict.fromkeys(loved, 5) | dict.fromkeys(hated, 1))["item"]
+        assert (jedi in top) == (loved == star_wars)
+
+
+def test_odd_ways_to_ask(ratings):
+    model = rankcf.ItemMean().fit(ratings)
+    assert model.recommend_for(pd.Series({101: 5})).equals(model.recommend_for({101: 5}))
+    for users in (pl.DataFrame({"user": [1]}), [1, None], [float("nan")]):
+        with pytest.raises(RankCFError, match=r"not a table|is missing"):
+            model.recommend(users, unknown="popular")

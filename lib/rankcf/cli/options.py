@@ -66,6 +66,10 @@ class Reader:
 
     def __call__(self, source: str) -> "Ratings":
         from rankcf.data.read import read_ratings
+        from rankcf.methods.storage import looks_like_model
+
+        if looks_like_model(source):
+            raise RankCFError(f"{source} is a saved model, and ratings are needed here.")
 
         def read(columns: dict[str, Any]) -> "Ratings":
             columns = {role: name for role, name in columns.items() if role != "score"}
@@ -84,7 +88,7 @@ class Reader:
 
     def _with_or_without_columns(self, read: Callable[[dict[str, Any]], T]) -> T:
         """Once one file has had the named columns, another may have the usual ones instead."""
-        from rankcf.data.readers.layout import NoSuchColumnError
+        from rankcf.data.readers.columns import NoSuchColumnError
 
         try:
             found = read(self.columns)

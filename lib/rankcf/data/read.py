@@ -72,7 +72,10 @@ def read_pairs(path: str | os.PathLike[str], options: Options | None = None) -> 
 
 
 def read_ranked(path: str | os.PathLike[str], options: Options | None = None) -> pl.DataFrame:
-    """Columns user, item and score of a file, such as one that `rankcf rank` wrote."""
+    """Columns user, item and score of a file, such as one that `rankcf rank` wrote.
+
+    A column of ranks may stand in for the scores, and then 1 is best.
+    """
     return _read_columns(path, ("user", "item", "score"), options or Options())
 
 
@@ -86,6 +89,8 @@ def _read_columns(path: Any, roles: tuple[str, ...], options: Options) -> pl.Dat
             raise RankCFError("it has no rows.")
     for note in notes:
         progress.say(f"{file.name}: {note}")
+    if "place" in frame.columns:
+        frame = frame.with_columns(-pl.col("score"))
     return frame.select(roles)
 
 
@@ -114,17 +119,30 @@ def _read_files(files: list[locate.File], options: Options) -> Ratings:
 def _ratings(table: Table, options: Options) -> Ratings:
     frame, notes = table
     times = unusable = None
-    if "timestamp" in frame.columns:
-        try:
-            times = values.parse_times(frame["timestamp"], frame.to_series(0), options.day_first)
-        except RankCFError as error:
-            unusable = error
-            notes += (f"The timestamps are not used: {error}",)
+    try:
+        times = _times(frame, options)
+    except RankCFError as error:
+        unusable = error
+        notes += (f"The timestamps are not used: {error}",)
     ratings = Ratings.from_columns(frame["user"], frame["item"], frame["rating"], times)
     if unusable and len(ratings) < len(frame):
         raise RankCFError(f"some pairs are rated twice, and which is later is unclear: {unusable}")
     titles: dict[str, str] = {}
     if "title" in frame.columns:
         named = frame.select("item", "title").cast(pl.String).filter(pl.col("title") != "")
-        titles = dict(named.group_by("item").agg(pl.col("title").min()).iter_rows())
+        if named.n_unique() <= 1.2 * named["item"].n_unique():  # or they are reviews' headings
+            titles = dict(named.group_by("item").agg(pl.col("title").min()).iter_rows())
     return replace(ratings, titles=titles, notes=notes + ratings.notes)
+
+
+def _times(frame: pl.DataFrame, options: Options) -> pl.Series | None:
+    if "rival" in frame.columns:
+        raise RankCFError(
+            "several columns could be the time of a rating. Name one with "
+            "--column timestamp=NAME (in Python: timestamp='NAME')."
+        )
+    if "timestamp" not in frame.columns:
+        return None
+    lines = frame.to_series(0)
+    times = values.parse_times(frame["timestamp"], lines, options.day_first)
+    return values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times

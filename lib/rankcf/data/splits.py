@@ -109,6 +109,8 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
     leaked = np.isin(pairs, tested)
     if leaked.all():
         raise RankCFError(f"Every rating of {train.name} is also in {test.name}.")
+    ends = (*train.scale, *test.scale)
+    test = replace(test, source_scale=test.source_scale or (min(ends), max(ends)))
     train = train.select(~leaked)
     counts = {
         "pair(s) in both files are used only for testing.": leaked.sum(),

@@ -21,7 +21,7 @@ def to_csv(frame: pl.DataFrame, separator: str = ",") -> str:
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write CSV, or by the name's ending .tsv, .parquet or .xlsx, where 007 stays 007."""
     suffix = Path(path).suffix.lower()
-    if suffix in (".gz", ".zip", ".xls", ".ods", ".json"):
+    if suffix in (".gz", ".zip", ".xls", ".ods", ".json", ".html", ".md", ".tex", ".png", ".pdf"):
         raise RankCFError(f"Cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx.")
     if suffix == ".xlsx" and len(frame) > MAX_SHEET_ROWS:
         raise TooLargeError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {len(frame):,}. Use CSV.")

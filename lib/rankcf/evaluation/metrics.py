@@ -101,6 +101,16 @@ def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int])
     return results
 
 
+def _scale_of(test: Ratings, given: tuple[float, float] | None) -> tuple[float, float]:
+    if given is None:
+        return test.source_scale or test.scale
+    if np.shape(given) != (2,) or not np.isfinite(given).all():
+        raise RankCFError(
+            f"A scale is two numbers, the lowest rating and the highest, not {given}."
+        )
+    return float(given[0]), float(given[1])
+
+
 def evaluate_users(
     ranked: Any,
     test: Ratings,
@@ -113,7 +123,9 @@ def evaluate_users(
     cutoffs = np.atleast_1d(cutoffs).tolist()
     if not cutoffs or not all(isinstance(k, int) and k >= 1 for k in cutoffs):
         raise RankCFError("Cutoffs must be whole numbers from 1 up.")
-    scale = scale or test.source_scale or test.scale
+    scale = _scale_of(test, scale)
+    if relevant is not None and not np.isfinite(relevant):
+        raise RankCFError(f"The lowest rating that is a hit must be a number, not {relevant}.")
     if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
         raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
     lists, truth = ScoredLists(ranked, test), test.by_user
@@ -152,7 +164,7 @@ def evaluate(
     """
     test = Ratings.from_frame(test)
     if relevant is None:
-        relevant = relevance_threshold(*(scale or test.source_scale or test.scale))
+        relevant = relevance_threshold(*_scale_of(test, scale))
     per_user = evaluate_users(ranked, test, cutoffs, relevant, scale)
     return mean_metrics(per_user) | {"relevant_from": relevant}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from operator import index
 from typing import Any
 
 import polars as pl
@@ -16,12 +17,13 @@ from rankcf.experiments.comparison import Comparison, summarize
 from rankcf.experiments.entries import Entry, entries_for, sharing_a_fit
 from rankcf.experiments.records import describe_data, new_record
 from rankcf.experiments.runs import Plan, Run, run_group, run_here
+from rankcf.methods.base import Method
 from rankcf.methods.parallel import on_cluster
 
 
 def compare(
     data: Any = "ml-small",
-    methods: Iterable[str | Entry] | None = None,
+    methods: Iterable[str | Entry | Method] | None = None,
     *,
     protocol: str | Protocol = "holdout",
     test: Any = None,
@@ -34,6 +36,7 @@ def compare(
 ) -> Comparison:
     """Run methods on the same splits of `data`, or train on `data` and test on `test`.
 
+    A method is a name, an `Entry`, or a model, of which only the settings are used.
     Random order and the protocol's baseline always take part. A key of `settings` is either a
     setting, for every method that has it, or "method.setting". `repeats` defaults to 1, or to
     every fold. With `trials`, each method is first tuned inside each training part. A Dask
@@ -44,6 +47,9 @@ def compare(
     ratings = read_ratings(data)
     if test is not None and protocol.name in ("time", "given-n"):
         raise RankCFError(f"Protocol {protocol.name} makes its own test part: give no test file.")
+    if test is not None and protocol.per_user is not None:
+        raise RankCFError("The test file says what is held out: give no number for each user.")
+    seed, trials = index(seed), index(trials)  # NumPy's integers are not JSON
     own_test = None if test is None else read_ratings(test)
     plan = Plan(
         ratings, own_test, protocol if own_test else protocol.fitted_to(ratings), seed, trials
@@ -51,7 +57,7 @@ def compare(
     most = (
         1 if own_test or protocol.name == "time" else protocol.folds if protocol.is_top_n else 1000
     )
-    repeats = (most if protocol.is_top_n else 1) if repeats is None else repeats
+    repeats = (most if protocol.is_top_n else 1) if repeats is None else index(repeats)
     if not 1 <= repeats <= most or seed < 0:
         raise RankCFError(f"This protocol takes 1 to {most} split(s), and a seed of 0 or more.")
     first_split = plan.split(0)
@@ -88,11 +94,16 @@ def compare(
             | tuned
         )
         outcomes.append([run.outcome for run in own if run.outcome])
-    kind = "published settings" if published else f"tuned in {trials} trials" if trials else ""
+    if not protocol.is_top_n and not _has_preferences(first_split[1]):
+        notes.append(
+            "No user's held-out ratings differ, so every order is perfect and NDCG says nothing. "
+            "Hold out two or more ratings a user, or for clicks and purchases use protocol top-n."
+        )
+    kinds = ["published settings"] * published + [f"tuned in {trials} trials"] * (trials > 0)
     result = {
         "protocol": asdict(plan.protocol),
         "description": "; ".join(
-            filter(None, [plan.protocol.describe(own_test.name if own_test else None), kind])
+            [plan.protocol.describe(own_test.name if own_test else None), *kinds]
         ),
         "headline": protocol.headline,
         "baseline": protocol.baseline,
@@ -104,6 +115,12 @@ def compare(
     scale = first_split[1].source_scale or first_split[1].scale
     hits = {} if protocol.is_top_n else {"relevant_from": relevance_threshold(*scale)}
     return Comparison(new_record(describe_data(ratings), result) | hits)
+
+
+def _has_preferences(test: Ratings) -> bool:
+    """Whether any user's ratings are not all the same."""
+    rated = test.by_user
+    return bool((rated.values != rated.values[rated.starts[rated.row_of_entry()]]).any())
 
 
 def activity(train: Ratings) -> pl.DataFrame:

@@ -23,6 +23,16 @@ class Entry:
     published: bool = False
     label: str = ""
 
+    @classmethod
+    def of(cls, model: Method) -> "Entry":
+        """A model's settings, labelled by how they differ from the defaults."""
+        if type(model) is not method_class(model.name):
+            raise RankCFError(f"{type(model).__name__} needs a name of its own in the registry.")
+        usual = type(model)().settings
+        changed = {name: value for name, value in model.settings.items() if value != usual[name]}
+        label = " ".join([model.name, *(f"{name}={value}" for name, value in changed.items())])
+        return cls(model.name, changed, label=label)
+
     @property
     def name(self) -> str:
         return self.label or self.method
@@ -34,13 +44,17 @@ class Entry:
 
 
 def entries_for(
-    methods: Iterable[str | Entry] | None,
+    methods: Iterable[str | Entry | Method] | None,
     protocol: Protocol,
     published: bool,
     settings: Mapping[str, Any],
 ) -> list[Entry]:
     usual = (*PAPER_METHODS, "ease") if protocol.is_top_n else ("popularity", *THESIS_METHODS)
-    asked = [methods] if isinstance(methods, str) else list(methods or ())
+    given = [methods] if isinstance(methods, str | Entry | Method) else list(methods or ())
+    asked = [Entry.of(one) if isinstance(one, Method) else one for one in given]
+    for one in asked:
+        if not isinstance(one, str | Entry):
+            raise RankCFError(f"A method is a name, an Entry or a model, not {one!r}.")
     if "all" in asked:
         asked = list(METHODS)
     asked = asked or [*usual, *([] if published else [DEFAULT_METHOD])]

@@ -27,7 +27,8 @@ class Plan(NamedTuple):
     def split(self, repeat: int) -> tuple[Ratings, Ratings]:
         if self.test is None:
             return self.protocol.split(self.ratings, self.seed, repeat)
-        return own_split(self.ratings, self.protocol.sample(self.test, self.seed))
+        train, test = own_split(self.ratings, self.test)
+        return train, self.protocol.sample(test, self.seed)
 
 
 class Run(NamedTuple):

@@ -41,7 +41,8 @@ def find_items(known: Ids, items: list[Any]) -> Positions:
 
 
 def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Profiles:
-    if not isinstance(ratings, Mapping) or not ratings:
+    ratings = dict(ratings.items()) if hasattr(ratings, "items") else {}  # or a pandas Series
+    if not ratings:
         raise RankCFError("A new user needs at least one rating, as {item: rating}.")
     items, first = np.unique(find_items(known.items, list(ratings)), return_index=True)
     if len(items) < len(ratings):
@@ -60,8 +61,12 @@ def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Prof
 
 def as_asked(ids: Any, known: Ids) -> pl.Series:
     """Distinct ids in the order given, of the model's own type where they all can be."""
-    one_id = isinstance(ids, str) or not isinstance(ids, Iterable)
-    texts = pl.Series(list(dict.fromkeys(map(id_text, [ids] if one_id else ids))), dtype=pl.String)
+    if hasattr(ids, "columns") or getattr(ids, "ndim", 1) > 1:
+        raise RankCFError('Give ids as a list or one column, such as frame["user"], not a table.')
+    ids = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
+    if any(one is None or (isinstance(one, float | np.floating) and one != one) for one in ids):
+        raise RankCFError("One of the ids asked about is missing.")
+    texts = pl.Series(list(dict.fromkeys(map(id_text, ids))), dtype=pl.String)
     typed = texts.cast(known.values.dtype, strict=False)
     return typed if typed.cast(pl.String).eq_missing(texts).all() else texts
 

@@ -46,6 +46,9 @@ def printed() -> dict[str, Any]:
 
 
 def results(comparison: Comparison) -> None:
-    """A comparison's headline, best first, under the name of its protocol. Times would vary."""
-    frame = tables.summary(comparison)
+    """A comparison's headline, best first, under the name of its protocol.
+
+    Times are left out, and so is the fourth decimal, which can differ between processors.
+    """
+    frame = tables.summary(comparison, digits=3)
     say(f"*{tables.markdown_text(comparison.title)}*\n\n{tables.markdown(frame[:, :4])}")

@@ -24,7 +24,7 @@ def p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def summary(comparison: Comparison) -> pl.DataFrame:
+def summary(comparison: Comparison, digits: int = 4) -> pl.DataFrame:
     """The main columns, formatted, best first."""
     headline, baseline, rows = comparison.headline, comparison.result["baseline"], []
     for row in comparison.table().sort(headline, descending=True, maintain_order=True).to_dicts():
@@ -32,11 +32,13 @@ def summary(comparison: Comparison) -> pl.DataFrame:
         rows.append(
             {
                 "method": row["method"],
-                headline: f"{row[headline]:.4f} ±{margin:.4f}",
-                f"vs {baseline}": "" if row["method"] == baseline else f"{row['vs_baseline']:+.4f}",
+                headline: f"{row[headline]:.{digits}f} ±{margin:.{digits}f}",
+                f"vs {baseline}": ""
+                if row["method"] == baseline
+                else f"{row['vs_baseline']:+.{digits}f}",
                 "p": p_value(row["p_vs_baseline"]),
                 "p vs best": p_value(row["p_vs_best"]),
-                **{name: f"{row[name]:.4f}" for name in OTHER_METRICS[headline]},
+                **{name: f"{row[name]:.{digits}f}" for name in OTHER_METRICS[headline]},
                 "fit s": f"{row['fit_seconds']:.2f}",
                 "predict s": f"{row['predict_seconds']:.2f}",
             }

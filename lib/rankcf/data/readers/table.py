@@ -10,13 +10,8 @@ import polars as pl
 
 from rankcf.data.ids import frame_column
 from rankcf.data.readers import cells, values
-from rankcf.data.readers.layout import (
-    Layout,
-    NoLayoutError,
-    find_layout,
-    match_header,
-    require_roles,
-)
+from rankcf.data.readers.columns import NoLayoutError, read_header
+from rankcf.data.readers.layout import Layout, find_layout
 from rankcf.data.readers.locate import File
 from rankcf.errors import RankCFError, unknown_name
 
@@ -62,12 +57,25 @@ def read_frame(frame: Any, roles: Sequence[str], options: Options) -> Table:
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if not hasattr(frame, "columns"):
         raise RankCFError(f"expected a pandas or polars frame, not {type(frame).__name__}.")
+    if hasattr(frame, "reset_index"):  # pandas may hold the ids in its index
+        levels = [name for name in frame.index.names if name and name not in frame.columns]
+        frame = frame.reset_index(levels) if levels else frame
     labels = list(frame.columns)
     names = [str(label) for label in labels]
-    places = match_header(names, roles, options.columns)
-    require_roles(names, places, roles, options.columns)
+    places, notes = read_header(names, roles, _counted_from_1(options.columns, names))
     columns = {role: frame_column(frame, labels[place]) for role, place in places.items()}
-    return _convert(pl.DataFrame(columns).with_row_index("row", 1), options, False), ()
+    return _convert(pl.DataFrame(columns).with_row_index("row", 1), options, False), notes
+
+
+def _counted_from_1(chosen: Mapping[str, str], names: list[str]) -> Mapping[str, str]:
+    """pandas labels unnamed columns 0, 1, 2, so a chosen number may be a label or a count."""
+    numbers = {role: name for role, name in chosen.items() if name.isdigit()}
+    if not set(numbers.values()) <= set(names):
+        return chosen
+    as_labels = {role: str(names.index(name) + 1) for role, name in numbers.items()}
+    if as_labels != numbers and all(1 <= int(name) <= len(names) for name in numbers.values()):
+        raise RankCFError("the column numbers may be labels or count from 1. Name the columns.")
+    return {**chosen, **as_labels}
 
 
 def _text_layout(text: str, roles: Sequence[str], options: Options) -> tuple[str, Layout]:

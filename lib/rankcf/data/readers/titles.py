@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from typing import Any
 
 import polars as pl
@@ -14,10 +15,17 @@ NAMES = (
     "titles.parquet", "u.item", "movies.dat", "movies.csv",
     "movie_titles.txt", "movie_titles.csv", "Movie.txt",
 )  # fmt: skip
+# Any other file may only happen to share a folder with them.
+PUBLISHED_RATINGS = re.compile(
+    r"ratings\.\w+(\.gz)?|u\.data|[ur]\w\.(base|train|test)|(mv|combined_data)_\d+\.txt|vote\.txt",
+    re.I,
+)
 
 
 def titles_beside(ratings: File) -> dict[str, str]:
     """Titles by the item id's text; empty if there is no such file."""
+    if not PUBLISHED_RATINGS.fullmatch(ratings.name):
+        return {}
     folder: Any = ratings.parent
     folder = folder.parent if folder.name == "training_set" else folder
     for name in NAMES:

@@ -101,6 +101,18 @@ def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> p
     return times
 
 
+def with_time_of_day(dates: pl.Series, cells: pl.Series, lines: pl.Series) -> pl.Series:
+    """Whole numbers that sort by date and then by the clock, if the cells are times of day."""
+    if cells.dtype not in (pl.String, pl.Time):
+        return dates
+    clock = cells.cast(pl.String).str.extract(r"(\d{1,2}:\d\d.*)")
+    if clock.is_null().all():
+        return dates
+    moments = _parse_dates("2000-01-01 " + clock, lines, None)
+    both = pl.DataFrame({"date": dates, "clock": moments}).to_struct()
+    return both.rank("dense").cast(pl.Int64)
+
+
 def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
     import pandas as pd
 
