@@ -309,19 +309,21 @@ table(
 
 # %% tags=["remove-input"]
 sparse = {(row["name"], row["users"]): row for row in scale["sparse"]["rows"]}
+sizes = (25_000, 100_000, 400_000)
 table(
     [
         {"method": method}
         | {
             f"{users:,} users": f"{sparse[method, users]['seconds']:.1f} s, {sparse[method, users]['peak_mb']} MB"
-            for users in (25_000, 100_000)
+            for users in sizes
         }
         for method in THESIS_METHODS
     ]
 )
 assert all(
-    sparse[method, 100_000]["seconds"] < 8 * sparse[method, 25_000]["seconds"]
+    sparse[method, 4 * users]["seconds"] < 8 * sparse[method, users]["seconds"]
     for method in THESIS_METHODS
+    for users in sizes[:-1]
 )
 
 # %% [markdown]

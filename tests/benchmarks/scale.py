@@ -70,7 +70,7 @@ def sparse(folder):
     """20 ratings a user. The catalogue grows with the users, so the work should grow linearly."""
     return [
         row
-        for users in (25_000, 100_000)
+        for users in (25_000, 100_000, 400_000)
         for row in on_shape(
             THESIS_METHODS, folder, users, users // 5, 20 * users, activity_spread=0
         )

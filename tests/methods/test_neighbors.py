@@ -165,6 +165,18 @@ def test_kernels_across_tiles_strips_and_blocks(similarity, continuous):
         )
 
 
+@pytest.mark.parametrize("similarity", ["term-cosine", "weighted-tau"])
+def test_one_users_products_leave_nothing_behind_for_the_next(similarity):
+    rng = np.random.default_rng(0)
+    matrix = np.where(rng.random((30, 12)) < 0.3, rng.integers(1, 6, (30, 12)), nan)
+    matrix[np.arange(30), np.arange(30) % 12] = 3
+    formula = plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau
+    model = rankcf.VSRank.published(similarity=similarity).fit(as_ratings(matrix), lazy=True)
+    for user in range(8):
+        expected = [formula(matrix[user], other, matrix) for other in matrix]
+        np.testing.assert_allclose(similarity_row(model, user, 30), expected, atol=1e-6)
+
+
 @given(
     matrix=matrices(),
     k=st.integers(1, 6),

@@ -1,5 +1,6 @@
 """Comparing a block of users with the training users: the drivers of the similarity kernels."""
 
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ from rankcf.errors import RankCFError
 from rankcf.methods.neighbors import counted, gathered, terms
 from rankcf.methods.parallel import map_blocks, spans
 from rankcf.methods.training import Profiles, Training
+
+# A thread's last array of products, which reading it has cleared. A new one for each block would
+# cost users squared in all, however few of them meet.
+_cleared = threading.local()
 
 
 class Comparison(NamedTuple):
@@ -144,7 +149,8 @@ class TermComparer:
         n_blocks = -(-rated.n_rows // self.block_size(rated.n_rows))
         visits = float(co_ratings(train, rated).sum())
         terms_a_rating = n_terms / len(train.by_user.values)
-        nanoseconds = 4 * n_terms * (1 + n_blocks) + visits * (5 + terms_a_rating / 40)
+        rereading = min(4 * n_terms * n_blocks, 25 * visits * terms_a_rating)  # only those met
+        nanoseconds = 4 * n_terms + rereading + visits * (5 + terms_a_rating / 40)
         return nanoseconds * (1 + self.is_tau) / 1e9
 
     def compare(self, users: Profiles) -> Iterator[Comparison]:
@@ -171,6 +177,7 @@ class TermComparer:
             else:
                 divisors = own_norms[row] * self.norms[others]
             yield Comparison(others, dots / np.maximum(divisors, 1e-30), shared)
+        _cleared.products = products
 
     def compare_onwards(self, first: int, stop: int) -> Iterator[tuple[int, Positions, Floats]]:
         """A block of training users against themselves and all later users, seen from both sides.
@@ -203,8 +210,10 @@ class TermComparer:
 
     def _products(self, inputs: tuple, onwards_from: int) -> NDArray[np.float32]:
         """Known users by asking users: dot products and, for tau, those of the magnitudes."""
-        n_asking = len(inputs[0].row_starts) - 1
-        products = np.zeros((1 + self.is_tau, self.train.n_users, n_asking), np.float32)
+        shape = (1 + self.is_tau, self.train.n_users, len(inputs[0].row_starts) - 1)
+        products = vars(_cleared).pop("products", None)
+        if products is None or products.shape != shape:
+            products = np.zeros(shape, np.float32)
         theirs = terms.Terms.of(inputs[1])
         own = terms.Terms.of(inputs[0]) if onwards_from < 0 else theirs
         for span in spans(self.train.n_items, self.ANCHORS_AT_A_TIME):

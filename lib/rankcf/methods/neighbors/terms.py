@@ -200,11 +200,12 @@ def add_products(
     """
     sums, dense = np.empty(LANES, np.float32), at.dense
     starts, slots, weights = theirs
+    anchor_starts = asking.anchor_starts
     for anchor in range(first, stop):
-        n_slots = _open_anchor(anchor, asking, known, tables, at)
+        own_start, own_end = anchor_starts[anchor], anchor_starts[anchor + 1]
+        n_slots = _open_anchor(anchor, asking, known, tables, at) if own_end > own_start else 1
         if n_slots == 1:
             continue
-        own_start, own_end = asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]
         start, end = known.anchor_starts[anchor], known.anchor_starts[anchor + 1]
         while start < end and known.raters[start] < onwards_from:
             start += 1
