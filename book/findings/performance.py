@@ -128,7 +128,8 @@ source(count)
 # **Never store VSRank's terms.** Each pair of items belongs to its less popular member. For one
 # such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's
 # sparse weights multiply it, 32 users to an instruction sequence. When everyone's neighbours are
-# wanted, symmetry halves the work. These weights are single precision, good to about six digits;
+# wanted, symmetry halves the work. The sums land in an array too large for the cache, so its cells
+# are prefetched a few raters ahead. These weights are single precision, good to about six digits;
 # the other similarities use exact counts and double precision.
 #
 # **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as

@@ -1,4 +1,4 @@
-"""The one loop that Numba will not keep in vector registers by itself."""
+"""The two things that Numba will not do by itself: a sum kept in vector registers, and prefetch."""
 
 from typing import Any
 
@@ -39,3 +39,20 @@ def weighted_row_sum(
         return context.get_dummy_value()
 
     return types.void(out, matrix, rows, weights, types.int64, types.int64), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, cell: Any) -> Any:
+    """Start fetching a cell, by its flat position, that will soon be written."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cells = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(cells, [args[1]]), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        for_writing, nearest_cache, is_data = flag(1), flag(3), flag(1)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, for_writing, nearest_cache, is_data])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), emit

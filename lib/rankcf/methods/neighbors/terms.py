@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.neighbors.lanes import LANES, weighted_row_sum
+from rankcf.methods.neighbors.lanes import LANES, prefetch, weighted_row_sum
 from rankcf.methods.parallel import kernel
 
 MAX_TABLED_LEVELS = 256
+RATERS_AHEAD = 8  # the products outgrow the cache, so their cells are asked for this early
 
 
 class Anchored(NamedTuple):
@@ -224,7 +225,9 @@ def add_products(
                 if starts[k] < starts[k + 1]:
                     weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])  # type: ignore[call-arg]
                     v = np.uint32(known.raters[start + k])
+                    later = known.raters[min(start + k + RATERS_AHEAD, end - 1)]
                     for lane in range(len(askers)):
+                        prefetch(products, later * products.shape[1] + askers[lane])
                         products[v, np.uint32(askers[lane])] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
