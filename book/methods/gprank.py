@@ -162,9 +162,9 @@ show(
 # number of habits in $S$ follow from the size of the data.
 #
 # $w_j$ is 1 for a film that you rated about average or better, and falls to 0 at about two standard
-# deviations below. People do watch the sequels of films that they hated, so $w$ and $z$ cost a few
+# deviations below. People do watch the sequels of films that they hated, so $w$ costs a few
 # hits under the top-N protocol, which counts any rated film. We accept that for lists that a person
-# would want; `dislike=0` and `liking=0` turn them off.
+# would want; `dislike=0` turns it off.
 
 # %%
 table(titled(model.recommend_for(me, n=5), ratings))
@@ -183,7 +183,7 @@ results(comparison)
 
 # %% [markdown]
 # Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings
-# were chosen from a small grid on a validation split. GPRank ran with its defaults. Surprise's runs
+# were chosen from a small grid on validation data. GPRank ran with its defaults. Surprise's runs
 # shared the machine, so we give no time for them.
 
 # %% tags=["remove-input"]
@@ -227,19 +227,14 @@ table(
     ],
     4,
 )
+assert all(study.beats("gp-rank", "ease") for study in found.values())
+assert found["ml-1m"].beats("gp-rank", "implicit ALS")
+assert found["ml-100k"].difference("gp-rank", "implicit ALS").p > 0.05
 assert all(
-    study.beats("gp-rank", label)
-    for study in found.values()
-    for label in ("ease", "implicit ALS")
+    study.mean("gp-rank, dislike=0") > study.mean("gp-rank") for study in found.values()
 )
-assert Comparison.recorded("top-n", "ml-100k").beats("gp-rank", "ease")
-untuned = Comparison.recorded("top-n", "ml-100k").mean("ease")
-say(
-    f"On ml-100k the search chose a poor penalty for EASE. With our default it scores {untuned:.4f}, which GPRank also beats."
-)
-say(
-    "Every one of GPRank's leads in these two tables is significant in a paired test over users, after Holm's correction."
-)
+say("""GPRank is level with ALS on ml-100k. Its other leads over peers in these two tables are significant in a paired test
+over users, after Holm's correction. The row with `dislike=0` shows what it costs to mind low ratings.""")
 
 # %% [markdown]
 # ## Where it fails

@@ -125,6 +125,7 @@ def rank():
 def recommend():
     protocol = Protocol("top-n")
     rivals = [
+        ("gp-rank, dislike=0", partial(ours, "gp-rank", protocol), [{"dislike": 0.0}], map),
         ("ease", partial(ours, "ease", protocol), grid(penalty=(150, 300, 600, 1200, 2400)), map),
         (
             "implicit ALS",
