@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -118,11 +119,13 @@ def test_a_mistake_is_one_message(run, line, message):
 
 @pytest.mark.parametrize("notebook", ["compare", "top-n"])
 def test_a_notebook_runs_on_the_users_file_and_writes_a_report(run, notebook):
+    environment = dict(os.environ)
     status, out, _ = run(
         f"run {notebook} -p dataset train.csv -p methods pointcf,svd -p settings neighbors=9"
     )
     assert status == 0
     assert "pointcf" in out
+    assert dict(os.environ) == environment
     record = json.loads(Path(f"rankcf-output/{notebook}.json").read_text())
     assert record["result"]["entries"][2]["settings"]["neighbors"] == 9
     assert "train.csv" in Path(f"rankcf-output/{notebook}.html").read_text(encoding="utf-8")

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from unittest.mock import patch
 
 from rankcf.errors import RankCFError, require_extra, unknown_name
 from rankcf.experiments.parameters import parse_value
@@ -59,8 +60,8 @@ def run_notebook(notebook: Path, parameters: Mapping[str, str], output: Path) ->
         expected = type(parse_value(default))
         if expected in (int, bool) and type(values[name]) is not expected:
             raise RankCFError(f"Parameter {name} takes a value like {default}, not {text!r}.")
-    os.environ["RANKCF_PROGRESS"] = "1"  # for the kernel, which is otherwise quiet
-    with atomic_path(output) as scratch:
+    for_kernel = {"RANKCF_PROGRESS": os.environ.get("RANKCF_PROGRESS", "1")}  # or it is quiet
+    with patch.dict(os.environ, for_kernel), atomic_path(output) as scratch:
         try:
             papermill.execute_notebook(
                 str(notebook), str(scratch), values, kernel_name="python3", progress_bar=False,
