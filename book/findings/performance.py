@@ -38,7 +38,7 @@ race = {row["name"]: row for row in speed["race"]}
 versions = ", ".join(f"{name} {number}" for name, number in speed["versions"].items())
 say(f"""The job is to fit on MovieLens-1M and score 10 held-out items for each user. All contestants ran on the same split, in one run of `tests/benchmarks/speed.py`, each in its own process, on an otherwise idle
 {machine["processor"]} virtual machine with {machine["threads"]} cores ({versions}). Ours have default settings and compiled kernels. The peers keep 50 neighbours. Reading and converting the data is not timed. Our times and Cornac's are the
-median of three. Memory is the whole process's peak. The host is shared, and the same job can take half as long again in another run.""")
+median of three. Memory is the whole process's peak. The host is shared, and the same job can take up to twice as long in another run.""")
 peer = min(
     (row for name, row in race.items() if name not in THESIS_METHODS),
     key=lambda row: row["seconds"],
