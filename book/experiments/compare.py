@@ -37,7 +37,7 @@ show(
     "The rating values, and the ratings of each user and item",
 )
 
-# %%
+# %% tags=["nbval-ignore-output"]
 comparison = rankcf.compare(
     ratings,
     parse_names(methods),

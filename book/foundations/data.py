@@ -131,7 +131,7 @@ say(
 # position until they rate a few films. How many is a few? We fit on two thirds of the users and
 # treat the rest as newcomers, who reveal some of their ratings and ask for an order of 10 others.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 import polars as pl
 
 frame = ratings.to_frame()

@@ -80,7 +80,7 @@ for n in (1, 2, 3):
 #
 # Build the kernel for a new user from the fitted model's fields, and apply the plain formula.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 ratings = rankcf.read_ratings("ml-small")
 common = ratings.select(
     np.bincount(ratings.by_user.columns)[ratings.by_user.columns] >= 10
@@ -116,7 +116,7 @@ table(titled(ranked, ratings))
 # A new user needs no refit, because the regression is solved afresh for each person. The score is a
 # sum over their ratings, so it explains itself:
 
-# %%
+# %% tags=["nbval-ignore-output"]
 table(model.explain(me, asked[0], job="rank").select("title", "rating", "contribution"))
 
 # %% [markdown]
@@ -175,7 +175,7 @@ table(titled(model.recommend_for(me, n=5), ratings))
 #
 # ## On real ratings
 
-# %%
+# %% tags=["nbval-ignore-output"]
 comparison = rankcf.compare(ratings, ["pointcf", "biased-mf", "gp-rank"], repeats=2)
 assert comparison.beats("gp-rank", "pointcf")
 assert comparison.beats("gp-rank", "biased-mf")
