@@ -175,6 +175,7 @@ def test_one_users_products_leave_nothing_behind_for_the_next(similarity):
     for user in range(8):
         expected = [formula(matrix[user], other, matrix) for other in matrix]
         np.testing.assert_allclose(similarity_row(model, user, 30), expected, atol=1e-6)
+        model.neighbors_of(user)  # only a finished search hands its array on
 
 
 @given(
