@@ -23,7 +23,7 @@
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
-from rankcf.report.notebook import say, show
+from rankcf.report.notebook import show, show_text
 
 published, ours = (
     Comparison.recorded("thesis", "ml-1m"),
@@ -74,7 +74,7 @@ assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf")
 assert max(THESIS_METHODS, key=ours.mean) == "pointcf"
 assert max(ours.labels, key=ours.mean) == max(found.labels, key=found.mean) == "gp-rank"
 assert found.mean("nmf") < found.mean("do-nmf") < found.mean("ease")
-say(f"""- **The thesis's result reproduces, but its explanation does not.** VSRank and ListCF beat PointCF because they distrust neighbours who share few films with you. Give PointCF that change and it leads on MovieLens.
+show_text(f"""- **The thesis's result reproduces, but its explanation does not.** VSRank and ListCF beat PointCF because they distrust neighbours who share few films with you. Give PointCF that change and it leads on MovieLens.
 - **The DO-NMF paper's tables cannot come from its stated protocol.** It prints precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f} where a perfect recommender scores {ceiling:.2f}. Its idea does improve on NMF, but a simple linear model is better still.
 - **A Gaussian process beats them all**, with NDCG@10 of {ours.mean("gp-rank"):.3f} against {ours.mean("item-mean"):.3f} for the mean rating. It is the library's default.""")
 

@@ -55,3 +55,13 @@ def tastes():
     stars = np.clip(np.round(3.2 + 0.8 * affinity + rng.normal(0, 0.4, affinity.shape)), 1, 5)
     users, items = np.nonzero(rng.random(stars.shape) < np.linspace(0.75, 0.2, 60))
     return pl.DataFrame({"user": users + 1, "item": items + 101, "rating": stars[users, items]})
+
+
+@pytest.fixture(scope="session")
+def approval(tmp_path_factory):
+    """The import path of the manual's own method, in a file outside the checkout."""
+    page = (Path(__file__).parents[1] / "book/manual/adding-a-method.md").read_text("utf-8")
+    file = tmp_path_factory.mktemp("outside") / "approval.py"
+    code = page.split("```python\n")[1].split("```")[0]
+    file.write_text(f"from __future__ import annotations\n{code}", "utf-8")
+    return f"{file}:Approval"

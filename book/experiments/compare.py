@@ -58,5 +58,9 @@ show(plots.leads(comparison), "Each method's lead over item mean, with its inter
 show(plots.accuracy_against_time(comparison), "Each method's NDCG against its time")
 
 # %%
+if comparison.sweeps:
+    show(plots.sweep(comparison), "The lead over item mean along the swept setting")
+
+# %%
 for ending in (".json", ".html") if save_as else ():
     export.export(comparison, ratings, save_as + ending)

@@ -51,5 +51,9 @@ for note in comparison.result["notes"]:
 show(plots.leads(comparison), "Each method's lead over popularity, with its interval")
 
 # %%
+if comparison.sweeps:
+    show(plots.sweep(comparison), "The lead over popularity along the swept setting")
+
+# %%
 for ending in (".json", ".html") if save_as else ():
     export.export(comparison, ratings, save_as + ending)

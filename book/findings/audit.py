@@ -26,7 +26,7 @@ import numpy as np
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
-from rankcf.report.notebook import printed, say, show, table
+from rankcf.report.notebook import printed, show, show_text, table
 
 study = Comparison.recorded("paper", "ml-100k")
 audit = read_record(record_path("paper-audit", "ml-100k"))["result"]
@@ -112,7 +112,7 @@ impossible = [
     if figures["20"] > ceiling[-1]
 ]
 assert len(impossible) == 4
-say(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Four methods are printed above
+show_text(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Four methods are printed above
 that, DO-NMF at {theirs["table_2"]["do-nmf"]["20"]:.3f}. This argument does not depend on how we implemented any method.
 
 Eq. 12 has a factor of 100, so the figures might be percentages. But then all are below random order's {100 * study.mean("random", "precision@10"):.1f}%, and they could not equal
@@ -152,7 +152,7 @@ assert not study.beats("svd", "random")
 assert study.beats("nmf", "do-nmf")
 defaults = Comparison.recorded("top-n", "ml-100k")
 assert defaults.beats("do-nmf", "nmf")
-say(f"""With 943 factors the SVD returns the training matrix, in which every unseen item is 0. We measure precision@10 of {study.mean("svd"):.3f}, no better than chance. The paper prints {theirs["table_2"]["svd"]["10"]:.3f}.
+show_text(f"""With 943 factors the SVD returns the training matrix, in which every unseen item is 0. We measure precision@10 of {study.mean("svd"):.3f}, no better than chance. The paper prints {theirs["table_2"]["svd"]["10"]:.3f}.
 
 ### With the published settings, the ascent does harm
 
@@ -189,7 +189,7 @@ as_hits = {
 }
 assert as_hits["do-nmf"] > as_hits["nmf"] > 0.7
 assert as_hits["ibcf"] < 0.1
-say(f"""Only one slip breaks the ceiling: leaving the training items in the list and counting them as hits. It rewards a model for remembering its input. It gives SVD {as_hits["svd"]:.3f}, close to the
+show_text(f"""Only one slip breaks the ceiling: leaving the training items in the list and counting them as hits. It rewards a model for remembering its input. It gives SVD {as_hits["svd"]:.3f}, close to the
 printed figure, and it puts DO-NMF above NMF. It would also explain why tuning chose full rank for SVD.
 
 Leaving training items in as *misses* gives NMF a precision@1 of {slips["training items left in, as misses", "nmf"]["precision@1"]:.3f} that rises further down the list. NMF's row in Table 3 starts at

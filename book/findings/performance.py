@@ -21,7 +21,7 @@ from rankcf.experiments.records import read_record, record_path
 from rankcf.experiments.studies import THESIS_DATA
 from rankcf.progress import duration
 from rankcf.report import plots
-from rankcf.report.notebook import printed, say, show, source, table
+from rankcf.report.notebook import printed, show, show_text, source, table
 
 record = read_record(record_path("speed", "ml-1m"))
 speed, machine = record["result"], record["hardware"]
@@ -36,7 +36,7 @@ race = {row["name"]: row for row in speed["race"]}
 
 # %% tags=["remove-input"]
 versions = ", ".join(f"{name} {number}" for name, number in speed["versions"].items())
-say(f"""The job is to fit on MovieLens-1M and score 10 held-out items for each user. All contestants ran on the same split, in one run of `tests/benchmarks/speed.py`, each in its own process, on an otherwise idle
+show_text(f"""The job is to fit on MovieLens-1M and score 10 held-out items for each user. All contestants ran on the same split, in one run of `tests/benchmarks/speed.py`, each in its own process, on an otherwise idle
 {machine["processor"]} virtual machine with {machine["threads"]} cores ({versions}). Ours have default settings and compiled kernels. The peers keep 50 neighbours. Reading and converting the data is not timed. Our times and Cornac's are the
 median of three. Memory is the whole process's peak. The host is shared, and the same job can take up to twice as long in another run.""")
 peer = min(
@@ -81,7 +81,7 @@ table(
     1,
 )
 runs = {row["command"]: row for row in speed["first_run"]}
-say(f"""These are `recommend` on a fitted MovieLens-1M model; "one user" is the median over 101 users. One pass of DO-NMF over that data takes {speed["donmf_pass"]["seconds"]:.2f} s, in a process of {speed["donmf_pass"]["peak_mb"]} MB.
+show_text(f"""These are `recommend` on a fitted MovieLens-1M model; "one user" is the median over 101 users. One pass of DO-NMF over that data takes {speed["donmf_pass"]["seconds"]:.2f} s, in a process of {speed["donmf_pass"]["peak_mb"]} MB.
 
 Kernels are compiled on first use and cached. Whole commands on the bundled data, with an empty cache and then again:""")
 table(
@@ -108,7 +108,7 @@ table(
 # once, when the index is built.
 
 # %% tags=["remove-input"]
-from rankcf.methods.neighbors.counted import count
+from rankcf.methods.neighbors.count_tables import count
 
 source(count)
 
@@ -155,7 +155,7 @@ table(
         for name, seconds in rates.items()
     ]
 )
-say(
+show_text(
     f"Each rate is MovieLens-1M's {work / 1e6:,.0f} million co-ratings over the whole time to fit, index and top $k$ included. VSRank also has to visit the pairs of items within each overlap."
 )
 
@@ -287,7 +287,7 @@ show(
     canvas, "Time grows about in step with co-ratings, and memory in step with ratings"
 )
 largest = [row for row in growth if row["times"] == 10]
-say(
+show_text(
     f"At ten times MovieLens-1M ({largest[0]['users']:,} users, {largest[0]['ratings']:,} training ratings), with the [time limit](../manual/limits.md) lowered to {scale['growth']['max_minutes']:.0f} minutes:"
 )
 table(
@@ -335,7 +335,7 @@ assert all(
 total = netflix["read_seconds"] + sum(
     row["fit_seconds"] + row["predict_seconds"] for row in netflix["methods"]
 )
-say(f"""We wrote {netflix["ratings"]:,} synthetic ratings by {netflix["users"]:,} users in the Netflix Prize's layout, {netflix["gigabytes"]} GB of text. One process read them in {netflix["read_seconds"]:.0f} s and then ranked for 1,000 users with each of three
+show_text(f"""We wrote {netflix["ratings"]:,} synthetic ratings by {netflix["users"]:,} users in the Netflix Prize's layout, {netflix["gigabytes"]} GB of text. One process read them in {netflix["read_seconds"]:.0f} s and then ranked for 1,000 users with each of three
 methods. It took **{total / 60:.1f} minutes in all and {netflix["peak_mb"] / 1000:.1f} GB**. Only those 1,000 users' neighbours were searched for.""")
 table(
     [

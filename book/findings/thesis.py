@@ -29,7 +29,7 @@ from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.studies import THESIS_DATA
 from rankcf.report import plots
-from rankcf.report.notebook import printed, say, show, table
+from rankcf.report.notebook import printed, show, show_text, table
 
 theirs = printed()["koskela"]
 ours = {name: Comparison.recorded("thesis", name) for name in THESIS_DATA}
@@ -148,7 +148,7 @@ assert ml.beats("item-mean", "eigenrank")
 each = ours["eachmovie-sample"]
 assert each.beats("vsrank", "pointcf")
 assert not each.beats("listcf", "pointcf")
-say(f"""**The main pattern holds.** On MovieLens and on our Netflix sample, VSRank and ListCF are well ahead of PointCF and EigenRank, as in the thesis. The figures themselves
+show_text(f"""**The main pattern holds.** On MovieLens and on our Netflix sample, VSRank and ListCF are well ahead of PointCF and EigenRank, as in the thesis. The figures themselves
 are not the same: on MovieLens our NDCG@10 differs by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits. The thesis gives neither its neighbourhood size nor its split, so we cannot say why.
 
 **A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and is above every MovieLens figure that the thesis prints. In our runs it beats PointCF and

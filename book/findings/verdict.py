@@ -28,7 +28,7 @@ from rankcf.experiments.comparison import ACTIVITY_GROUPS, Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.studies import FINDERS, TRIALS, VERDICT_DATA
 from rankcf.report import plots
-from rankcf.report.notebook import say, show, table
+from rankcf.report.notebook import show, show_text, table
 
 RANKING = THESIS_METHODS[1:]
 
@@ -143,7 +143,7 @@ overlap, similarity, aggregation = effects
 assert all(one.low > 0 for one in overlap)
 assert all(abs(one.value) < 0.002 and one.low < 0 for one in similarity)
 assert all(one.value < 0 for one in aggregation)
-say(f"""Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters least where nearly all overlaps are large. Comparing users by order rather than
+show_text(f"""Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters least where nearly all overlaps are large. Comparing users by order rather than
 by rating gains nothing on average. Combining their votes by order is a little worse than averaging them, on all four data sets.""")
 
 # %% [markdown]
@@ -246,7 +246,7 @@ ahead, behind = (
     sum(value < 0 for value in significant),
 )
 assert ahead < behind
-say(
+show_text(
     f"Of these {len(cells)} comparisons, a ranking method is significantly ahead in {ahead} and behind in {behind}, after Holm's correction."
 )
 
@@ -282,7 +282,7 @@ def winners(studies):
 
 assert winners(distorted) == winners(tuned) == [("eachmovie-sample", "vsrank")]
 edge = tuned["eachmovie-sample"].difference("vsrank", "pointcf")
-say(
+show_text(
     f"The only significant lead among the three ranking methods is VSRank's on the EachMovie sample. It has that lead without the distortion too: {edge}, with both methods tuned."
 )
 
@@ -294,7 +294,7 @@ say(
 # ## Every method, tuned alike
 
 # %% tags=["remove-input"]
-say(f"""Each method got {TRIALS} Optuna trials on a validation split inside the training ratings, the first being its defaults. That is a small budget, and the defaults were themselves chosen on MovieLens validation
+show_text(f"""Each method got {TRIALS} Optuna trials on a validation split inside the training ratings, the first being its defaults. That is a small budget, and the defaults were themselves chosen on MovieLens validation
 data. UBCF is PointCF, so it appears once. DO-NMF makes a fixed number of passes here, since early stopping would be extra tuning.""")
 labels = sorted(
     tuned["ml-1m"].labels,
@@ -330,7 +330,7 @@ losses = [
     for study in tuned.values()
     for method in ("cofirank", "listrank-mf")
 ]
-say(f"""GPRank is significantly ahead of every other method on all four. The factor models ask the thesis's question again, with one kind of model and different losses. The ranking losses, CoFiRank and ListRank-MF, lie between
+show_text(f"""GPRank is significantly ahead of every other method on all four. The factor models ask the thesis's question again, with one kind of model and different losses. The ranking losses, CoFiRank and ListRank-MF, lie between
 {min(one.value for one in losses):+.4f} and {max(one.value for one in losses):+.4f} of squared error. The four methods built to *find* items are poor at this job, and are left out of the plots.""")
 
 # %% tags=["remove-input"]

@@ -18,7 +18,7 @@ import numpy as np
 
 import rankcf
 from rankcf.report import plots
-from rankcf.report.notebook import say, show, table
+from rankcf.report.notebook import show, show_text, table
 
 ratings = rankcf.read_ratings("ml-small")
 ratings
@@ -30,7 +30,7 @@ show(
 )
 per_item = np.bincount(ratings.by_user.columns)
 top_tenth = np.sort(per_item)[::-1][: ratings.n_items // 10].sum() / len(ratings)
-say(f"""Nearly all of the table is empty: {ratings.info()["sparsity"]:.1%} of (user, film) pairs have no rating. What there is
+show_text(f"""Nearly all of the table is empty: {ratings.info()["sparsity"]:.1%} of (user, film) pairs have no rating. What there is
 is uneven. The most rated tenth of the films has {top_tenth:.0%} of the ratings, and {np.mean(per_item == 1):.0%} of the films have just one.""")
 
 # %% [markdown]
@@ -120,7 +120,7 @@ axes.bar(
 )
 axes.set(xlabel="films that both users rated (up to 40)", ylabel="pairs of users (%)")
 show(canvas, "A histogram of overlaps, highest at zero and falling quickly")
-say(
+show_text(
     f"Half of all pairs share {np.median(overlap):.0f} films or fewer, and {np.mean(overlap == 0):.0%} share none."
 )
 
@@ -179,4 +179,6 @@ tiny = rankcf.Ratings.from_frame(
     pl.DataFrame({"user": [1, 2], "item": "Cats", "rating": [0, 10]})
 )
 assert tiny.info()["mean_rating"] == 5
-say("The 0 counts. MovieTweetings, whose scale runs from 0 to 10, depends on that.")
+show_text(
+    "The 0 counts. MovieTweetings, whose scale runs from 0 to 10, depends on that."
+)

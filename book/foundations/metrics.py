@@ -27,7 +27,7 @@ import polars as pl
 
 import rankcf
 from rankcf.report import plots
-from rankcf.report.notebook import say, show, table
+from rankcf.report.notebook import show, show_text, table
 
 
 def dcg(stars):
@@ -93,7 +93,7 @@ floor, simple = (
     rankcf.evaluate(ranked, test)["ndcg@10"] for ranked in (by_chance, by_mean)
 )
 assert 0.8 < floor < simple
-say(f"""Ten films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
+show_text(f"""Ten films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
 A figure such as 0.87 means nothing until it stands beside those two, so every comparison includes them.""")
 
 # %% [markdown]
@@ -166,7 +166,7 @@ unpaired, paired = (
     1.96 * np.sqrt(variance / len(a)) for variance in (a.var() + b.var(), (b - a).var())
 )
 assert paired < unpaired
-say(
+show_text(
     f"The mean difference is {np.mean(b - a):.4f}. Pairing narrows its 95% interval from ±{unpaired:.4f} to ±{paired:.4f}."
 )
 
@@ -186,6 +186,6 @@ assert (
     rankcf.evaluate(by_mean, test)["precision@10"]
     == rankcf.evaluate(by_chance, test)["precision@10"]
 )
-say(
+show_text(
     "Its MAP@10 is precision@10, and each list has exactly 10 items. Every order of them holds the same hits. This is the main clue to the thesis's protocol."
 )

@@ -34,7 +34,7 @@ assert list(np.argsort(-second)) != list(np.argsort(-truth))
 
 # %% tags=["remove-input"]
 from rankcf.report import plots
-from rankcf.report.notebook import say, show, table
+from rankcf.report.notebook import show, show_text, table
 
 canvas, panels = plots.figure(2, height=2.6, sharey=True)
 for axes, guess, name in zip(
@@ -106,6 +106,6 @@ table(titled(model.recommend_for(me, n=5), ratings))
 # %% tags=["hide-cell"]
 shifted = first + 100
 assert list(np.argsort(-shifted)) == list(np.argsort(-first))
-say(
+show_text(
     f"The error grows to {np.abs(shifted - truth).mean():.0f} stars and the list does not change. A ranker is free of everything that keeps the order."
 )

@@ -31,7 +31,7 @@ from rankcf.methods.plain.similarity import (
 )
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import say, show, source
+from rankcf.report.notebook import show, show_text, source
 
 _ = np.nan
 users = ["John", "Lucy", "Eric", "Diane"]
@@ -51,7 +51,7 @@ matrix_table(R, users, films)
 # %% tags=["remove-input"]
 source(co_rated, cosine)
 assert cosine(john, lucy) > 0.5
-say(
+show_text(
     f"John and Lucy disagree about everything, yet their cosine is {cosine(john, lucy):.2f}. Stars are all positive, so all the vectors point roughly the same way."
 )
 
@@ -140,7 +140,7 @@ matrix_table(
 # %% tags=["remove-input"]
 source(kendall_tau)
 all_fours = np.full(5, 4.0)
-say(
+show_text(
     f"The choice matters. Someone who gives every film 4 stars has a tau of {kendall_tau(all_fours, lucy):.0f} with Lucy by the first form, and {kendall_tau(all_fours, lucy, True):.0f} by the second."
 )
 
@@ -175,7 +175,7 @@ show(
     "Similarity against overlap forms a funnel. The highest plain values all have tiny overlaps; after weighting they do not.",
 )
 assert overlaps[0] < overlaps[1] / 3
-say(
+show_text(
     f"The 50 most similar users have a median overlap of {overlaps[0]:.0f} with this one. After the discount on the right, it is {overlaps[1]:.0f}."
 )
 
@@ -200,6 +200,6 @@ source(overlap_weight)
 assert kendall_tau(lucy**3, eric) == kendall_tau(lucy, eric)
 assert pearson(lucy**3, eric) != pearson(lucy, eric)
 assert cosine(lucy**3, eric) != cosine(lucy, eric)
-say(
+show_text(
     "Only tau, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
 )

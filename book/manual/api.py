@@ -16,10 +16,10 @@ import inspect
 import re
 
 import rankcf
-from rankcf.methods.list_loss import ListLossModel
+from rankcf.methods.factorization.list_loss import ListLossModel
 from rankcf.methods.neighbors.model import Neighborhood
 from rankcf.methods.registry import method_class
-from rankcf.report.notebook import say
+from rankcf.report.notebook import show_text
 
 
 def described(thing, name):
@@ -42,11 +42,11 @@ def docstring(thing):
 
 
 def functions(*names):
-    say("".join(described(getattr(rankcf, name), name) for name in names))
+    show_text("".join(described(getattr(rankcf, name), name) for name in names))
 
 
 def members(cls, *names):
-    say(
+    show_text(
         "".join(
             described(getattr(cls, name), f"{cls.__name__}.{name}") for name in names
         )
@@ -78,7 +78,7 @@ functions("holdout", "kfold", "given_n", "split_by_time")
 # ## Every model
 
 # %% tags=["remove-input"]
-say(docstring(rankcf.Method))
+show_text(docstring(rankcf.Method))
 members(
     rankcf.Method,
     "published",
@@ -105,16 +105,18 @@ functions("load", "make_method")
 # %% tags=["remove-input"]
 from typing import get_args, get_type_hints
 
-say(docstring(Neighborhood))
+show_text(docstring(Neighborhood))
 hints = get_type_hints(Neighborhood)
-say(
+show_text(
     "\n".join(
         f"- `{name}`: {', '.join(f'`{choice}`' for choice in get_args(hints[name]))}"
         for name in ("similarity", "overlap", "aggregation", "vote")
     )
 )
 members(Neighborhood, "similarities", "neighbors_of")
-say("CoFiRank and ListRank-MF share `ListLossModel`:\n\n" + docstring(ListLossModel))
+show_text(
+    "CoFiRank and ListRank-MF share `ListLossModel`:\n\n" + docstring(ListLossModel)
+)
 
 # %% [markdown]
 # ## The methods
@@ -129,21 +131,25 @@ for name in rankcf.METHODS:
         if value != defaults[key]
     }
     text = f"**`{cls.__name__}`**, named `{name}`\n\n{docstring(cls)}\n\nDefaults: {settings(defaults)}."
-    say(text + (f"\n\n`published` changes: {settings(changed)}." if changed else ""))
+    show_text(
+        text + (f"\n\n`published` changes: {settings(changed)}." if changed else "")
+    )
 
 # %% [markdown]
 # ## Evaluation
 
 # %% tags=["remove-input"]
 functions("evaluate", "compare", "Protocol", "tune")
-say(
+show_text(
     "**`Entry(method, settings={}, published=False, label='')`**\n\n"
     + docstring(rankcf.Entry)
 )
 members(
     rankcf.Comparison, "table", "mean", "difference", "contrast", "beats", "recorded"
 )
-say("`Comparison.save(path)` and `Comparison.load(path)` write and read its record.")
+show_text(
+    "`Comparison.save(path)` and `Comparison.load(path)` write and read its record."
+)
 
 # %% [markdown]
 # ## Errors

@@ -18,9 +18,10 @@ import typer
 
 import rankcf
 from rankcf.cli import app
-from rankcf.report.notebook import say, table
+from rankcf.cli.reading import OPTIONS
+from rankcf.report.notebook import show_text, table
 
-READING = {"column", "decimal", "day_first", "sheet"}
+READING = set(OPTIONS)
 
 
 def options(command, names):
@@ -42,9 +43,9 @@ def options(command, names):
 
 
 commands = typer.main.get_command(app).commands
-say("Method names: " + ", ".join(f"`{name}`" for name in rankcf.METHODS) + ".")
+show_text("Method names: " + ", ".join(f"`{name}`" for name in rankcf.METHODS) + ".")
 for name, command in commands.items():
-    say(f"**`rankcf {name}`**: {command.help}")
+    show_text(f"**`rankcf {name}`**: {command.help}")
     options(command, {one.name for one in command.params} - READING)
-say("**Reading options**, for every command that takes ratings:")
+show_text("**Reading options**, for every command that takes ratings:")
 options(commands["info"], READING)

@@ -20,7 +20,7 @@ import numpy as np
 import rankcf
 from rankcf.report import plots
 from rankcf.report.examples import as_matrix, as_ratings, film, titled
-from rankcf.report.notebook import results, say, show, table
+from rankcf.report.notebook import results, show, show_text, table
 
 ratings = rankcf.read_ratings("ml-small")
 viewer = {
@@ -166,7 +166,7 @@ show(
 
 # %%
 for model in (rankcf.IBCF.published(), rankcf.IBCF()):
-    say(f"*{model.stages()}*")
+    show_text(f"*{model.stages()}*")
     table(titled(model.fit(ratings).recommend_for(viewer, n=4), ratings))
 
 # %% [markdown]
@@ -209,7 +209,7 @@ show(
 assert all(study.beats(label, "popularity") for label in rows)
 assert all(study.beats(finder, label) for finder in finders for label in shortlisted)
 best = max(shortlisted, key=study.mean)
-say(f"""With the shortlist every method beats popularity ({study.mean("popularity"):.3f}). The credit is the shortlist's: ordering it by item mean
+show_text(f"""With the shortlist every method beats popularity ({study.mean("popularity"):.3f}). The credit is the shortlist's: ordering it by item mean
 gives {study.mean("item-mean + shortlist"):.3f}, and the best personalised order only {study.mean(best):.3f}. EASE reaches {study.mean("ease"):.3f}.""")
 
 # %% [markdown]
@@ -234,6 +234,6 @@ results(comparison)
 # %% tags=["hide-cell"]
 free = np.linalg.solve(X.T @ X + 0.01 * np.eye(40), X.T @ X)
 assert np.allclose(free, np.eye(40), atol=0.01)
-say(
+show_text(
     "Each film would predict itself, and $B$ would be the identity. It is the same failure as SVD at full rank."
 )

@@ -26,7 +26,7 @@ from rankcf.methods.plain.smoothed_dcg import (
 )
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import say, show, source, table
+from rankcf.report.notebook import show, show_text, source, table
 
 users, films = ["u1", "u2", "u3"], ["Alien", "Amélie", "Fargo", "Up"]
 R = np.array([[5.0, 0, 3, 0], [1, 4, 2, 0], [0, 0, 4, 1]])
@@ -255,7 +255,7 @@ study = Comparison.recorded("top-n", "ml-100k")
 assert study.beats("do-nmf", "nmf")
 assert study.beats("ease", "do-nmf")
 assert study.beats("ease", "do-nmf, ridge start")
-say(f"""On MovieLens-100K with five folds, the defaults reach precision@10 of **{study.mean("do-nmf"):.3f}**, from their NMF start's {study.mean("nmf"):.3f}.
+show_text(f"""On MovieLens-100K with five folds, the defaults reach precision@10 of **{study.mean("do-nmf"):.3f}**, from their NMF start's {study.mean("nmf"):.3f}.
 The paired gain is {study.difference("do-nmf", "nmf")}. So the idea works. But EASE, which has no iterations at all, reaches {study.mean("ease"):.3f}.""")
 
 # %% [markdown]
@@ -292,7 +292,7 @@ assert all(
 )
 assert variants.beats("no ascent", "100 passes")
 assert variants.beats("ridge start, no ascent", "ridge start")
-say(f"""A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
+show_text(f"""A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
 no measurable difference. The largest gain is not from DCG: it is a ridge penalty on the NMF start (`factors=32, ridge=40`), which 12 passes of ascent then
 harm. With early stopping that variant scores {study.mean("do-nmf, ridge start"):.3f} on the test folds, still short of EASE. It is not the default, because the right
 ridge depends on the size of the data.""")
@@ -315,6 +315,6 @@ assert all(
     np.isclose(smoothed_positions(scores, np.arange(20), T).sum(), 210)
     for T in (0.01, 1, 100)
 )
-say(
+show_text(
     r"Each pair adds $\sigma(x) + \sigma(-x) = 1$. There are $n(n-1)/2$ pairs, and $n$ leading ones."
 )

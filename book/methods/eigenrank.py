@@ -21,7 +21,7 @@ import rankcf
 from rankcf.methods.plain.aggregation import greedy_order, preferences, random_walk
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import results, say, show, source, table
+from rankcf.report.notebook import results, show, show_text, source, table
 
 _ = np.nan
 friends, films = ["Ann", "Ben", "Cy"], ["Fargo", "Heat", "Casino"]
@@ -202,7 +202,7 @@ for user, items in lists.head(100).rows():
 
 # %% tags=["remove-input"]
 assert np.mean(silent) > 0.5
-say(
+show_text(
     f"For the first 100 users, no neighbour has an opinion on {np.mean(silent):.0%} of the pairs that have to be ordered."
 )
 
@@ -215,7 +215,7 @@ say(
 # %% tags=["hide-cell"]
 full, weights = np.random.default_rng(0).uniform(1, 5, (8, 6)), np.linspace(0.2, 1, 8)
 assert greedy_order(preferences(full, weights)) == list(np.argsort(-weights @ full))
-say(
+show_text(
     "They are the same. Each preference is then a difference of two weighted means, and the neighbours' own means cancel. Pairs add something only when ratings are missing."
 )
 

@@ -22,7 +22,7 @@ from scipy.special import expit, log_softmax, softmax
 
 import rankcf
 from rankcf.report import plots
-from rankcf.report.notebook import printed, results, say, show, table
+from rankcf.report.notebook import printed, results, show, show_text, table
 
 stars = np.array([5.0, 4, 1])
 shifted, swapped = np.array([15.0, 14, 11]), np.array([4.4, 4.6, 1])
@@ -112,7 +112,7 @@ table(
 # kernel follows the slope of the same loss:
 
 # %%
-from rankcf.methods.cofirank import ndcg_subgradient
+from rankcf.methods.factorization.cofirank import ndcg_subgradient
 
 slope = np.zeros(3)
 ndcg_subgradient(2**stars - 1, swapped, slope)
@@ -196,7 +196,9 @@ table(rows)
 below = sum(row["printed"] < row["item mean"] for row in rows)
 assert below >= 5
 assert all(row["gp-rank"] > max(row["printed"], row["ours"]) for row in rows)
-say(f"Item mean, on our splits, is above {below} of the {len(rows)} printed figures.")
+show_text(
+    f"Item mean, on our splits, is above {below} of the {len(rows)} printed figures."
+)
 
 # %% [markdown]
 # Read the comparison loosely. We keep the papers' losses, but optimise them with Adam in place of
@@ -222,6 +224,6 @@ for scores in np.random.default_rng(0).normal(size=(200, 3)):
         ndcg_bound(scores)
         >= 1 - gain[np.argsort(-scores)] @ discount / (gain @ discount) - 1e-12
     )
-say(
+show_text(
     "The maximum includes the scores' own order. Since $c$ decreases, that order maximises the dot product with $c$, so its last term is at least 0."
 )

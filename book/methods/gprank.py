@@ -38,7 +38,7 @@ import rankcf
 from rankcf.methods.plain.gaussian_process import posterior_mean
 from rankcf.report import plots
 from rankcf.report.examples import film, titled
-from rankcf.report.notebook import results, say, show, source, table
+from rankcf.report.notebook import results, show, show_text, source, table
 
 source(posterior_mean)
 
@@ -195,7 +195,7 @@ seconds = {
     label: peers.mean(label, "fit_seconds") + peers.mean(label, "predict_seconds")
     for label in peers.labels
 }
-say(f"*{peers.title}*")
+show_text(f"*{peers.title}*")
 table(
     [
         {
@@ -216,7 +216,7 @@ assert all(
 )
 assert seconds["gp-rank"] <= seconds["LensKit BiasedMFScorer"]
 
-say("*Finding items: five folds, precision@10*")
+show_text("*Finding items: five folds, precision@10*")
 found = {
     name: Comparison.recorded("peers-recommend", name) for name in ("ml-100k", "ml-1m")
 }
@@ -233,7 +233,7 @@ assert found["ml-100k"].difference("gp-rank", "implicit ALS").p > 0.05
 assert all(
     study.mean("gp-rank, dislike=0") > study.mean("gp-rank") for study in found.values()
 )
-say("""GPRank is level with ALS on ml-100k. Its other leads over peers in these two tables are significant in a paired test
+show_text("""GPRank is level with ALS on ml-100k. Its other leads over peers in these two tables are significant in a paired test
 over users, after Holm's correction. The row with `dislike=0` shows what it costs to mind low ratings.""")
 
 # %% [markdown]
@@ -245,7 +245,7 @@ over users, after Holm's correction. The row with `dislike=0` shows what it cost
 
 # %% tags=["remove-input"]
 study = Comparison.recorded("top-n", "ml-100k")
-say(
+show_text(
     f"On MovieLens-100K, all users' top-10 lists together cover {study.mean('gp-rank', 'coverage@10'):.0%} of the catalogue."
 )
 
@@ -266,6 +266,6 @@ limits = [
     for k in (many, apart)
 ]
 assert limits[0] < 1 < limits[1]
-say(
+show_text(
     f"With 100 ratings, {limits[0]:.2f}: repetition never carries it past 1. Unrelated ratings do add up, to {limits[1]:.1f}, although each is a much weaker hint."
 )

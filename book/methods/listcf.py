@@ -26,7 +26,7 @@ from rankcf.methods.plain.similarity import (
 )
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import printed, results, say, show, source, table
+from rankcf.report.notebook import printed, results, show, show_text, source, table
 
 users, films = ["Ann", "Ben", "Cy"], ["Vertigo", "Jaws", "Psycho"]
 ann, ben, cy = shared = np.array([[5.0, 3, 4], [5, 4, 3], [4, 3, 5]])
@@ -204,7 +204,7 @@ positive = [
     for k in (1, 3)
 ]
 assert positive[1] < positive[0] / 2
-say(f"""Top-3 is {slower[0]:.0f} times slower than top-1 in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes
+show_text(f"""Top-3 is {slower[0]:.0f} times slower than top-1 in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes
 {theirs["similarity"]} and {theirs["prediction"]}. Our kernels group films with the same two ratings, so they never list the orders.
 
 Accuracy *falls*, and the "mean" rows show that the similarity is much of the cause. Each further place adds another divergence, so
@@ -237,6 +237,6 @@ round(kl_similarity(20 * ann, 20 * cy), 1)
 assert np.isclose(kl_similarity(ann, ben + 1), kl_similarity(ann, ben))
 opposite = kl_similarity(np.array([5.0, 1]), np.array([1.0, 5]))
 assert opposite < 0
-say(
+show_text(
     f"No: the softmax ignores a shift. And yes, though the thesis says otherwise: ratings (5, 1) against (1, 5) give {opposite:.2f}."
 )

@@ -22,7 +22,7 @@ from rankcf.methods.plain.aggregation import predicted_ratings, weighted_mean
 from rankcf.methods.plain.similarity import pearson
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, film, matrix_table, titled
-from rankcf.report.notebook import results, say, show, source, table
+from rankcf.report.notebook import results, show, show_text, source, table
 
 _ = np.nan
 users = ["John", "Lucy", "Eric", "Diane"]
@@ -67,7 +67,7 @@ assert np.isclose(small.recommend(["Eric"])["score"][0], by_hand)
 table(small.explain("Eric", "Titanic"), 2)
 
 # %% tags=["remove-input"]
-say(
+show_text(
     f"Only Lucy is similar to Eric. She puts *Titanic* {5 - np.nanmean(R[1]):.1f} above her mean, and Eric's mean is {np.nanmean(eric):.1f}, so we predict {by_hand:.1f}."
 )
 
@@ -93,7 +93,7 @@ show(
     canvas,
     "Each neighbour's contribution against their weight; most push the prediction up",
 )
-say(
+show_text(
     f"User 100's mean is {why['contribution'][0]:.2f}. With {len(votes)} neighbours' pulls, the prediction for *Pulp Fiction* is {why['contribution'].sum():.2f}."
 )
 
@@ -184,7 +184,7 @@ answer = (
     + signed @ (others[:, 1] - np.nanmean(others, axis=1)) / np.abs(signed).sum()
 )
 assert answer > np.nanmean(eric)
-say(
+show_text(
     f"{answer:.2f}. John's dislike becomes evidence in favour, so here the conclusion is the same."
 )
 
@@ -198,6 +198,6 @@ sizes = rankcf.compare(
 )
 assert sizes.mean("300") > sizes.mean("3")
 table(sizes.table().select(neighbours=pl.col("method"), ndcg=pl.col("ndcg@10"))[2:])
-say(
+show_text(
     "More than a few. To choose a number for real, use `rankcf.tune`, which does not look at the test ratings."
 )

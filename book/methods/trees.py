@@ -52,7 +52,7 @@ import polars as pl
 import rankcf
 from rankcf.report import plots
 from rankcf.report.examples import film
-from rankcf.report.notebook import results, say, show, table
+from rankcf.report.notebook import results, show, show_text, table
 
 ratings = rankcf.read_ratings("ml-small")
 star_wars = film(ratings, "Star Wars: Episode IV")
@@ -180,7 +180,7 @@ results(comparison)
 # %% tags=["remove-input"]
 grown = np.mean(np.diff(model.roots_)[:-1] > 1)
 assert grown < 0.2
-say(
+show_text(
     f"Only {grown:.0%} of these films have enough. For the others the tree is a single leaf, the same for everyone."
 )
 
@@ -200,6 +200,6 @@ one, by_mean = (
 )
 agreement = np.corrcoef(one, by_mean)[0, 1]
 assert agreement > 0.9
-say(
+show_text(
     f"Nearly item mean, with a correction for generous raters. The two methods' ranks have correlation {agreement:.2f}."
 )

@@ -41,7 +41,7 @@ from rankcf.methods.plain.aggregation import greedy_order, preferences, schulze_
 from rankcf.methods.plain.similarity import degree, specialty, term_cosine, term_weights
 from rankcf.report import plots
 from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import results, say, show, source
+from rankcf.report.notebook import results, show, show_text, source
 
 source(degree, specialty, term_weights, term_cosine)
 
@@ -194,7 +194,7 @@ assert typical_overlap("term-cosine") > typical_overlap("weighted-tau")
 
 # %% tags=["remove-input"]
 counts = ratings.by_user.lengths
-say(
+show_text(
     f"These {len(ratings):,} ratings make up to {(counts * (counts - 1) // 2).sum():,} terms, and the busiest user alone has {counts.max() * (counts.max() - 1) // 2:,}. The library [never stores them](../findings/performance.ipynb)."
 )
 
@@ -210,6 +210,6 @@ say(
 # %% tags=["hide-cell"]
 assert specialty(100, 0, 100) == 0
 assert specialty(50, 50, 100) == 1
-say(
+show_text(
     "Nothing, like a word that is in every document. An even split has specialty 1: learning your side is one bit."
 )

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-from rankcf.methods.registry import METHODS
-
-__version__ = "0.1.0"
+from rankcf.methods.registry import BUILT_IN, METHODS
+from rankcf.version import __version__
 
 # Each name is imported on first use, so that `rankcf --help` need not load NumPy or Numba.
 _EXPORTS = {
+    "DataWarning": "errors",
     "RankCFError": "errors",
     "TooLargeError": "errors",
     "UnknownIdError": "errors",
@@ -22,16 +22,21 @@ _EXPORTS = {
     "write_table": "data.write",
     "Method": "methods.base",
     "make_method": "methods.registry",
-    "load": "methods.storage",
-    "evaluate": "evaluation.metrics",
+    "register": "methods.registry",
+    "load": "methods.registry",
+    "kernel": "compute.kernels",
+    "Rows": "data.rows",
+    "check_method": "testing",
+    "evaluate": "evaluation.scoring",
     "Protocol": "evaluation.protocols",
     "tune": "evaluation.tuning",
     "compare": "experiments.compare",
     "Comparison": "experiments.comparison",
+    "export": "report.export",
     "Entry": "experiments.entries",
-} | {path.split(".")[1]: "methods." + path.split(".")[0] for path in METHODS.values()}
+} | {name: module.removeprefix("rankcf.") for module, name in BUILT_IN.values()}
 
-__all__ = ["METHODS"]
+__all__ = ["METHODS", "__version__"]
 __all__ += _EXPORTS
 
 
@@ -42,4 +47,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

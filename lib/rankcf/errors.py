@@ -1,5 +1,7 @@
-"""Errors that a user can put right; the CLI prints them without a traceback."""
+"""Errors that a user can put right, which the CLI prints without a traceback, and warnings."""
 
+import inspect
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
@@ -16,6 +18,18 @@ class UnknownIdError(RankCFError):
 
 class TooLargeError(RankCFError):
     """A job past a stated limit, refused before any work is done."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was skipped, replaced or assumed, and a result may depend on it."""
+
+
+def warn(message: str) -> None:
+    """Raise a `DataWarning` at the caller's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("rankcf."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> RankCFError:

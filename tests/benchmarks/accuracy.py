@@ -18,7 +18,7 @@ from harness import clock, write
 import rankcf
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
-from rankcf.evaluation.top_n import CUTOFFS, coverage, top_n_users
+from rankcf.evaluation.top_n import CUTOFFS
 from rankcf.experiments.compare import activity
 from rankcf.experiments.comparison import summarize
 from rankcf.experiments.records import describe_data
@@ -40,13 +40,8 @@ def ranked_by(peer, settings, split):
 
 def found_by_als(settings, split):
     lists, seconds = clock(partial(peers.implicit_als, split[0], max(CUTOFFS), **settings))
-    per_user = top_n_users(lists, split[1])
-    extra = {
-        "coverage@10": coverage(lists, split[0].n_items),
-        "fit_seconds": seconds,
-        "predict_seconds": 0.0,
-    }
-    return Outcome(mean_metrics(per_user) | extra, per_user.select("user", value="precision@10"))
+    metrics, per_user = Protocol("top-n").score(lists, split[1])
+    return Outcome(metrics | {"fit_seconds": seconds, "predict_seconds": 0.0}, per_user)
 
 
 def ours(name, protocol, settings, split):

@@ -6,7 +6,7 @@ Each function converts the data, which is not timed, and returns the two timed s
 import numpy as np
 import polars as pl
 
-from rankcf.methods.parallel import thread_count
+from rankcf.compute.threads import thread_count
 
 
 def triples(ratings):

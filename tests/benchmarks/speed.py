@@ -16,11 +16,12 @@ import peers
 from harness import clock, isolated, write
 
 import rankcf
+from rankcf.compute.kernels import kernel
+from rankcf.compute.threads import map_blocks
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import describe_data, read_record, record_path
-from rankcf.methods.neighbors.comparers import co_ratings
-from rankcf.methods.parallel import kernel, map_blocks
-from rankcf.methods.smoothed_dcg import objective_and_gradients
+from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
+from rankcf.methods.neighbors.similarity import co_ratings
 
 PEERS = {  # the slow ones run once, and the others' median of three is kept
     "Cornac UserKNN": (peers.cornac_user_knn, 3),

@@ -58,8 +58,9 @@ def test_commands_run(page, small, tmp_path):
     train.to_frame().write_csv(tmp_path / "ratings.csv")
     test.to_frame().write_csv(tmp_path / "pairs.csv")
     new_user = {name: value for name, value in os.environ.items() if name != "RANKCF_DATA"}
+    for name, language in (("approval.py", "python"), ("als.py", "py")):
+        (tmp_path / name).write_text(blocks(ROOT / "book/manual/adding-a-method.md", language)[0])
     for line in "".join(blocks(page, "console")).splitlines():
-        if line.startswith("rankcf "):
-            subprocess.run(
-                [sys.executable, "-m", *shlex.split(line)], cwd=tmp_path, env=new_user, check=True
-            )
+        if line.startswith(("rankcf ", "python ")):
+            words = shlex.split(line.replace("rankcf ", "python -m rankcf ", 1))[1:]
+            subprocess.run([sys.executable, *words], cwd=tmp_path, env=new_user, check=True)

@@ -103,7 +103,12 @@ def test_info_datasets_and_tune(run):
         ("info missing.csv", "no file"),
         ("info train.csv --column usr=a", "Did you mean 'user'"),
         ("compare train.csv --protocol time", "no usable timestamps"),
-        ("compare train.csv -o out.pdf", "kind of output file"),
+        ("compare train.csv -o out.doc", "kind of output file"),
+        ("compare train.csv --table-columns ndgc@5", "Did you mean 'ndcg@5'"),
+        ("compare train.csv --label a}b -o out.tex", "LaTeX label"),
+        ("compare train.csv -k ten", "whole numbers"),
+        ("split train.csv -o .", "overwrite the input"),
+        ("split ml-small -o .", "holds other ratings"),
         ("run compare -p datset ml-small", "Did you mean 'dataset'"),
         ("run compare -p seed one", "takes a value like 0"),
         ("run compar", "Did you mean 'compare'"),
@@ -142,6 +147,44 @@ def test_a_parameter_is_known_though_its_default_holds_an_equals_sign(run):
     )
     assert run("run a.ipynb -p rule 007")[0] == 0
     assert Path("seen.txt").read_text() == "007"
+
+
+def test_split_lists_and_a_class_in_a_file_share_one_table(run, approval):
+    assert run("split train.csv --protocol top-n --seed 3 -o fold")[0] == 0
+    run("recommend fold/train.csv -m svd -n 20 -o svd.csv")
+    scores = json.loads(run("evaluate svd.csv fold/test.csv --protocol top-n --json")[1])
+    whole = run("compare train.csv -m svd --protocol top-n --seed 3 --splits 1 --json")[1]
+    assert scores == pytest.approx(
+        {name: json.loads(whole)["results"][2][name] for name in scores}, abs=1e-6
+    )
+    line = f"compare fold/train.csv --test fold/test.csv --protocol top-n -m {approval}"
+    rows = json.loads(run(f"{line} --lists theirs=svd.csv --json -o a.html -o a.pdf")[1])["results"]
+    assert [row["method"] for row in rows[2:]] == ["approval", "theirs"]
+    assert rows[3]["precision@10"] == pytest.approx(scores["precision@10"], abs=1e-6)
+    assert all(0 <= row["p_vs_baseline"] <= 1 for row in rows[2:])
+
+
+def test_a_class_in_a_file_is_checked_saved_and_run_in_a_notebook(run, approval):
+    assert "passes all" in run(f"check {approval}")[1]
+    run(f"fit train.csv -m {approval} -o model")
+    assert "--method FILE.py:Approval" in run("recommend model")[2]
+    assert run(f"recommend model -m {approval}")[1] == run(f"recommend train.csv -m {approval}")[1]
+    for seed in (0, 1):
+        out = run(f"run compare -p dataset train.csv -p methods {approval} -p seed {seed}")[1]
+        assert "approval" in out
+    records = [Path(f"rankcf-output/{name}.json").read_text() for name in ("compare", "compare-2")]
+    assert [json.loads(one)["result"]["seed"] for one in records] == [0, 1]
+
+
+def test_a_sweep_its_plots_and_its_latex(run):
+    line = "compare train.csv -m pointcf --set neighbors=2,40,prior=0 -k 3,5 --relevant 5"
+    files = "--plot sweep,leads -o a.svg -o a.tex --table-columns ndcg@5,p --label tab:k"
+    assert "pointcf neighbors=40" in run(f"{line} {files} --caption 50%")[1]
+    assert "<svg" in Path("a-sweep.svg").read_text() and Path("a-leads.svg").exists()
+    latex = Path("a.tex").read_text()
+    assert "\\caption{50\\%}\n\\label{tab:k}" in latex
+    assert "method & ndcg@5 & p \\\\" in latex
+    assert latex.count("\\textbf") == latex.count("neighbors=40 & \\textbf") == 1
 
 
 def test_help_loads_no_numerical_library():

@@ -13,7 +13,6 @@ import rankcf
 from rankcf import RankCFError, Ratings, read_ratings
 from rankcf.data.read import read_pairs, read_ranked
 from rankcf.data.readers import cells, netflix
-from rankcf.data.readers.table import Options
 
 ROWS = [(1, 10, 4.5), (1, 20, 0.0), (2, 10, -1.5)]
 CLEAN = "user,item,rating\n1,10,4.5\n1,20,0\n2,10,-1.5\n"
@@ -334,7 +333,7 @@ def test_a_choice_among_columns_is_reported(read):
 @pytest.mark.parametrize("columns", [{}, {"score": "position"}])
 def test_ranks_stand_in_for_scores_with_1_best(tmp_path, columns):
     (tmp_path / "lists.csv").write_text("user,item,position\n1,b,2\n1,a,1\n1,c,3\n")
-    lists = read_ranked(tmp_path / "lists.csv", Options(columns))
+    lists = read_ranked(tmp_path / "lists.csv", **columns)
     assert lists.sort("score", descending=True)["item"].to_list() == ["a", "b", "c"]
 
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rankcf
 from rankcf import RankCFError, Ratings, evaluate
-from rankcf.evaluation.metrics import mean_metrics
 from rankcf.evaluation.top_n import top_n_users
 
 RANX = """
@@ -37,7 +37,7 @@ def test_against_ranx():
     truth = pairs.with_columns(rating=rng.integers(1, 6, 750)).sample(fraction=0.5, seed=0)
     ranked = pairs.with_columns(score=rng.random(750)).sample(fraction=0.7, seed=1)
     test = Ratings.from_frame(truth)
-    graded, found = evaluate(ranked, test), mean_metrics(top_n_users(ranked, test))
+    graded, found = (evaluate(ranked, test, protocol=one) for one in ("holdout", "top-n"))
     ours = {f"ndcg_burges@{k}": graded[f"ndcg@{k}"] for k in (1, 5, 10)}
     ours |= {f"ndcg@{k}": graded[f"ndcg_linear@{k}"] for k in (1, 5, 10)}
     ours |= {
@@ -133,3 +133,19 @@ def test_bad_lists(ranked, message):
             pl.DataFrame(ranked),
             Ratings.from_frame(pl.DataFrame({"user": [1], "item": [1], "rating": [5]})),
         )
+
+
+def test_top_n_lists_are_not_taken_for_an_order_of_held_out_items(tastes):
+    train, test = rankcf.kfold(tastes)
+    lists = rankcf.SVD().fit(train).recommend(n=20)
+    with pytest.raises(RankCFError, match="--protocol top-n"):
+        evaluate(lists, test)
+    figures, top = evaluate(lists, test, protocol="top-n"), lists.filter(pl.col("rank") <= 10)
+    hits = top.join(test.to_frame(), ["user", "item"])
+    assert figures["precision@10"] == pytest.approx(len(hits) / 10 / test.n_users)
+    assert figures["coverage@10"] == pytest.approx(top["item"].n_unique() / train.n_items)
+    compared = rankcf.compare(tastes, "svd", protocol="top-n", repeats=1)
+    assert figures == pytest.approx(
+        {name: compared.mean("svd", name) for name in figures}, abs=1e-6
+    )
+    assert "coverage@10" not in evaluate(lists, test.to_frame(), protocol="top-n")

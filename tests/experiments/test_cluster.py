@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf import progress
-from rankcf.experiments.cluster import local_cluster
+from rankcf.compute.cluster import local_cluster
 from rankcf.experiments.records import differences
 
 
@@ -44,7 +44,18 @@ def test_runs_equal_the_local_ones_though_a_worker_dies(client, tastes, monkeypa
         if message.startswith("[3/"):
             victim.kill()
 
-    monkeypatch.setattr(progress, "say", kill_mid_run)
+    monkeypatch.setattr(progress, "log", kill_mid_run)
     spread = rankcf.compare(tastes, client=client, **options)
     assert victim.pid not in client.run(os.getpid).values()
+    assert differences(local.result, spread.result, tolerance=0) == []
+
+
+def test_classes_from_a_file_and_a_notebook_run_on_workers(client, tastes, approval):
+    def _score(self, users, candidates):
+        return -self.scores_[candidates.columns]
+
+    in_a_cell = type("FromCell", (rankcf.ItemMean,), {"_score": _score, "__module__": "__main__"})
+    options = {"methods": [approval, in_a_cell], "repeats": 3, "trials": 2}
+    local, spread = (rankcf.compare(tastes, client=one, **options) for one in (None, client))
+    assert local.labels[2:] == ["approval", "from-cell"]
     assert differences(local.result, spread.result, tolerance=0) == []

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -33,7 +34,7 @@ def test_top_n_shows_shortlisted_methods_both_ways(tastes):
     train, test = rankcf.kfold(Ratings.from_frame(tastes))
     for label, shortlist in (("pointcf", 0), ("pointcf + shortlist", 20)):
         top = rankcf.PointCF(shortlist=shortlist).fit(train).recommend(n=20)
-        expected = rankcf.evaluate(top, test, relevant=0)["precision@10"]
+        expected = rankcf.evaluate(top, test, protocol="top-n")["precision@10"]
         assert comparison.mean(label) == pytest.approx(expected, abs=1e-6)
 
 
@@ -62,6 +63,12 @@ def test_a_refusal_is_noted_and_the_rest_goes_on(small, monkeypatch):
         ({"settings": {"overlap": "shrunk"}}, "Did you mean 'shrink'"),
         ({"protocol": "topn"}, "Did you mean 'top-n'"),
         ({"methods": [Entry("svd"), Entry("svd", {"factors": 2})]}, "give each a label"),
+        ({"methods": [Entry("svd", {"factors": 2}), "svd"]}, "give each a label"),
+        ({"methods": [Entry("svd", label="item-mean")]}, "give each a label"),
+        ({"methods": [dict]}, "not a subclass"),
+        ({"settings": {"neighbors": range(1, 500)}}, "1 to 100 rows"),
+        ({"cutoffs": [0]}, "whole numbers"),
+        ({"lists": {"als": "lists.csv"}}, "need the split"),
     ],
 )
 def test_mistakes(tastes, options, message):
@@ -109,3 +116,74 @@ def test_a_comparison_that_can_tell_nothing_says_so(tastes):
 def test_the_title_admits_tuning_of_published_settings(tastes):
     title = rankcf.compare(tastes, "item-mean", published=True, trials=1).title
     assert "published settings; tuned" in title
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_given_setting_is_pinned_for_its_own_entry_only(tastes, order):
+    entries = [Entry("pointcf", {"prior": 0.3}, label="pinned"), Entry("pointcf", label="free")]
+    comparison = rankcf.compare(tastes, entries[::order], trials=6)
+    pinned, free = (comparison.entry(label)["tuned"][0] for label in ("pinned", "free"))
+    assert "prior" not in pinned
+    assert "prior" in free
+
+
+def test_published_reaches_models_and_entries_and_the_title_names_exceptions(tastes):
+    methods = [rankcf.ItemMean(), Entry("listcf"), Entry("svd", published=False)]
+    comparison = rankcf.compare(tastes, methods, published=True)
+    assert comparison.entry("item-mean")["settings"]["rescale"] is False
+    assert comparison.entry("listcf")["settings"]["overlap"] == "linear"
+    assert "published settings except for svd" in comparison.title
+
+
+def test_all_keeps_the_entries_beside_it(tastes):
+    labels = rankcf.compare(tastes, ["all", Entry("svd", {"factors": 2}, label="two")]).labels
+    assert sorted(labels) == sorted([*rankcf.METHODS, "two"])
+
+
+def test_an_entrys_own_settings_win_so_that_its_label_is_true(tastes):
+    methods = [rankcf.PointCF(neighbors=5), "listcf"]
+    comparison = rankcf.compare(tastes, methods, settings={"neighbors": 9})
+    labels = ("pointcf neighbors=5", "listcf")
+    assert [comparison.entry(one)["settings"]["neighbors"] for one in labels] == [5, 9]
+
+
+def test_a_sweep_has_a_row_for_each_value(tastes):
+    comparison = rankcf.compare(tastes, "pointcf", settings={"neighbors": np.array([2, 30])})
+    train, test = rankcf.holdout(tastes)
+    for k in (2, 30):
+        by_hand = rankcf.evaluate(rankcf.PointCF(neighbors=k).fit(train).rank(test), test)
+        assert comparison.mean(f"pointcf neighbors={k}") == pytest.approx(
+            by_hand["ndcg@10"], abs=1e-6
+        )
+    swept_baseline = rankcf.compare(tastes, "random", settings={"damping": [1, 50]})
+    assert swept_baseline.labels[1:] == ["item-mean", "item-mean damping=1", "item-mean damping=50"]
+
+
+def test_cutoffs_and_a_hit_threshold(tastes):
+    comparison = rankcf.compare(tastes, "random", cutoffs=[4, 2], relevant=5)
+    train, test = rankcf.holdout(tastes)
+    top = rankcf.ItemMean().fit(train).rank(test).filter(pl.col("rank") <= 2)
+    fives = top.join(test.to_frame(), ["user", "item"])["rating"] == 5
+    assert comparison.headline == "ndcg@4"
+    assert comparison.mean("item-mean", "precision@2") == pytest.approx(fives.mean(), abs=0.01)
+
+    found = rankcf.compare(tastes, "svd", protocol="top-n", repeats=1, cutoffs=[3], relevant=4)
+    train, test = rankcf.kfold(tastes)
+    liked = test.to_frame().filter(pl.col("rating") >= 4)
+    hits = rankcf.SVD().fit(train).recommend(n=3).join(liked, ["user", "item"])
+    assert found.mean("svd") == pytest.approx(len(hits) / 3 / liked["user"].n_unique(), abs=1e-6)
+
+
+def test_outside_lists_get_the_row_that_the_same_method_would(tastes):
+    train, test = rankcf.kfold(tastes)
+    lists = rankcf.SVD().fit(train).recommend(n=20)
+    options = {"test": test, "protocol": "top-n"}
+    comparison = rankcf.compare(train, "svd", lists={"theirs": lists.drop("score")}, **options)
+    for metric in ("precision@10", "ndcg@20", "coverage@10"):
+        assert comparison.mean("theirs", metric) == pytest.approx(comparison.mean("svd", metric))
+    assert comparison.beats("theirs", "random")
+    assert not comparison.beats("theirs", "svd")
+    short = rankcf.compare(train, "random", lists={"x": lists.filter(rank=1)[1:]}, **options)
+    assert "x: 1 test user(s) have no list" in " ".join(short.result["notes"])
+    with pytest.raises(RankCFError, match=r"theirs: .*--protocol top-n"):
+        rankcf.compare(train, "svd", test=test, lists={"theirs": lists})

@@ -1,4 +1,6 @@
+import copy
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -51,21 +53,44 @@ def test_reproduce_resumes_and_reuses_only_what_is_current(tmp_path, tastes, mon
     assert statuses(check=True, only_data=["mine"]) == ["same", "differs"]
     tastes[1:].write_csv(tmp_path / "mine" / "ratings.csv")
     assert statuses(only_data=["mine"]) == ["written", "written"]
-    monkeypatch.setattr(reproduce, "code_fingerprint", lambda: "edited")
-    assert statuses(only_data=["mine"]) == ["written", "written"]
+    monkeypatch.setattr(reproduce, "stamp", lambda result: "edited")
+    assert statuses(check=True, studies=["a"], only_data=["mine"]) == ["same"]
+    assert statuses(only_data=["mine"]) == ["current", "written"]
 
 
-def test_every_study_has_its_records():
+def test_every_shipped_record_is_current():
     for name, study in studies.STUDIES.items():
         for dataset in study.datasets:
-            assert (
-                records.read_record(records.record_path(name, dataset))["data"]["name"] == dataset
-            )
+            record = records.read_record(records.record_path(name, dataset))
+            assert record["data"]["name"] == dataset
+            assert record["code"] == reproduce.stamp(record["result"]), "run reproduce --check"
+
+
+def test_a_check_compares_settings_exactly_and_covariances_too():
+    stored = records.read_record(records.record_path("paper", "ml-100k"))["result"]
+
+    def differences(change):
+        change(fresh := copy.deepcopy(stored))
+        return records.differences(stored, fresh, reproduce.TOLERANCE)
+
+    def weaken_one_pair(result):
+        covariance = result["groups"]["all"]["covariance"]
+        covariance[1][4] = covariance[4][1] = 0.9 * covariance[1][4]
+
+    def round_otherwise(result):
+        result["entries"][0]["metrics"]["ndcg@10"][0] += 1e-4
+        result["groups"]["all"]["covariance"][1][1] *= 1.001
+
+    (line,) = differences(lambda result: result["entries"][-1]["settings"].update(penalty=5e-4))
+    assert "[do-nmf] settings penalty" in line
+    assert "standard error" in differences(weaken_one_pair)[0]
+    assert differences(round_otherwise) == []
 
 
 @pytest.mark.parametrize(("study", "name"), [("thesis", "ml-small"), ("thesis", "ml-1m")])
-def test_a_record_is_what_the_code_gives(dataset, study, name):
+def test_a_record_is_what_the_code_gives(dataset, study, name, tmp_path):
     if name != "ml-small":
         dataset(name)
-    (step,) = reproduce.reproduce(records.results_folder(), [study], [name], check=True)
+    folder = shutil.copytree(records.results_folder(), tmp_path / "copy")  # a check may write
+    (step,) = reproduce.reproduce(folder, [study], [name], check=True)
     assert step.status == "same", step.details

@@ -1,18 +1,20 @@
 """What every registered method promises."""
 
+import os
 import subprocess
 import sys
+from dataclasses import fields
 from functools import cache
 
-import numba
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from sklearn.base import clone
 
 import rankcf
 from rankcf import RankCFError, Ratings, UnknownIdError
-from rankcf.methods import answers, parallel
+from rankcf.testing import CHECKS
 
 UNPERSONAL = ("random", "popularity", "item-mean")
 FINDERS = ("svd", "nmf", "do-nmf", "ease")
@@ -45,54 +47,27 @@ def assert_well_formed(lists):
 
 @every_method
 @both_settings
-def test_rank_orders_exactly_the_given_pairs(fitted, split, name, published):
-    ranked = fitted(name, published).rank(split[1])
-    assert_well_formed(ranked)
-    assert pairs(ranked) == pairs(split[1].to_frame())
-    assert len(ranked) == len(split[1])
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_shipped_contract(check, name, published):
+    check(rankcf.make_method(name, published))
 
 
-@every_method
-@both_settings
-def test_recommend_lists_only_unseen_items_and_all_that_are_left(fitted, split, name, published):
-    model, train = fitted(name, published), split[0]
-    top = model.recommend(n=7)
-    assert_well_formed(top)
-    assert len(top) == 7 * train.n_users
-    everything = model.recommend([1, 2], n=1000)
-    seen = pairs(train.to_frame())
-    assert not seen & pairs(top)
-    assert pairs(everything) == {(u, i) for u in (1, 2) for i in train.items.values} - seen
-
-
-@every_method
-def test_a_users_list_does_not_depend_on_who_else_is_asked_about(fitted, name):
-    model = fitted(name)
-    assert_frame_equal(model.recommend([5]), model.recommend().filter(user=5))
-
-
-@every_method
-def test_row_order_threads_and_id_type_change_nothing(tastes, name, monkeypatch):
-    def run(frame, threads):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        assert parallel.thread_count() == threads
-        train, test = rankcf.holdout(Ratings.from_frame(frame), per_user=5)
-        model = rankcf.make_method(name).fit(train)
-        lists = pl.concat([model.rank(test.to_frame().reverse()), model.recommend()])
-        return lists.cast({"user": pl.String, "item": pl.String})
-
-    monkeypatch.setattr(answers, "BLOCK_USERS", 16)
-    as_text = tastes.sample(fraction=1, shuffle=True, seed=1).cast(
-        {"user": pl.String, "item": pl.String}
-    )
-    assert_frame_equal(run(tastes, 1), run(as_text, 3), check_exact=True)
-
-
-@every_method
-def test_twenty_times_the_ratings_give_the_same_order(fitted, split, name):
-    train, test = split
-    scaled = rankcf.make_method(name).fit(train.with_values(20 * train.by_user.values))
-    assert_frame_equal(scaled.rank(test).drop("score"), fitted(name).rank(test).drop("score"))
+def test_no_kernel_leaves_its_arrays():
+    """Kernels run unchecked, so the contract runs once with Numba's bounds checks on."""
+    script = """
+import numpy as np, pytest, rankcf
+with pytest.raises(IndexError):
+    rankcf.kernel(lambda values: values[3])(np.zeros(2))
+others = [
+    rankcf.PointCF(similarity="kl", top_k=2, aggregation="walk", rated_in_walk=3, shortlist=5),
+    rankcf.PointCF(similarity="weighted-tau", aggregation="schulze"),
+    rankcf.CoFiRank(loss="ndcg", passes=3),
+]
+for method in [*rankcf.METHODS, *others]:
+    rankcf.check_method(method)
+"""
+    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}
+    subprocess.run([sys.executable, "-c", script], env=checked, check=True)
 
 
 SHAPES = {
@@ -122,18 +97,6 @@ def test_any_scale_gives_finite_scores_and_a_bounded_ndcg(tastes, name, shape):
         assert score > rankcf.evaluate(ranked.with_columns(score=0), test)["ndcg@5"] + 0.02
 
 
-@every_method
-@both_settings
-def test_awkward_users_get_lists(tastes, name, published):
-    constant = [(901, item, 3.0) for item in range(101, 111)]
-    one_rating, no_neighbors = [(902, 101, 5.0)], [(903, 999, 4.0), (903, 998, 1.0)]
-    extra = pl.DataFrame(constant + one_rating + no_neighbors, tastes.schema, orient="row")
-    model = rankcf.make_method(name, published).fit(Ratings.from_frame(pl.concat([tastes, extra])))
-    top = model.recommend([901, 902, 903], n=5)
-    assert_well_formed(top)
-    assert len(top) == 15
-
-
 @pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", "popularity", *FINDERS}))
 def test_a_user_with_no_neighbors_gets_the_well_liked_item_first(name):
     rows = [
@@ -145,24 +108,6 @@ def test_a_user_with_no_neighbors_gets_the_well_liked_item_first(name):
     model = rankcf.make_method(name).fit(Ratings.from_frame(frame))
     asked = pl.DataFrame({"user": 99, "item": ["bad", "good", "fair"]})
     assert model.rank(asked)["item"].to_list() == ["good", "fair", "bad"]
-
-
-@every_method
-@both_settings
-@pytest.mark.parametrize(
-    "rows",
-    [
-        [(1, 1, 4)],
-        [(1, 1, 1), (2, 2, 2), (3, 3, 3)],
-        [(1, 1, 4), (2, 2, 1)],
-        [(1, 1, 4), (1, 2, 2), (2, 1, 5)],
-    ],
-)
-def test_the_smallest_data_fits(name, published, rows):
-    ratings = Ratings.from_frame(pl.DataFrame(rows, ["user", "item", "rating"], orient="row"))
-    model = rankcf.make_method(name, published).fit(ratings)
-    assert len(model.rank(ratings)) == len(rows)
-    assert len(model.recommend()) == ratings.n_users * ratings.n_items - len(rows)
 
 
 @every_method
@@ -194,31 +139,6 @@ def test_unknown_ids_are_named_or_marked(fitted, split, name):
     assert top["source"].to_list() == [name] * 3 + ["popularity"] * 3
     counts = split[0].to_frame()["item"].value_counts(sort=True)["count"]
     assert top.filter(user=4242)["score"].to_list() == counts[:3].to_list()
-
-
-@every_method
-@both_settings
-def test_items_without_training_ratings_are_ranked_too(fitted, name, published):
-    ranked = fitted(name, published).rank(pl.DataFrame({"user": 1, "item": [101, 5000, 5001]}))
-    assert_well_formed(ranked)
-    assert set(ranked["item"]) == {101, 5000, 5001}
-
-
-@every_method
-@both_settings
-def test_contributions_add_up_to_the_score(fitted, name, published):
-    model = fitted(name, published)
-    _, item, _, score = model.recommend([3], n=1).row(0)
-    why = model.explain(3, item)
-    assert why.columns == ["kind", "id", "title", "rating", "weight", "contribution"]
-    assert why["contribution"].is_finite().all()
-    if model.explains == "the score":
-        assert why["contribution"].sum() == pytest.approx(score, abs=1e-5)
-        ranked = model.rank(pl.DataFrame({"user": [3], "item": [item]}))["score"][0]
-        assert model.explain(3, item, "rank")["contribution"].sum() == pytest.approx(
-            ranked, abs=1e-5
-        )
-    assert len(model.explain({101: 5, 102: 1}, 103))
 
 
 @every_method
@@ -255,13 +175,6 @@ for name in rankcf.METHODS:
 
 
 @every_method
-def test_refitting_forgets_the_earlier_data(fitted, split, name):
-    model = rankcf.make_method(name).fit(split[1])
-    model.recommend()
-    assert_frame_equal(model.fit(split[0]).recommend(), fitted(name).recommend())
-
-
-@every_method
 def test_mistakes_get_clear_errors(fitted, split, name):
     with pytest.raises(RankCFError, match="Did you mean 'shortlist'"):
         rankcf.make_method(name, shortlst=5)
@@ -276,10 +189,20 @@ def test_mistakes_get_clear_errors(fitted, split, name):
 
 
 @every_method
-def test_the_search_space_names_real_settings(name):
-    model = rankcf.make_method(name)
-    assert set(model.SEARCH) <= set(model.settings)
+def test_a_method_declares_what_it_learns_and_what_to_tune(fitted, name):
+    model = fitted(name)
+    declared = {one.name for one in fields(model) if not one.init}
+    assert declared == {name for name in vars(model) if name.endswith("_")}
     assert model.SEARCH or name in ("random", "popularity")
+
+
+@every_method
+def test_scikit_learn_clones_a_model_unfitted(fitted, name):
+    twin = clone(fitted(name, True))
+    assert (type(twin), twin.settings) == (type(fitted(name)), fitted(name, True).settings)
+    assert twin.set_params(shortlist=7).get_params()["shortlist"] == 7
+    with pytest.raises(RankCFError, match="not fitted"):
+        twin.recommend()
 
 
 @every_method

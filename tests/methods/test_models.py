@@ -13,13 +13,13 @@ from scipy.special import expit, log_softmax, softmax
 
 import rankcf
 from rankcf import RankCFError, Ratings
+from rankcf.compute.linalg import ridge_rows
 from rankcf.data.rows import Rows
-from rankcf.methods import cofirank
+from rankcf.methods.factorization import cofirank
+from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
 from rankcf.methods.gp import tastes as variational
-from rankcf.methods.linear import ridge_rows
 from rankcf.methods.plain import smoothed_dcg as plain
 from rankcf.methods.plain.gaussian_process import posterior_mean
-from rankcf.methods.smoothed_dcg import objective_and_gradients
 
 generators = st.integers(0, 10**6).map(np.random.default_rng)
 
@@ -140,7 +140,7 @@ def test_ease_refuses_a_catalogue_that_gp_rank_takes(monkeypatch):
 @given(rng=generators)
 def test_ridge_rows(rng):
     rows, factors = random_rows(rng, 4, 9), rng.normal(size=(9, 3))
-    for row, solved in enumerate(ridge_rows(rows, factors, np.full(4, 0.5))):
+    for row, solved in enumerate(ridge_rows(*rows, factors, np.full(4, 0.5))):
         a, y = factors[rows.row(row)[0]], rows.row(row)[1]
         np.testing.assert_allclose(
             solved, np.linalg.solve(a.T @ a + 0.5 * np.eye(3), a.T @ y), atol=1e-10

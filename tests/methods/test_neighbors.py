@@ -11,10 +11,11 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf import Ratings
-from rankcf.methods.neighbors import comparers, counted
+from rankcf.methods.lists.shortlist import shortlist
+from rankcf.methods.neighbors import count_tables
+from rankcf.methods.neighbors import similarity as measures
 from rankcf.methods.plain import aggregation as orders
 from rankcf.methods.plain import similarity as plain
-from rankcf.methods.shortlist import shortlist
 
 nan = np.nan
 TABLE_2 = np.array([[5, 1, nan, 2, 2], [1, 5, 2, 5, 5], [2, nan, 3, 5, 4], [4, 3, 5, 3, nan]])
@@ -97,9 +98,9 @@ def test_vsrank_check_values(majority, minority, printed):
     specialty = plain.specialty(minority, majority, 10_000)
     weights = [abs(plain.term_weights(everyone[user], everyone)[0]) for user in (majority, 0)]
     np.testing.assert_allclose([specialty, *weights], printed, atol=0.006)
-    comparer = rankcf.VSRank.published().fit(as_ratings(everyone), lazy=True)._search.comparer
-    comparer.get_ready()
-    np.testing.assert_allclose(comparer.norms[[majority, 0]], printed[1:], atol=0.006)
+    measure = rankcf.VSRank.published().fit(as_ratings(everyone), lazy=True)._search.measure
+    measure.get_ready()
+    np.testing.assert_allclose(measure.norms[[majority, 0]], printed[1:], atol=0.006)
 
 
 FORMULAS = {
@@ -119,7 +120,7 @@ FORMULAS = {
 def test_similarity_kernels(similarity, top_k, path, matrix):
     with pytest.MonkeyPatch.context() as patch:
         work = 1e9 if path == "tables" else 0
-        patch.setattr(comparers, "co_ratings", lambda train, rated: np.full(rated.n_rows, work))
+        patch.setattr(measures, "co_ratings", lambda train, rated: np.full(rated.n_rows, work))
         model = rankcf.PointCF.published(similarity=similarity, top_k=top_k).fit(
             as_ratings(matrix), lazy=True
         )
@@ -144,7 +145,9 @@ def test_term_kernels(similarity, matrix):
 def test_kernels_across_tiles_strips_and_blocks(similarity, continuous):
     rng = np.random.default_rng(0)
     matrix = np.where(
-        rng.random((counted.TILE + 70, 9)) < 0.7, rng.integers(1, 6, (counted.TILE + 70, 9)), nan
+        rng.random((count_tables.TILE + 70, 9)) < 0.7,
+        rng.integers(1, 6, (count_tables.TILE + 70, 9)),
+        nan,
     )
     matrix[:, 0] = rng.integers(1, 6, len(matrix))
     matrix += continuous * rng.random(matrix.shape)

@@ -19,7 +19,12 @@ def exported(tastes, tmp_path_factory):
     )
     for ending in export.ENDINGS:
         export.export(comparison, ratings, folder / f"out{ending}")
-    return lambda ending: (folder / f"out{ending}").read_text(encoding="utf-8")
+    return lambda ending: (folder / f"out{ending}").read_text(encoding="utf-8", errors="replace")
+
+
+def test_plots_come_in_the_form_that_the_name_asks_for(exported):
+    assert [exported(ending)[1:4] for ending in (".png", ".pdf", ".svg")] == ["PNG", "PDF", "?xm"]
+    assert "<script" not in exported(".svg")
 
 
 def test_the_report_is_self_contained_and_text_stays_text(exported):

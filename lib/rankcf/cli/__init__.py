@@ -5,11 +5,13 @@ Commands import the library inside their bodies, so that `--help` answers at onc
 
 import os
 import sys
+import warnings
+from typing import Any
 
 import typer
 
 from rankcf.cli import data, experiments, models
-from rankcf.errors import RankCFError
+from rankcf.errors import DataWarning, RankCFError
 
 app = typer.Typer(
     help="Ranking-oriented collaborative filtering. DATA is a file, a folder or a data set's name.",
@@ -25,11 +27,13 @@ for command in (
     models.rank,
     models.explain,
     models.fit,
+    data.split,
     data.evaluate,
     data.info,
     data.datasets,
     experiments.tune,
     experiments.reproduce,
+    models.check,
 ):
     app.command()(command)
 # Typer has no repeatable option of two values, so `run` reads its -p pairs itself.
@@ -38,12 +42,19 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 )
 
 
+def _print_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:
+    kind = "Note" if issubclass(category, DataWarning) else category.__name__
+    print(f"{kind}: {message}", file=sys.stderr)
+
+
 def main() -> None:
     """Run a command. A user's mistake is one message, with no traceback."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="rankcf")
+        with warnings.catch_warnings():
+            warnings.showwarning = _print_warning  # type: ignore[assignment]
+            app(prog_name="rankcf")
     except (RankCFError, OSError, MemoryError) as error:
         print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
         sys.exit(1)

@@ -1,22 +1,37 @@
-"""Commands about files: info, datasets and evaluate."""
+"""Commands about files: info, datasets, split and evaluate."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from rankcf.cli.options import Columns, Data, DayFirst, Decimal, Json, Reader, Sheet, print_object
+from rankcf import progress
+from rankcf.cli.options import (
+    Cutoffs,
+    Data,
+    Given,
+    Json,
+    MaxUsers,
+    PerUser,
+    ProtocolName,
+    Relevant,
+    Seed,
+    parse_cutoffs,
+    print_object,
+    refuse_overwriting,
+)
+from rankcf.cli.reading import Reader, reads_files
+from rankcf.errors import RankCFError, warn
 
 
+@reads_files
 def info(
+    read: Reader,
     data: Data = "ml-small",
     json: Json = False,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Count the users, items and ratings."""
-    ratings = Reader(column, decimal, day_first, sheet)(data)
+    ratings = read(data)
     print_object({**ratings.info(), "fingerprint": ratings.fingerprint}, json)
 
 
@@ -38,26 +53,68 @@ def datasets(
     print(f"\nNames are looked up under RANKCF_DATA, then in {cache_folder()}.")
 
 
+@reads_files
 def evaluate(
+    read: Reader,
     ranked: Annotated[str, Argument(metavar="RANKED", help="Lists with user, item and score.")],
     test: Annotated[str, Argument(metavar="TEST", help="The held-out ratings.")],
-    cutoff: Annotated[
-        list[int] | None, Option("--cutoff", "-k", help="Default: 1, 3, 5, 10.")
+    protocol: ProtocolName = None,
+    train: Annotated[
+        str | None,
+        Option(metavar="FILE", help="top-n: the catalogue to cover. Default: as split wrote it."),
     ] = None,
-    relevant: Annotated[float | None, Option(help="The lowest rating that is a hit.")] = None,
+    cutoff: Cutoffs = None,
+    relevant: Relevant = None,
     scale: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="Default: TEST's own range.")
     ] = None,
     json: Json = False,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Score ranked lists against held-out ratings."""
     from rankcf.data.read import read_ranked
-    from rankcf.evaluation import metrics
+    from rankcf.evaluation import scoring
 
-    read = Reader(column, decimal, day_first, sheet)
+    beside = (
+        Path(test).expanduser().with_name("train.csv") if Path(test).name == "test.csv" else None
+    )
+    if not train and (protocol or "").lower() == "top-n" and beside and beside.is_file():
+        train = str(beside)
+        progress.log(f"Coverage is of the items in {train}")
     truth, lists = read(test), read.table(read_ranked, ranked)
-    print_object(metrics.evaluate(lists, truth, cutoff or metrics.CUTOFFS, relevant, scale), json)
+    figures = scoring.evaluate(
+        lists, truth, parse_cutoffs(cutoff), relevant, scale, protocol=protocol,
+        train=read(train) if train else None,
+    )  # fmt: skip
+    print_object(figures, json)
+
+
+@reads_files
+def split(
+    read: Reader,
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
+    protocol: ProtocolName = None,
+    seed: Seed = 0,
+    fold: Annotated[int, Option(min=0, help="Which of compare's splits, from 0.")] = 0,
+    per_user: PerUser = None,
+    given: Given = 10,
+    max_users: MaxUsers = None,
+    force: Annotated[bool, Option("--force", help="Replace another split in FOLDER.")] = False,
+) -> None:
+    """Write the split that compare would use, as train.csv and test.csv."""
+    from rankcf.data.write import to_csv, write_table
+    from rankcf.evaluation.protocols import Protocol
+
+    paths = [output.expanduser() / name for name in ("train.csv", "test.csv")]
+    refuse_overwriting(paths, data)
+    plan = Protocol.of(protocol or "holdout", per_user=per_user, given=given, max_users=max_users)
+    train, test = plan.split(read(data), seed, fold)
+    frames = dict(zip(paths, (train.to_frame(), test.to_frame()), strict=True))
+    for path, frame in frames.items():
+        if path.is_file() and not force and path.read_bytes() != to_csv(frame).encode():
+            raise RankCFError(f"{path} holds other ratings. Choose another folder, or --force.")
+    for note in test.notes:
+        warn(note)
+    for path, frame in frames.items():
+        write_table(frame, path)
+        progress.log(f"Wrote {len(frame):,} ratings to {path}")

@@ -7,46 +7,59 @@ from typer import Argument, Context, Exit, Option
 
 from rankcf import progress
 from rankcf.cli.options import (
-    Columns,
+    Cutoffs,
     Data,
-    DayFirst,
-    Decimal,
+    Given,
     Json,
+    MaxUsers,
     MethodName,
+    PerUser,
+    ProtocolName,
     Published,
-    Reader,
+    Relevant,
     Scheduler,
     Seed,
     Settings,
-    Sheet,
+    parse_cutoffs,
     print_object,
     refuse_overwriting,
     stop_at_once_on_ctrl_c,
 )
-from rankcf.errors import RankCFError
-from rankcf.experiments.parameters import parse_names, parse_settings
+from rankcf.cli.reading import Reader, reads_files
+from rankcf.errors import RankCFError, unknown_name
+from rankcf.experiments.parameters import parse_assignments, parse_names, parse_settings
 from rankcf.methods.registry import DEFAULT_METHOD, make_method
 
-ProtocolName = Annotated[
-    str, Option("--protocol", metavar="NAME", help="holdout, top-n, time or given-n.")
-]
-PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
-Given = Annotated[int, Option(min=1, help="given-n: ratings to train on.")]
-MaxUsers = Annotated[int | None, Option(min=2, help="Test only a random sample of users.")]
 Trials = Annotated[int, Option(min=1, help="The tuning budget of each method.")]
 
 
+@reads_files
 def compare(
+    read: Reader,
     data: Data = "ml-small",
     method: Annotated[
-        list[str] | None, Option("--method", "-m", metavar="NAME", help="Repeatable; or 'all'.")
+        list[str] | None,
+        Option(
+            "--method",
+            "-m",
+            metavar="NAME",
+            help="Repeatable: a name, FILE.py:Class, module:Class or 'all'.",
+        ),
     ] = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Train on DATA and test on this.")
     ] = None,
-    protocol: ProtocolName = "holdout",
+    protocol: ProtocolName = None,
+    lists: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="Another library's lists for --test.")
+    ] = None,
     published: Published = False,
-    settings: Settings = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change a setting; KEY=1,2,3 sweeps it."),
+    ] = None,
+    cutoff: Cutoffs = None,
+    relevant: Relevant = None,
     splits: Annotated[
         int | None, Option(min=1, help="Default: 1, or all 5 folds of top-n.")
     ] = None,
@@ -61,30 +74,41 @@ def compare(
     json: Json = False,
     output: Annotated[
         list[Path] | None,
-        Option("--output", "-o", help="Also write .html, .md, .tex, .csv, .json or .png."),
+        Option(
+            "--output", "-o", help="Also write .html, .md, .tex, .csv, .json, .png, .pdf or .svg."
+        ),
     ] = None,
+    plot: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="time, leads, sweep or profile; several go to FILE-NAME."),
+    ] = None,
+    table_columns: Annotated[
+        str | None, Option(metavar="A,B", help="The table's columns, such as ndcg@5,p.")
+    ] = None,
+    caption: Annotated[str | None, Option(help="Of the LaTeX table.")] = None,
+    label: Annotated[str | None, Option(help="Of the LaTeX table.")] = None,
     scheduler: Scheduler = None,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Compare methods on the same splits, with intervals and paired tests."""
+    from rankcf.compute.cluster import connect
+    from rankcf.data.read import read_ranked
     from rankcf.evaluation.protocols import Protocol
     from rankcf.experiments import compare as running
-    from rankcf.experiments.cluster import connect
     from rankcf.report import export, tables
 
     stop_at_once_on_ctrl_c()
-    refuse_overwriting(output or (), data, test)
-    for path in output or ():
-        export.check_ending(path)
-    plan = Protocol(protocol.lower(), per_user, given=given, max_users=max_users)
-    read = Reader(column, decimal, day_first, sheet)
+    outside = parse_assignments(lists or (), "--lists als=lists.csv")
+    files = _output_files(output or [], parse_names(plot))
+    refuse_overwriting([path for path, _ in files], data, test, *outside.values())
+    columns = [name.strip() for name in table_columns.split(",")] if table_columns else None
+    options = {"per_user": per_user, "given": given, "max_users": max_users, "relevant": relevant}
+    plan = Protocol.of(protocol or "holdout", cutoffs=parse_cutoffs(cutoff), **options)
+    tables.check_choices(plan, columns, label)
     ratings = read(data)
     with connect(scheduler) as client:
         comparison = running.compare(
             ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
+            lists={name: read.table(read_ranked, file) for name, file in outside.items()},
             published=published, settings=parse_settings(settings), repeats=splits, seed=seed,
             trials=trials if tune else 0, client=client,
         )  # fmt: skip
@@ -96,17 +120,36 @@ def compare(
         }
         print_object(about | {"results": comparison.table().to_dicts()}, True)
     else:
-        tables.print_comparison(comparison)
-    for path in output or ():
-        export.export(comparison, ratings, path)
-        progress.say(f"Wrote {path}")
+        tables.print_comparison(comparison, columns)
+    for path, name in files:
+        export.export(
+            comparison, ratings, path, plot=name, columns=columns, caption=caption, label=label
+        )
+        progress.log(f"Wrote {path}")
 
 
+def _output_files(outputs: list[Path], plots: list[str]) -> list[tuple[Path, str | None]]:
+    """Each file to write, and the plot that it holds."""
+    from rankcf.report.export import PICTURES, PLOTS, check_ending
+
+    for name in set(plots) - set(PLOTS):
+        raise unknown_name("plot", name, PLOTS)
+    files: list[tuple[Path, str | None]] = []
+    for path in outputs:
+        if check_ending(path) in PICTURES and len(plots) > 1:
+            files += [(path.with_stem(f"{path.stem}-{name}"), name) for name in plots]
+        else:
+            files.append((path, plots[0] if plots else None))
+    return files
+
+
+@reads_files
 def tune(
+    read: Reader,
     data: Data = "ml-small",
     method: MethodName = None,
     trials: Trials = 20,
-    protocol: ProtocolName = "holdout",
+    protocol: ProtocolName = None,
     settings: Settings = None,
     seed: Seed = 0,
     given: Given = 10,
@@ -115,10 +158,6 @@ def tune(
         Path | None, Option(help="Where finished trials are kept. Default: the cache.")
     ] = None,
     json: Json = False,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Find good settings on a validation split of DATA. Run it again to resume."""
     from rankcf.data.datasets import cache_folder
@@ -128,10 +167,10 @@ def tune(
     refuse_overwriting([journal], data)
     fixed, plan = (
         parse_settings(settings),
-        Protocol(protocol.lower(), given=given, max_users=max_users),
+        Protocol.of(protocol or "holdout", given=given, max_users=max_users),
     )
     model = make_method(method or DEFAULT_METHOD).with_settings(**fixed)
-    ratings = Reader(column, decimal, day_first, sheet)(data)
+    ratings = read(data)
     found = tuning.tune(
         model, ratings, plan, trials, seed, journal or cache_folder() / "tuning.log", tuple(fixed)
     )
@@ -146,7 +185,10 @@ def tune(
     print(f"Validation {plan.headline}: {found.score:.4f}, from {start:.4f} before tuning. Use:")
     print(
         " ".join(
-            [f"--method {model.name}", *(f"--set {key}={value}" for key, value in best.items())]
+            [
+                f"--method {method or model.name}",
+                *(f"--set {key}={value}" for key, value in best.items()),
+            ]
         )
     )
 
@@ -155,12 +197,12 @@ def run(
     context: Context,
     notebook: Annotated[str, Argument(metavar="NOTEBOOK", help="A path, or 'compare' or 'top-n'.")],
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Default: rankcf-output/NAME.ipynb.")
+        Path | None, Option("--output", "-o", help="Default: a new name in rankcf-output/.")
     ] = None,
 ) -> None:
     """Run a notebook with papermill. Give parameters after it, as -p NAME VALUE."""
     from rankcf.experiments.comparison import Comparison
-    from rankcf.experiments.notebooks import find_notebook, run_notebook
+    from rankcf.experiments.notebooks import find_notebook, run_notebook, unused_output
     from rankcf.report.tables import print_comparison
 
     words = context.args
@@ -169,19 +211,19 @@ def run(
             f"Cannot read {' '.join([notebook, *words])!r}: write NOTEBOOK -p NAME VALUE."
         )
     source = find_notebook(notebook)
-    output = (output or Path("rankcf-output", source.name)).with_suffix(".ipynb")
+    output = (output or unused_output(source.stem)).with_suffix(".ipynb")
     record = output.with_suffix(".json")
     before = record.stat().st_mtime_ns if record.exists() else None
     run_notebook(source, dict(zip(words[1::3], words[2::3], strict=True)), output)
-    progress.say(f"Wrote {output}")
+    progress.log(f"Wrote {output}")
     if record.exists() and record.stat().st_mtime_ns != before:
         print_comparison(Comparison.load(record))
-        progress.say(f"Report: {output.with_suffix('.html')}")
+        progress.log(f"Report: {output.with_suffix('.html')}")
 
 
 def reproduce(
     check: Annotated[
-        bool, Option("--check", help="Rerun, write nothing, and fail on a difference.")
+        bool, Option("--check", help="Rerun, fail on a difference, and renew stamps.")
     ] = False,
     study: Annotated[list[str] | None, Option(metavar="NAME", help="Only these studies.")] = None,
     data: Annotated[list[str] | None, Option(metavar="NAME", help="Only these data sets.")] = None,
@@ -191,8 +233,8 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Rerun the book's experiments on every data set at hand. Run it again to resume."""
+    from rankcf.compute.cluster import connect
     from rankcf.experiments import reproduce as running
-    from rankcf.experiments.cluster import connect
     from rankcf.experiments.records import results_folder
 
     stop_at_once_on_ctrl_c()

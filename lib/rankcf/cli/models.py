@@ -1,4 +1,4 @@
-"""Commands that use one model: fit, rank, recommend and explain."""
+"""Commands that use one model: fit, rank, recommend, explain and check."""
 
 import sys
 from pathlib import Path
@@ -8,24 +8,20 @@ from typer import Argument, Option
 
 from rankcf import progress
 from rankcf.cli.options import (
-    Columns,
     Data,
     DataOrModel,
-    DayFirst,
-    Decimal,
     MethodName,
     Output,
     Published,
-    Reader,
     Scheduler,
     Settings,
-    Sheet,
     refuse_overwriting,
     stop_at_once_on_ctrl_c,
 )
+from rankcf.cli.reading import Reader, reads_files
 from rankcf.errors import RankCFError
 from rankcf.experiments.parameters import parse_assignments, parse_settings, parse_value
-from rankcf.methods.registry import DEFAULT_METHOD, make_method
+from rankcf.methods.registry import DEFAULT_METHOD, load, make_method
 
 if TYPE_CHECKING:
     import polars as pl
@@ -40,29 +36,29 @@ NewRatings = Annotated[
 ]
 
 
+@reads_files
 def fit(
+    read: Reader,
     data: Data,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     method: MethodName = None,
     published: Published = False,
     settings: Settings = None,
     scheduler: Scheduler = None,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Fit a model and save it. The file holds the users' ratings."""
-    from rankcf.experiments.cluster import connect
+    from rankcf.compute.cluster import connect
 
     refuse_overwriting([output], data)
-    model, read = _unfitted(method, published, settings), Reader(column, decimal, day_first, sheet)
+    model = _unfitted(method, published, settings)
     with connect(scheduler) as client:
         model.fit(read(data), client=client).save(output)
-    progress.say(f"Saved {model.name} to {output}")
+    progress.log(f"Saved {model.name} to {output}")
 
 
+@reads_files
 def rank(
+    read: Reader,
     data: DataOrModel,
     pairs: Annotated[str, Argument(metavar="PAIRS", help="A file of users and items.")],
     method: MethodName = None,
@@ -71,23 +67,20 @@ def rank(
     unknown: Unknown = "error",
     output: Output = None,
     scheduler: Scheduler = None,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Order each user's items in PAIRS."""
     from rankcf.data.read import read_pairs
 
     refuse_overwriting([output], data, pairs)
-    read = Reader(column, decimal, day_first, sheet)
     model = _model(data, read, method, published, settings)
     asked = read.table(read_pairs, pairs)
     _prepare(model, asked["user"].unique().to_list(), scheduler)
     _emit(model, model.rank(asked, unknown), output, f"Ranked by {model.name}")  # type: ignore[arg-type]
 
 
+@reads_files
 def recommend(
+    read: Reader,
     data: DataOrModel = "ml-small",
     method: MethodName = None,
     published: Published = False,
@@ -98,17 +91,13 @@ def recommend(
     unknown: Unknown = "error",
     output: Output = None,
     scheduler: Scheduler = None,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """List unseen items for known users, or for a new one."""
     if user and rating:
         raise RankCFError("Give --user for a known user or --rating for a new one, not both.")
     refuse_overwriting([output], data)
     new_user = _new_user(rating)
-    model = _model(data, Reader(column, decimal, day_first, sheet), method, published, settings)
+    model = _model(data, read, method, published, settings)
     if new_user:
         lists = model.recommend_for(new_user, n)
     else:
@@ -117,7 +106,9 @@ def recommend(
     _emit(model, lists, output, f"Recommended by {model.stages(n)}")
 
 
+@reads_files
 def explain(
+    read: Reader,
     data: DataOrModel,
     item: Annotated[str, Option(metavar="ID", help="The item to explain.")],
     user: Annotated[str | None, Option(metavar="ID", help="A known user.")] = None,
@@ -130,10 +121,6 @@ def explain(
     ] = "recommend",
     n: Annotated[int, Option("-n", min=1, help="Rows to print; a file gets all.")] = 10,
     output: Output = None,
-    column: Columns = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    sheet: Sheet = None,
 ) -> None:
     """Show the neighbours or items behind an item's score."""
     from rankcf.data.write import write_table
@@ -142,7 +129,7 @@ def explain(
     if (user is None) == (not rating):
         raise RankCFError("Give either --user for a known user or --rating for a new one.")
     refuse_overwriting([output], data)
-    model = _model(data, Reader(column, decimal, day_first, sheet), method, published, settings)
+    model = _model(data, read, method, published, settings)
     why = model.explain(_new_user(rating) or user, item, job)  # type: ignore[arg-type]
     if output:
         write_table(why, output)
@@ -152,6 +139,15 @@ def explain(
     notes.append(f"In all {parts.sum():.4f}: {model.explains}.")
     who = "the new user" if user is None else f"user {user}"
     print_table(why.head(n), f"{model.ratings_.title(item)} for {who}, by {model.name}", notes)
+
+
+def check(
+    method: Annotated[str, Argument(metavar="METHOD", help="Such as FILE.py:Class.")],
+) -> None:
+    """Test a method against the contract that all of rankcf's keep."""
+    from rankcf.testing import check_method
+
+    print(f"{method} passes all {check_method(method)} checks.")
 
 
 def _unfitted(method: str | None, published: bool, settings: list[str] | None) -> "Method":
@@ -165,19 +161,19 @@ def _unfitted(method: str | None, published: bool, settings: list[str] | None) -
 def _model(
     data: str, read: Reader, method: str | None, published: bool, settings: list[str] | None
 ) -> "Method":
-    from rankcf.methods.storage import load, looks_like_model
+    from rankcf.methods.storage import looks_like_model
 
     if not looks_like_model(data):
         return _unfitted(method, published, settings).fit(read(data), lazy=True)
     stop_at_once_on_ctrl_c()
-    model = load(data)
-    if published or (method or model.name).lower() != model.name:
+    model = load(data, method)
+    if published:
         raise RankCFError(f"{data} is a fitted {model.name}; to use other settings, fit again.")
     return model.rescored(**parse_settings(settings))
 
 
 def _prepare(model: "Method", users: list[Any] | None, scheduler: str | None) -> None:
-    from rankcf.experiments.cluster import connect
+    from rankcf.compute.cluster import connect
 
     if scheduler:
         if users:
@@ -212,7 +208,7 @@ def _emit(model: "Method", lists: "pl.DataFrame", output: Path | None, heading: 
     if output is None and sys.stdout.isatty() and len(lists) <= 1000:
         print_table(lists, heading)
         return
-    progress.say(heading)
+    progress.log(heading)
     if output:
         write_table(lists, output)
     else:

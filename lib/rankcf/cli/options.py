@@ -3,25 +3,19 @@
 import json
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rankcf import progress
-from rankcf.errors import RankCFError, unknown_name
-from rankcf.experiments.parameters import parse_assignments
-
-if TYPE_CHECKING:
-    from rankcf.data.ratings import Ratings
-
-T = TypeVar("T")
+from rankcf.errors import RankCFError
+from rankcf.experiments.parameters import parse_names, parse_value
 
 Data = Annotated[str, Argument(metavar="DATA", help="A file, a folder or a data set's name.")]
 DataOrModel = Annotated[str, Argument(metavar="DATA", help="Ratings, or a model saved by fit.")]
 MethodName = Annotated[
-    str | None, Option("--method", "-m", metavar="NAME", help="Default: gp-rank.")
+    str | None, Option("--method", "-m", metavar="NAME", help="Or FILE.py:Class. Default: gp-rank.")
 ]
 Published = Annotated[bool, Option("--published", help="Use the papers' settings.")]
 Settings = Annotated[
@@ -33,74 +27,21 @@ Output = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="Chooses the split.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or 'local'.")]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column", metavar="ROLE=NAME", help="The user, item, rating, timestamp or title column."
-    ),
+ProtocolName = Annotated[
+    str | None,
+    Option("--protocol", metavar="NAME", help="holdout (the default), top-n, time or given-n."),
 ]
-Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, if it is unclear.")]
-DayFirst = Annotated[
-    bool | None, Option("--day-first/--month-first", help="How dates are written.")
+PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
+Given = Annotated[int, Option(min=1, help="given-n: ratings to train on.")]
+MaxUsers = Annotated[int | None, Option(min=2, help="Test only a random sample of users.")]
+Cutoffs = Annotated[
+    list[str] | None, Option("--cutoff", "-k", metavar="K", help="Lengths of list to score.")
 ]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Relevant = Annotated[float | None, Option(help="The lowest rating that is a hit.")]
 
 
-class Reader:
-    """Reads ratings as the reading options say."""
-
-    def __init__(
-        self,
-        column: list[str] | None,
-        decimal: str | None,
-        day_first: bool | None,
-        sheet: str | None,
-    ) -> None:
-        from rankcf.data.read import ROLES
-
-        self.columns = parse_assignments(column or (), "--column user=customer")
-        self.options: dict[str, Any] = {"decimal": decimal, "day_first": day_first, "sheet": sheet}
-        self.columns_were_found = False
-        for role in self.columns.keys() - {*ROLES, "score"}:
-            raise unknown_name("kind of column", role, (*ROLES, "score"))
-
-    def __call__(self, source: str) -> "Ratings":
-        from rankcf.data.read import read_ratings
-        from rankcf.methods.storage import looks_like_model
-
-        if looks_like_model(source):
-            raise RankCFError(f"{source} is a saved model, and ratings are needed here.")
-
-        def read(columns: dict[str, Any]) -> "Ratings":
-            columns = {role: name for role, name in columns.items() if role != "score"}
-            return read_ratings(source, **columns, **self.options)
-
-        ratings = self._with_or_without_columns(read)
-        for note in ratings.notes:
-            progress.say(f"{ratings.name}: {note}")
-        return ratings
-
-    def table(self, read: Callable[[str, Any], T], path: str) -> T:
-        """Pairs or ranked lists."""
-        from rankcf.data.readers.table import Options
-
-        return self._with_or_without_columns(lambda own: read(path, Options(own, **self.options)))
-
-    def _with_or_without_columns(self, read: Callable[[dict[str, Any]], T]) -> T:
-        """Once one file has had the named columns, another may have the usual ones instead."""
-        from rankcf.data.readers.columns import NoSuchColumnError
-
-        try:
-            found = read(self.columns)
-        except NoSuchColumnError as error:
-            if not self.columns_were_found:
-                raise
-            try:
-                return read({})
-            except RankCFError:
-                raise error from None
-        self.columns_were_found = True
-        return found
+def parse_cutoffs(cutoffs: list[str] | None) -> list[int] | None:
+    return [parse_value(one) for one in parse_names(cutoffs)] or None
 
 
 def stop_at_once_on_ctrl_c() -> None:

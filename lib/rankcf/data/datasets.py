@@ -84,7 +84,7 @@ def fetch(name: str) -> Path:
     if name not in available:
         raise unknown_name("downloadable data set", name, available)
     url = os.environ.get("RANKCF_MOVIELENS_URL", MOVIELENS_URL).rstrip("/") + f"/{name}.zip"
-    progress.say(f"{name}: {KNOWN[name].terms}")
+    progress.log(f"{name}: {KNOWN[name].terms}")
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=progress.enabled, chunk_size=2**16, timeout=30)
     try:

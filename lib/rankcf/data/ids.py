@@ -73,7 +73,7 @@ def columns_of(frame: Any, names: tuple[str, ...], what: str) -> pl.DataFrame:
 def hash_ids(ids: pl.Series) -> NDArray[np.uint64]:
     """A random-looking number for each id, the same on every machine and in any company."""
     digests = (blake2b(str(value).encode(), digest_size=8).digest() for value in ids.to_list())
-    return np.frombuffer(b"".join(digests), dtype="<u8").copy()
+    return np.frombuffer(b"".join(digests), dtype="<u8")  # which cannot be written to
 
 
 def mix(*keys: Any) -> NDArray[np.uint64]:

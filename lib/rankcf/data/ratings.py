@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rankcf.data.ids import Ids, id_text, mix
+from rankcf.data.readers.options import Options
+from rankcf.data.readers.table import ROLES, Table, naming, read_frame, times_of, titles_of
 from rankcf.data.rows import Floats, Positions, Rows, offsets
-from rankcf.errors import RankCFError, TooLargeError
+from rankcf.errors import RankCFError, TooLargeError, warn
 
-MAX_USERS = 2**24  # neighbour search packs a user into 24 bits
+MAX_IDS = 2**24  # `top_k` packs a user or an item into 24 bits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +25,7 @@ class Ratings:
 
     Get one from `read_ratings` or `Ratings.from_frame`. Ratings are held sorted by user and
     item, so the order of the input rows affects nothing. Every user and item has a rating.
+    The arrays cannot be written to.
     """
 
     users: Ids
@@ -33,18 +36,66 @@ class Ratings:
     name: str = "ratings"
     notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
     source_scale: tuple[float, float] | None = None  # of the ratings that these are a part of
+    training_items: int | None = None  # of a test part: the size of the training catalogue
+
+    def __post_init__(self) -> None:
+        """Kernels do not check their indices, so they are checked here and then frozen."""
+        if (most := max(self.n_users, self.n_items)) > MAX_IDS:
+            raise TooLargeError(f"{most:,} users or items are more than the limit of {MAX_IDS:,}.")
+        starts, items, values = self.by_user
+        beside: list[Any] = [values] if self.timestamps is None else [values, self.timestamps]
+        for array in beside:
+            if array.shape != items.shape:
+                raise RankCFError(f"There are {len(items):,} pairs, but values of {array.shape}.")
+        if not np.isfinite(values).all():
+            raise RankCFError("Every rating must be a finite number.")
+        rows_fit = len(starts) == self.n_users + 1 and (starts[0], starts[-1]) == (0, len(items))
+        items_fit = len(items) and items.min() >= 0 and items.max() < self.n_items
+        if not (rows_fit and items_fit and (np.diff(starts) > 0).all()):
+            raise RankCFError("The rows of ratings do not fit the users and items.")
+        for array in (*self.by_user, *beside):
+            np.asarray(array).setflags(write=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()  # a copy's arrays are writable again
 
     @classmethod
-    def from_frame(cls, frame: Any, **columns: Any) -> "Ratings":
-        """Ratings from a pandas or polars frame. Columns are found as in `read_ratings`."""
-        from rankcf.data.read import read_ratings
-
-        return read_ratings(frame, **columns)
+    def from_frame(cls, frame: Any, **options: Any) -> "Ratings":
+        """Ratings from a pandas or polars frame, with the options of `read_ratings`."""
+        reading = Options.of(**options)
+        if isinstance(frame, Ratings):
+            return frame
+        if sparse.issparse(frame):
+            entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
+            frame = pl.DataFrame({"user": entries.row, "item": entries.col, "rating": entries.data})
+        with naming("The frame"):
+            ratings = cls.from_table(read_frame(frame, ROLES, reading), reading)
+        for note in ratings.notes:
+            warn(f"The frame: {note}")
+        return ratings
 
     @classmethod
     def from_sparse(cls, matrix: Any) -> "Ratings":
         """Ratings from a SciPy users-by-items matrix; ids are positions, and a stored 0 counts."""
         return cls.from_frame(matrix)
+
+    @classmethod
+    def from_table(cls, table: Table, options: Options) -> "Ratings":
+        """Ratings from what a reader found."""
+        frame, notes = table
+        times = unusable = None
+        try:
+            times = times_of(frame, options)
+        except RankCFError as error:
+            unusable = error
+            notes += (f"The timestamps are not used: {error}",)
+        ratings = cls.from_columns(frame["user"], frame["item"], frame["rating"], times)
+        if unusable and len(ratings) < len(frame):
+            raise RankCFError(
+                f"some pairs are rated twice, and which is later is unclear: {unusable}"
+            )
+        return replace(ratings, titles=titles_of(frame), notes=notes + ratings.notes)
 
     @classmethod
     def from_columns(
@@ -58,8 +109,6 @@ class Ratings:
         if len(rating) == 0:
             raise RankCFError("there are no ratings.")
         users, user_of = Ids.encode(user)
-        if len(users) > MAX_USERS:
-            raise TooLargeError(f"{len(users):,} users are more than the limit of {MAX_USERS:,}.")
         items, item_of = Ids.encode(item)
         times = None if timestamp is None else timestamp.to_numpy()
         kept = _latest_of_each_pair(user_of, item_of, times)
@@ -103,6 +152,14 @@ class Ratings:
     def title(self, item: Any) -> str:
         """The item's title, or its id where it has none."""
         return self.titles.get(id_text(item), id_text(item))
+
+    def holds(self, users: pl.Series, items: pl.Series) -> NDArray[np.bool_]:
+        """Whether each (user, item) pair is among these."""
+        user, item = self.users.find(users).astype(np.int64), self.items.find(items)
+        pairs = self.by_user.row_of_entry().astype(np.int64) * self.n_items + self.by_user.columns
+        wanted = user * self.n_items + item
+        nearest = pairs[np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)]
+        return (nearest == wanted) & (user >= 0) & (item >= 0)
 
     def to_frame(self) -> pl.DataFrame:
         """Columns user, item, rating and, where there is one, timestamp."""
@@ -151,6 +208,9 @@ class Ratings:
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""
+        wanted = np.asarray(wanted)
+        if wanted.dtype != np.bool_ or wanted.shape != (len(self),):
+            raise RankCFError(f"Give one truth value for each of the {len(self):,} ratings.")
         rows = self.by_user.keep(wanted)
         if len(rows.values) == 0:
             raise RankCFError("No ratings are left.")

@@ -54,6 +54,10 @@ class Rows(NamedTuple):
     def row_of_entry(self) -> Positions:
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
 
+    def places(self) -> Offsets:
+        """Each entry's place in its row, from 0."""
+        return np.arange(self.starts[-1]) - np.repeat(self.starts[:-1], self.lengths)
+
     def row(self, row: int) -> tuple[Positions, Floats]:
         span = slice(self.starts[row], self.starts[row + 1])
         return self.columns[span], self.values[span]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
+from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError
 
 
@@ -18,7 +19,7 @@ def holdout(
     `min_ratings` defaults to twice `per_user`. Other users stay whole in the training part,
     and `test.notes` counts them.
     """
-    ratings = Ratings.from_frame(ratings)
+    ratings = read_ratings(ratings)
     needed = 2 * per_user if min_ratings is None else min_ratings
     if per_user < 1 or per_user % 1 or needed <= per_user:
         raise RankCFError(
@@ -34,20 +35,19 @@ def holdout(
     place = place_within_user(ratings, ratings.pair_hashes(seed))
     in_test = (place < per_user) & np.repeat(tested, counts)
     note = f"{(~tested).sum():,} user(s) with fewer than {needed} ratings are not tested."
-    test = replace(ratings.select(in_test), notes=() if tested.all() else (note,))
-    return ratings.select(~in_test), test
+    return _parts(ratings, ~in_test, in_test, "" if tested.all() else note)
 
 
 def kfold(
     ratings: Ratings, folds: int = 5, fold: int = 0, seed: int = 0
 ) -> tuple[Ratings, Ratings]:
     """One of `folds` equal random parts of all ratings as the test part, the rest for training."""
-    ratings = Ratings.from_frame(ratings)
+    ratings = read_ratings(ratings)
     if not (0 <= fold < folds and 2 <= folds <= len(ratings)):
         raise RankCFError(f"Cannot take fold {fold} of {folds} from {len(ratings):,} ratings.")
     in_test = np.zeros(len(ratings), np.bool_)
     in_test[np.argsort(ratings.pair_hashes(seed))[fold::folds]] = True
-    return ratings.select(~in_test), ratings.select(in_test)
+    return _parts(ratings, ~in_test, in_test)
 
 
 def given_n(
@@ -58,7 +58,7 @@ def given_n(
     Users who would have fewer than `min_test` left are dropped from both parts, as in the
     CoFiRank experiments, and `test.notes` counts them.
     """
-    ratings = Ratings.from_frame(ratings)
+    ratings = read_ratings(ratings)
     counts = ratings.by_user.lengths
     if given < 1 or min_test < 1 or counts.max() < given + min_test:
         raise RankCFError(f"No user can give {given} ratings and keep {min_test} for the test.")
@@ -66,8 +66,7 @@ def given_n(
     is_given = place_within_user(ratings, ratings.pair_hashes(seed)) < given
     of_kept = np.repeat(kept, counts)
     note = f"{(~kept).sum():,} user(s) with fewer than {given + min_test} ratings are left out."
-    test = replace(ratings.select(of_kept & ~is_given), notes=() if kept.all() else (note,))
-    return ratings.select(of_kept & is_given), test
+    return _parts(ratings, of_kept & is_given, of_kept & ~is_given, "" if kept.all() else note)
 
 
 def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, Ratings]:
@@ -75,7 +74,7 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
 
     Users who first appear after that moment cannot be tested, and `test.notes` counts them.
     """
-    ratings = Ratings.from_frame(ratings)
+    ratings = read_ratings(ratings)
     times = ratings.timestamps
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"
@@ -93,20 +92,21 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
             "Cannot split by time: no user has ratings both before and after the cut."
         )
     note = f"{(~has_past).sum():,} user(s) with no rating before the cut are left out."
-    return ratings.select(~is_late), replace(
-        ratings.select(in_test), notes=() if has_past.all() else (note,)
-    )
+    return _parts(ratings, ~is_late, in_test, "" if has_past.all() else note)
+
+
+def _parts(
+    ratings: Ratings, in_train: NDArray[np.bool_], in_test: NDArray[np.bool_], note: str = ""
+) -> tuple[Ratings, Ratings]:
+    train, test = ratings.select(in_train), ratings.select(in_test)
+    return train, replace(test, notes=(note,) if note else (), training_items=train.n_items)
 
 
 def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
     """The caller's two parts, made safe: a pair that is in both is taken out of training."""
-    users, items = train.users.find(test.users.values), train.items.find(test.items.values)
-    if (users < 0).all():
+    if (train.users.find(test.users.values) < 0).all():
         raise RankCFError(f"No user of {test.name} has a rating in {train.name}.")
-    user, item = users[test.by_user.row_of_entry()].astype(np.int64), items[test.by_user.columns]
-    tested = (user * train.n_items + item)[(user >= 0) & (item >= 0)]
-    pairs = train.by_user.row_of_entry().astype(np.int64) * train.n_items + train.by_user.columns
-    leaked = np.isin(pairs, tested)
+    leaked = test.holds(*train.to_frame().select("user", "item"))
     if leaked.all():
         raise RankCFError(f"Every rating of {train.name} is also in {test.name}.")
     ends = (*train.scale, *test.scale)
@@ -119,7 +119,7 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
         ).sum(),
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
-    return train, replace(test, notes=test.notes + notes)
+    return train, replace(test, notes=test.notes + notes, training_items=train.n_items)
 
 
 def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:

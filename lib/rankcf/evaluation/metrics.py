@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rankcf import progress
 from rankcf.data.ids import columns_of
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
-from rankcf.errors import RankCFError
+from rankcf.errors import RankCFError, warn
 
 CUTOFFS = (1, 3, 5, 10)
+NAMES = ("ndcg", "ndcg_linear", "precision", "map")
 
 
 def grades(ratings: Floats, low: float, high: float) -> Floats:
@@ -36,11 +36,24 @@ def relevance_threshold(low: float, high: float) -> float:
     return 4.0 if low >= 0 and 4 <= high <= 6 else low + 0.7 * (high - low)
 
 
+def lists_frame(ranked: Any) -> pl.DataFrame:
+    """Columns user, item and score of a caller's frame, in which ranks may stand for scores."""
+    names = set(getattr(ranked, "columns", ()))
+    if "score" in names or "rank" not in names:
+        return columns_of(ranked, ("user", "item", "score"), "The ranked lists")
+    by_rank = columns_of(ranked, ("user", "item", "rank"), "The ranked lists")
+    return by_rank.select("user", "item", score=-pl.col("rank"))
+
+
 class ScoredLists:
     """Each test user's list, best first, with the held-out rating of each item or NaN."""
 
+    @classmethod
+    def of(cls, ranked: Any, test: Ratings) -> "ScoredLists":
+        return ranked if isinstance(ranked, ScoredLists) else cls(ranked, test)
+
     def __init__(self, ranked: Any, test: Ratings) -> None:
-        user, item, score = columns_of(ranked, ("user", "item", "score"), "The ranked lists")
+        user, item, score = lists_frame(ranked)
         scores = score.to_numpy()
         repeated = pl.DataFrame({"user": user, "item": item}).is_duplicated()
         if repeated.any():
@@ -50,10 +63,11 @@ class ScoredLists:
         if len(users) and (users < 0).all():
             raise RankCFError(f"No listed user, such as {user[0]!r}, is in the test ratings.")
         if len(items) and (items < 0).all():
-            progress.say_once(f"No listed item, such as {item[0]!r}, is in the test ratings.")
+            warn(f"No listed item, such as {item[0]!r}, is in the test ratings.")
         # The item key only fixes the order of additions within a tie.
         order = np.lexsort((items, -scores, users))[(users < 0).sum() :]
         users, items, scores = users[order], items[order], scores[order]
+        self._source_rows, self._item_ids = order, item
 
         truth = test.by_user
         held_out = truth.row_of_entry().astype(np.int64) * test.n_items + truth.columns
@@ -61,10 +75,15 @@ class ScoredLists:
         self._entry = np.minimum(np.searchsorted(held_out, wanted), len(held_out) - 1)
         self.is_held_out = (held_out[self._entry] == wanted) & (items >= 0)
         self.rows = Rows.from_sorted(users, items, scores, test.n_users)
-        self.places = np.arange(len(users)) - self.rows.starts[users]
+        self.places = self.rows.places()
         self._opens_tie = (self.places == 0) | (scores != np.roll(scores, 1))
         self._tie = np.cumsum(self._opens_tie) - 1
         self._tie_size = np.bincount(self._tie)[self._tie]
+
+    def first_items(self, k: int) -> pl.Series:
+        """The distinct items among anyone's first k; within a tie, in the order given."""
+        order = np.lexsort((self._source_rows, self._tie))
+        return self._item_ids.gather(self._source_rows[order][self.places < k]).unique()
 
     def expected(self, of_held_out: Floats) -> Floats:
         """At each place, the mean over its tie of a number given for each held-out rating."""
@@ -91,7 +110,7 @@ class ScoredLists:
 def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int]) -> list[Floats]:
     """Each user's DCG over that of the best order; with no gain to be had, any list is best."""
     best_gains = gains[np.lexsort((-gains, truth.row_of_entry()))]
-    places = np.arange(len(gains)) - np.repeat(truth.starts[:-1], truth.lengths)
+    places = truth.places()
     at_place, has_list = lists.expected(gains), (lists.rows.lengths > 0).astype(float)
     results = []
     for k in cutoffs:
@@ -101,7 +120,7 @@ def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int])
     return results
 
 
-def _scale_of(test: Ratings, given: tuple[float, float] | None) -> tuple[float, float]:
+def scale_of(test: Ratings, given: tuple[float, float] | None) -> tuple[float, float]:
     if given is None:
         return test.source_scale or test.scale
     if np.shape(given) != (2,) or not np.isfinite(given).all():
@@ -118,17 +137,11 @@ def evaluate_users(
     relevant: float | None = None,
     scale: tuple[float, float] | None = None,
 ) -> pl.DataFrame:
-    """One row for each test user, with the metrics of `evaluate`."""
-    test = Ratings.from_frame(test)
-    cutoffs = np.atleast_1d(cutoffs).tolist()
-    if not cutoffs or not all(isinstance(k, int) and k >= 1 for k in cutoffs):
-        raise RankCFError("Cutoffs must be whole numbers from 1 up.")
-    scale = _scale_of(test, scale)
-    if relevant is not None and not np.isfinite(relevant):
-        raise RankCFError(f"The lowest rating that is a hit must be a number, not {relevant}.")
+    """One row for each test user, with the metrics of an order of their held-out items."""
+    scale = scale_of(test, scale)
     if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
         raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
-    lists, truth = ScoredLists(ranked, test), test.by_user
+    lists, truth = ScoredLists.of(ranked, test), test.by_user
     grade = grades(truth.values, *scale)
     threshold = relevance_threshold(*scale) if relevant is None else relevant
     is_relevant = (truth.values >= threshold).astype(np.float64)
@@ -147,26 +160,6 @@ def evaluate_users(
         for k, values in zip(cutoffs, at_cutoffs, strict=True)
     }
     return pl.DataFrame({"user": test.users.values, "listed": lists.rows.lengths, **columns})
-
-
-def evaluate(
-    ranked: Any,
-    test: Ratings,
-    cutoffs: Sequence[int] = CUTOFFS,
-    relevant: float | None = None,
-    scale: tuple[float, float] | None = None,
-) -> dict[str, float]:
-    """Mean metrics over the test users; one who has no list scores 0 and is counted.
-
-    `ndcg@k` has gain 2^r - 1 and `ndcg_linear@k` gain r. For `precision@k` and `map@k` a hit
-    is a held-out rating of at least `relevant`: by default, see `relevance_threshold`.
-    Both depend on the `scale`, by default the range of the ratings that `test` was split from.
-    """
-    test = Ratings.from_frame(test)
-    if relevant is None:
-        relevant = relevance_threshold(*_scale_of(test, scale))
-    per_user = evaluate_users(ranked, test, cutoffs, relevant, scale)
-    return mean_metrics(per_user) | {"relevant_from": relevant}
 
 
 def mean_metrics(per_user: pl.DataFrame) -> dict[str, float]:

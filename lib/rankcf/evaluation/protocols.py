@@ -1,22 +1,21 @@
 """How ratings are split, what a model is asked to do, and how the answer is scored."""
 
-import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numba.core import event
 
+from rankcf.compute.kernels import timed
 from rankcf.data import splits
 from rankcf.data.ratings import Ratings
-from rankcf.errors import RankCFError, unknown_name
-from rankcf.evaluation.metrics import evaluate_users, mean_metrics
-from rankcf.evaluation.top_n import CUTOFFS, coverage, top_n_users
+from rankcf.errors import DataWarning, RankCFError, unknown_name
+from rankcf.evaluation import metrics, top_n
+from rankcf.evaluation.metrics import ScoredLists
 from rankcf.methods.base import Method
-
-T = TypeVar("T")
 
 PROTOCOLS = ("holdout", "top-n", "time", "given-n")
 VALIDATION_SEED = 1_000_000  # added to the seed, so that validation draws differ from test draws
@@ -25,7 +24,7 @@ VALIDATION_SEED = 1_000_000  # added to the seed, so that validation draws diffe
 class Outcome(NamedTuple):
     """One model on one split."""
 
-    metrics: dict[str, float]  # with fit_seconds and predict_seconds
+    metrics: dict[str, float]  # with fit_seconds and predict_seconds, if we ran the model
     per_user: pl.DataFrame  # user and the headline metric, as "value"
 
 
@@ -38,7 +37,9 @@ class Protocol:
     time: the latest `test_share` of all ratings.
     given-n: all but `given` ratings of each user.
 
-    `max_users` tests a random sample of users; all still take part in training.
+    `max_users` tests a random sample of users; all still take part in training. `cutoffs` are
+    the lengths of list to score; the headline is at 10, or without it at the first. `relevant` is
+    the lowest rating that is a hit: by default 4 of five stars, and for "top-n" any rating.
     """
 
     name: str = "holdout"
@@ -47,6 +48,8 @@ class Protocol:
     given: int = 10
     test_share: float = 0.2
     max_users: int | None = None
+    cutoffs: Sequence[int] | None = None
+    relevant: float | None = None
 
     def __post_init__(self) -> None:
         if self.name not in PROTOCOLS:
@@ -57,14 +60,44 @@ class Protocol:
                 raise RankCFError(f"{option} belongs to protocol {protocol}, not {self.name}.")
         if self.max_users is not None and self.max_users < 2:
             raise RankCFError("max_users must be at least 2.")
+        if self.cutoffs is not None:
+            cutoffs = np.ravel(self.cutoffs).tolist()
+            if not cutoffs or not all(type(k) is int and 1 <= k <= 10**6 for k in cutoffs):
+                raise RankCFError("Cutoffs must be whole numbers from 1 to 1,000,000.")
+            object.__setattr__(self, "cutoffs", tuple(dict.fromkeys(cutoffs)))
+        if self.relevant is not None:
+            if not (isinstance(self.relevant, Real) and np.isfinite(self.relevant)):
+                raise RankCFError(f"The lowest hit must be a number, not {self.relevant!r}.")
+            object.__setattr__(self, "relevant", float(self.relevant))
+
+    @classmethod
+    def of(cls, protocol: "str | Protocol", **changes: Any) -> "Protocol":
+        """From a name or a protocol, with those of the changes that are not None."""
+        base = cls(protocol.lower()) if isinstance(protocol, str) else protocol
+        return replace(base, **{name: one for name, one in changes.items() if one is not None})
 
     @property
     def is_top_n(self) -> bool:
         return self.name == "top-n"
 
     @property
+    def lengths(self) -> Sequence[int]:
+        return self.cutoffs or (top_n.CUTOFFS if self.is_top_n else metrics.CUTOFFS)
+
+    @property
+    def headline_length(self) -> int:
+        return 10 if 10 in self.lengths else self.lengths[0]
+
+    @property
     def headline(self) -> str:
-        return "precision@10" if self.is_top_n else "ndcg@10"
+        return f"{'precision' if self.is_top_n else 'ndcg'}@{self.headline_length}"
+
+    @property
+    def metric_names(self) -> list[str]:
+        if not self.is_top_n:
+            return [f"{name}@{k}" for name in metrics.NAMES for k in self.lengths]
+        names = [f"{name}@{k}" for name in top_n.NAMES for k in self.lengths]
+        return [*names, f"coverage@{self.headline_length}"]
 
     @property
     def baseline(self) -> str:
@@ -116,7 +149,8 @@ class Protocol:
         if self.name == "given-n":
             if self.given < 4:
                 raise RankCFError("Tuning needs at least 4 given ratings a user, to set 2 aside.")
-            inner = Protocol(per_user=max(self.given // 5, 2), max_users=self.max_users)
+            spare = max(self.given // 5, 2)
+            inner = replace(self, name="holdout", given=Protocol.given, per_user=spare)
         elif self.name == "holdout":
             inner = replace(self, per_user=None)
         return inner.split(train, seed + VALIDATION_SEED)
@@ -127,20 +161,41 @@ class Protocol:
         lazy = not self.is_top_n or len(users) < train.n_users / 2
         return timed(lambda: model.fit(train, lazy=lazy).prepare(users))[1]
 
+    def score(
+        self, ranked: Any, test: Ratings, scale: tuple[float, float] | None = None
+    ) -> Outcome:
+        """The metrics of any lists, whoever made them."""
+        extra = {}
+        if self.is_top_n:
+            test = self.hits(test)
+            lists = ScoredLists(ranked, test)
+            per_user = top_n.top_n_users(lists, test, self.lengths)
+            extra = top_n.coverage(lists, test, self.headline_length)
+        else:
+            per_user = metrics.evaluate_users(ranked, test, self.lengths, self.relevant, scale)
+        values = per_user.select("user", value=self.headline)
+        return Outcome(metrics.mean_metrics(per_user) | extra, values)
+
+    def hits(self, test: Ratings) -> Ratings:
+        """What a top-N list should find. A user who has none of it is not tested."""
+        if self.relevant is None:
+            return test
+        if self.relevant > test.scale[1]:
+            raise RankCFError(f"No held-out rating is {self.relevant:g} or more, so none is a hit.")
+        return test.select(test.by_user.values >= self.relevant)
+
     def measure(self, model: Method, test: Ratings, fit_seconds: float = 0.0) -> Outcome:
         """Ask a fitted model about the test users. One with no training ratings gets no list."""
         users = _with_training(test, model.ratings_)
-        if self.is_top_n:
-            lists, seconds = timed(lambda: model.recommend(users, n=max(CUTOFFS)))
-            per_user = top_n_users(lists, test)
-            extra = {"coverage@10": coverage(lists, model.ratings_.n_items)}
-        else:
-            pairs = test.to_frame().filter(pl.col("user").is_in(users.implode()))
-            lists, seconds = timed(lambda: model.rank(pairs))
-            per_user, extra = evaluate_users(lists, test), {}
-        timings = {"fit_seconds": fit_seconds, "predict_seconds": seconds}
-        values = per_user.select("user", value=self.headline)
-        return Outcome(mean_metrics(per_user) | extra | timings, values)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # any split has some cold items
+            if self.is_top_n:
+                lists, seconds = timed(lambda: model.recommend(users, n=max(self.lengths)))
+            else:
+                pairs = test.to_frame().filter(pl.col("user").is_in(users.implode()))
+                lists, seconds = timed(lambda: model.rank(pairs))
+            found, per_user = self.score(lists, test)
+        return Outcome(found | {"fit_seconds": fit_seconds, "predict_seconds": seconds}, per_user)
 
     def run(self, model: Method, train: Ratings, test: Ratings) -> Outcome:
         return self.measure(model, test, self.fit(model, train, test))
@@ -148,12 +203,3 @@ class Protocol:
 
 def _with_training(test: Ratings, train: Ratings) -> pl.Series:
     return test.users.values.filter(train.users.find(test.users.values) >= 0)
-
-
-def timed(work: Callable[[], T]) -> tuple[T, float]:
-    """The result and the seconds taken, less any spent compiling or loading kernels."""
-    compiling: list[float] = []
-    start = time.perf_counter()
-    with event.install_timer("numba:compiler_lock", compiling.append):
-        result = work()
-    return result, max(time.perf_counter() - start - sum(compiling), 0.0)

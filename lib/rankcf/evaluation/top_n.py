@@ -10,6 +10,7 @@ from rankcf.data.ratings import Ratings
 from rankcf.evaluation.metrics import ScoredLists, ndcg
 
 CUTOFFS = (1, 5, 10, 15, 20)
+NAMES = ("precision", "ndcg_paper", "ndcg", "recall")
 
 
 def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS) -> pl.DataFrame:
@@ -18,7 +19,7 @@ def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFF
     `precision@k` is Eq. 12 of Ifada et al. as a share. `ndcg_paper@k` is their Eq. 13 to 15,
     whose ideal list always has k hits; the usual `ndcg@k` has only as many as were held out.
     """
-    lists, held_out = ScoredLists(recommended, test), np.ones(len(test))
+    lists, held_out = ScoredLists.of(recommended, test), np.ones(len(test))
     hit = lists.expected(held_out)
     columns = {"user": test.users.values, "listed": lists.rows.lengths}
     usual = ndcg(lists, test.by_user, held_out, cutoffs)
@@ -32,6 +33,12 @@ def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFF
     return pl.DataFrame(columns)
 
 
-def coverage(recommended: pl.DataFrame, n_items: int, k: int = 10) -> float:
-    """The share of the catalogue that appears among anyone's first k."""
-    return recommended.filter(pl.col("rank") <= k)["item"].n_unique() / n_items
+def coverage(lists: ScoredLists, test: Ratings, k: int) -> dict[str, float]:
+    """The share of the training catalogue among anyone's first k.
+
+    Where that catalogue is unknown, it is the share of the test's items, under another name.
+    """
+    listed = lists.first_items(k)
+    if test.training_items:
+        return {f"coverage@{k}": len(listed) / test.training_items}
+    return {f"coverage_of_test_items@{k}": int((test.items.find(listed) >= 0).sum()) / test.n_items}

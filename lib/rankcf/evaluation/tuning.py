@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from rankcf import progress
 from rankcf.data.ratings import Ratings
+from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, require_extra
 from rankcf.evaluation.protocols import Protocol
+from rankcf.fingerprint import code_fingerprint
 from rankcf.methods.base import Method
+from rankcf.methods.registry import make_method
 from rankcf.methods.settings import Span
-from rankcf.paths import code_fingerprint
 
 RANDOM_TRIALS = 4  # before the sampler starts to follow the results
 
@@ -27,9 +29,9 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    model: Method,
+    model: Method | type[Method] | str,
     train: Ratings,
-    protocol: Protocol | None = None,
+    protocol: str | Protocol | None = None,
     trials: int = 20,
     seed: int = 0,
     journal: str | os.PathLike[str] | None = None,
@@ -38,14 +40,18 @@ def tune(
     """Search the model's `SEARCH` space, less the `fixed` settings. Trial 1 is the model as given.
 
     With a `journal` file, finished trials are kept, and a later call with the same data,
-    settings and code goes on from them.
+    settings and code goes on from them. A method from outside rankcf always starts anew, since
+    we cannot tell whether its code has changed.
     """
     optuna = require_extra("optuna", "tune")
     if trials < 1:
         raise RankCFError("trials must be at least 1.")
+    model = model if isinstance(model, Method) else make_method(model)
     model.check_settings()
-    protocol = protocol or Protocol()
-    rest, validation = protocol.validation_split(train, seed)
+    protocol = Protocol.of(protocol or "holdout")
+    journal = journal if model.is_built_in() else None
+    code = code_fingerprint([__name__, type(model).__module__]) if journal else ""
+    rest, validation = protocol.validation_split(read_ratings(train), seed)
     space = {name: kind for name, kind in model.SEARCH.items() if name not in fixed}
     identity = [
         rest.fingerprint,
@@ -55,10 +61,10 @@ def tune(
         list(space),
         seed,
     ]
-    identity += [asdict(protocol), code_fingerprint()]
+    identity += [asdict(protocol), code]
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
-        study_name=sha256(json.dumps(identity).encode()).hexdigest(),
+        study_name=sha256(json.dumps(identity, default=repr).encode()).hexdigest(),
         storage=_storage(optuna, journal),
         direction="maximize",
         load_if_exists=True,
@@ -83,10 +89,10 @@ def tune(
             if not number:
                 raise
             done.append(study.tell(trial, state=optuna.trial.TrialState.PRUNED))
-            progress.say(f"{model.name} trial {number + 1}/{trials} failed: {error}")
+            progress.log(f"{model.name} trial {number + 1}/{trials} failed: {error}")
         else:
             done.append(study.tell(trial, score))
-            progress.say(
+            progress.log(
                 f"{model.name} trial {number + 1}/{trials}: {protocol.headline} {score:.4f}"
             )
     results = [{"settings": trial.params, "score": trial.value} for trial in done[:trials]]

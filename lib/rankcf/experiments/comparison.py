@@ -101,6 +101,11 @@ class Comparison:
         size = f"{splits}, seed {result['seed']}, {users:,} users"
         return f"{self.record['data']['name']}, {result['description']} ({size})"
 
+    @property
+    def sweeps(self) -> list[dict[str, Any]]:
+        """The entries that are points of a sweep."""
+        return [entry for entry in self.result["entries"] if "swept" in entry]
+
     def entry(self, label: str) -> dict[str, Any]:
         if label not in self.labels:
             raise unknown_name("entry", label, self.labels)
@@ -165,4 +170,4 @@ class Comparison:
             }
             metrics = {name: self.mean(label, name) for name in self.entry(label)["metrics"]}
             rows.append({"method": label} | metrics | tests)
-        return pl.DataFrame(rows)
+        return pl.DataFrame(rows, infer_schema_length=None)

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,6 +24,14 @@ def find_notebook(name: str) -> Path:
     if path.stem not in bundled:
         raise unknown_name("notebook", name, bundled)
     return bundled[path.stem]
+
+
+def unused_output(stem: str) -> Path:
+    """rankcf-output/NAME.ipynb, or NAME-2 and so on if an earlier run left any file there."""
+    folder = Path("rankcf-output")
+    taken = {path.stem for path in folder.glob("*")}
+    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return folder / f"{next(one for one in stems if one not in taken)}.ipynb"
 
 
 def declared_parameters(notebook: Path) -> dict[str, str]:

@@ -4,20 +4,25 @@ import json
 import os
 import platform
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
-from rankcf import __version__
+from rankcf.compute.threads import thread_count
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
 from rankcf.files import atomic_path
-from rankcf.methods.parallel import thread_count
-from rankcf.paths import code_fingerprint, project_root
+from rankcf.fingerprint import code_fingerprint
+from rankcf.methods.registry import BUILT_IN
+from rankcf.paths import project_root
+from rankcf.version import __version__
 
 FORMAT = "rankcf-record"
 FORMAT_VERSION = 1
+CHOSEN = ("settings", "tuned", "swept", "protocol")  # not measured, so compared exactly
 
 Record = dict[str, Any]
 
@@ -46,12 +51,25 @@ def describe_data(ratings: Ratings) -> dict[str, Any]:
     return {"name": ratings.name, "fingerprint": ratings.fingerprint, **ratings.info()}
 
 
+def code_stamp(result: dict[str, Any], sources: Iterable[str] = ()) -> str:
+    """The fingerprint of the code behind a result: comparing, its own methods, and `sources`."""
+    methods = [BUILT_IN[name][0] for name in _methods_in(result) if name in BUILT_IN]
+    return code_fingerprint(["rankcf.experiments.compare", *methods], sources)
+
+
+def _methods_in(result: dict[str, Any]) -> Iterator[str]:
+    yield from result.get("methods", ())
+    for rows in result.values():
+        if isinstance(rows, list):
+            yield from (row.get("method", "") for row in rows if isinstance(row, dict))
+
+
 def new_record(data: dict[str, Any], result: dict[str, Any]) -> Record:
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "rankcf": __version__,
-        "code": code_fingerprint(),
+        "code": code_stamp(result),
         "hardware": hardware(),
         "data": data,
         "result": result,
@@ -84,15 +102,37 @@ def read_record(path: str | os.PathLike[str]) -> Record:
 
 
 def differences(stored: Any, fresh: Any, tolerance: float, where: str = "") -> list[str]:
-    """Where two results differ in anything but timings and covariances."""
+    """Where two results differ. Measured figures may do so by `tolerance`, and timings freely."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
-        keys = [key for key in stored | fresh if not key.endswith(("seconds", "covariance"))]
-        named = f"{where}[{stored['label']}]" if "label" in stored else where
-        pairs = [(f"{named} {key}".strip(), stored.get(key), fresh.get(key)) for key in keys]
-    elif isinstance(stored, list) and isinstance(fresh, list | tuple) and len(stored) == len(fresh):
-        pairs = [(where, *pair) for pair in zip(stored, fresh, strict=True)]
-    else:
-        numbers = isinstance(stored, int | float) and isinstance(fresh, int | float)
-        same = abs(stored - fresh) <= tolerance if numbers else stored == fresh
-        return [] if same else [f"{where}: recorded {stored!r:.60}, now {fresh!r:.60}"]
-    return [line for at, old, new in pairs for line in differences(old, new, tolerance, at)]
+        named, found = f"{where}[{stored['label']}]" if "label" in stored else where, []
+        for key in (key for key in stored | fresh if not key.endswith("seconds")):
+            at, old, new = f"{named} {key}".strip(), stored.get(key), fresh.get(key)
+            if key == "covariance" and old and new and len(old) == len(new):
+                found += _spread_differences(old, new, stored["users"], tolerance, at)
+            else:
+                found += differences(old, new, 0 if key in CHOSEN else tolerance, at)
+        return found
+    if isinstance(stored, list) and isinstance(fresh, list | tuple) and len(stored) == len(fresh):
+        pairs = zip(stored, fresh, strict=True)
+        return [line for old, new in pairs for line in differences(old, new, tolerance, where)]
+    numbers = isinstance(stored, int | float) and isinstance(fresh, int | float)
+    same = abs(stored - fresh) <= tolerance if numbers else stored == fresh
+    return [] if same else [f"{where}: recorded {stored!r:.60}, now {fresh!r:.60}"]
+
+
+def _spread_differences(
+    stored: Any, fresh: Any, n_users: int, tolerance: float, where: str
+) -> list[str]:
+    """By the standard error of each mean and each paired difference, which make the p-values."""
+
+    def errors(covariance: Any) -> np.ndarray:
+        variances = np.diag(covariance)
+        of_pairs = variances[:, None] + variances - 2 * np.array(covariance) + np.diag(variances)
+        return np.sqrt(np.abs(of_pairs) / n_users)
+
+    old, new = errors(stored), errors(fresh)
+    excess = np.abs(old - new) - tolerance * (0.04 + 20 * old)  # at 5e-4: 0.00002 and 1%
+    worst = np.unravel_index(excess.argmax(), excess.shape)
+    if excess[worst] <= 0:
+        return []
+    return [f"{where}: a standard error was {old[worst]:.6f}, now {new[worst]:.6f}"]

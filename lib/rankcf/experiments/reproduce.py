@@ -1,5 +1,6 @@
 """Rerunning the book's experiments on every data set at hand."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,8 +11,8 @@ from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.experiments import records
+from rankcf.experiments import studies as study_code
 from rankcf.experiments.studies import STUDIES, Setup
-from rankcf.paths import code_fingerprint
 
 # The same machine repeats a result exactly. Another processor rounds sums differently, which
 # can swap a few near ties.
@@ -57,17 +58,23 @@ def reproduce(
             if not check and _is_current(path, data):
                 yield Step(name, dataset, "current")
                 continue
-            progress.say(f"{name} on {dataset}")
+            progress.log(f"{name} on {dataset}")
             if check:
                 stored = records.read_record(path)
                 found = records.differences(stored["data"], data, 1e-9, "data")
                 found = found or records.differences(stored["result"], study.run(setup), TOLERANCE)
+                if not found and stored["code"] != stamp(stored["result"]):
+                    records.write_record(stored | {"code": stamp(stored["result"])}, path)
                 yield Step(name, dataset, "differs" if found else "same", found)
             else:
-                records.write_record(
-                    records.new_record(data, study.run(setup)) | {"study": name}, path
-                )
+                result = study.run(setup)
+                about = {"study": name, "code": stamp(result)}
+                records.write_record(records.new_record(data, result) | about, path)
                 yield Step(name, dataset, "written")
+
+
+def stamp(result: dict[str, Any]) -> str:
+    return records.code_stamp(result, [inspect.getsource(study_code)])
 
 
 def _is_current(path: Path, data: dict[str, Any]) -> bool:
@@ -79,6 +86,6 @@ def _is_current(path: Path, data: dict[str, Any]) -> bool:
     same_data = record["data"]["fingerprint"] == data["fingerprint"]
     return (
         same_data
-        and record["code"] == code_fingerprint()
+        and record["code"] == stamp(record["result"])
         and record.get("study") == path.parent.name
     )

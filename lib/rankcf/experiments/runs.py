@@ -11,8 +11,11 @@ from rankcf.data.synthetic import synthetic
 from rankcf.errors import RankCFError
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.evaluation.tuning import tune
-from rankcf.experiments.entries import Entry
+from rankcf.experiments.entries import Contestant
 from rankcf.methods.base import Method
+
+Split = tuple[Ratings, Ratings]
+Job = tuple[int, int]  # a repeat, and a group's place in the plan
 
 
 class Plan(NamedTuple):
@@ -23,8 +26,9 @@ class Plan(NamedTuple):
     protocol: Protocol
     seed: int
     trials: int
+    groups: list[list[Contestant]]  # each shares one fit
 
-    def split(self, repeat: int) -> tuple[Ratings, Ratings]:
+    def split(self, repeat: int) -> Split:
         if self.test is None:
             return self.protocol.split(self.ratings, self.seed, repeat)
         train, test = own_split(self.ratings, self.test)
@@ -37,27 +41,23 @@ class Run(NamedTuple):
     refusal: str = ""
 
 
-def run_here(
-    plan: Plan, jobs: list[tuple[int, list[Entry]]], split: tuple[Ratings, Ratings]
-) -> Iterable[list[Run]]:
+def run_here(plan: Plan, jobs: list[Job], split: Split) -> Iterable[list[Run]]:
     current = 0
-    for repeat, group in jobs:
-        if repeat != current:
-            current, split = repeat, plan.split(repeat)
-        yield run_group(plan, (repeat, group), split)
+    for job in jobs:
+        if job[0] != current:
+            current, split = job[0], plan.split(job[0])
+        yield run_group(plan, job, split)
 
 
-def run_group(
-    plan: Plan, job: tuple[int, list[Entry]], split: tuple[Ratings, Ratings] | None = None
-) -> list[Run]:
-    """Fit once, and score each entry of the group."""
-    (repeat, group), protocol = job, plan.protocol
+def run_group(plan: Plan, job: Job, split: Split | None = None) -> list[Run]:
+    """Fit once, and score each contestant of the group."""
+    repeat, group, protocol = job[0], plan.groups[job[1]], plan.protocol
     train, test = split or plan.split(repeat)
     model, tuned = group[-1].model(), {}
     _warm_up(model, protocol)
     try:
         if plan.trials:
-            journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].settings)
+            journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].fixed)
             tuned = tune(
                 model, train, protocol, plan.trials, plan.seed + repeat, journal, fixed
             ).settings
@@ -66,8 +66,8 @@ def run_group(
     except RankCFError as error:
         return [Run(None, refusal=str(error))] * len(group)
     runs = []
-    for entry in group:
-        wanted = entry.model().settings | tuned
+    for contestant in group:
+        wanted = contestant.model().settings | tuned
         twin = model.rescored(**{name: wanted[name] for name in model.SCORING_SETTINGS})
         try:
             runs.append(Run(protocol.measure(twin, test, seconds), tuned))
@@ -80,8 +80,8 @@ _warmed: set[str] = set()
 
 
 def _warm_up(model: Method, protocol: Protocol) -> None:
-    """Pay for a method's imports outside its timing."""
-    if model.name not in _warmed:
+    """Pay for our methods' imports outside their timing."""
+    if model.is_built_in() and model.name not in _warmed:
         _warmed.add(model.name)
         with suppress(RankCFError):  # a real fault will show again on the real data
             model.with_settings().fit(synthetic(60, 30, 500), lazy=not protocol.is_top_n)

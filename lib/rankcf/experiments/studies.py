@@ -19,7 +19,7 @@ from rankcf.experiments import audit
 from rankcf.experiments.compare import compare
 from rankcf.experiments.entries import PAPER_METHODS, THESIS_METHODS, Entry
 from rankcf.experiments.records import read_record, record_path
-from rankcf.methods.registry import METHODS, make_method
+from rankcf.methods.registry import BUILT_IN, make_method
 
 Result = dict[str, Any]
 
@@ -27,7 +27,7 @@ THESIS_DATA = ("ml-1m", "eachmovie-sample", "netflix-sample")
 VERDICT_DATA = ("ml-100k", *THESIS_DATA)
 SAMPLED = Protocol(max_users=2000)  # for studies with many entries
 TRIALS = 6
-TUNABLE = [name for name in METHODS if name not in ("random", "popularity", "ubcf")]
+TUNABLE = [name for name in BUILT_IN if name not in ("random", "popularity", "ubcf")]
 # Early stopping is a search of its own, and would give DO-NMF a larger budget than the others.
 UNTUNED: dict[str, dict[str, Any]] = {"do-nmf": {"validation": 0.0, "passes": 6}}
 FINDERS = ("svd", "nmf", "do-nmf", "ease")
@@ -70,7 +70,7 @@ def paper_audit(setup: Setup) -> Result:
 def top_n(setup: Setup) -> Result:
     """Every method's defaults at finding items. NMF's defaults are DO-NMF's start."""
     extra = Entry("do-nmf", {"factors": 32, "ridge": 40.0}, label="do-nmf, ridge start")
-    return setup.compare([*METHODS, extra], protocol="top-n")
+    return setup.compare([*BUILT_IN, extra], protocol="top-n")
 
 
 def donmf_variants(setup: Setup) -> Result:

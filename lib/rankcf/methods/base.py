@@ -1,10 +1,7 @@
-"""The contract that every method shares.
-
-A method only scores. `requests` maps ids and deals with unknown users; `answers` picks
-candidates, drops seen items, settles ties and builds the output.
-"""
+"""The contract that every method shares. A method only scores; `lists` does the rest."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -13,15 +10,16 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import polars as pl
 
+from rankcf.compute.threads import one_blas_thread
 from rankcf.data.ids import Ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.methods import answers, lists, requests
+from rankcf.methods import storage
 from rankcf.methods.explanation import Parts, explanation_frame
-from rankcf.methods.parallel import one_blas_thread
-from rankcf.methods.requests import Unknown
-from rankcf.methods.settings import CountOrZero, Settings
+from rankcf.methods.lists import ordering, ranking, requests
+from rankcf.methods.lists.requests import Request, Unknown
+from rankcf.methods.settings import CountOrZero, Settings, learned
 from rankcf.methods.training import Profiles, Scale, Training
 
 
@@ -35,13 +33,26 @@ class Method(Settings):
         rescale: work on ratings mapped onto 1 to 5, so that one set of defaults fits any scale.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # by default from the class's own name, never a parent's
     predicts_ratings: ClassVar[bool] = False  # if so, scores come back on the caller's scale
     SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist",)  # can change without a refit
     explains: ClassVar[str] = "the score"  # what the contributions of `explain` add up to
 
     shortlist: CountOrZero = 0
     rescale: bool = True
+
+    ratings_: Ratings = learned()  # as given to `fit`
+    scale_: Scale = learned()  # between those ratings and the values in `train_`
+    train_: Training = learned()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", cls.__name__).lower()
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("rankcf.")
 
     @classmethod
     def published(cls, **changes: Any) -> Self:
@@ -64,8 +75,8 @@ class Method(Settings):
         return True
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        """One finite score for each entry of `candidates`, whose values are lots for ties."""
-        raise NotImplementedError
+        """One finite score for each entry of `candidates`, whose values break ties."""
+        raise RankCFError(f"{type(self).__name__} must define _score(users, candidates).")
 
     def _score_top(self, users: Profiles, candidates: Rows, n: int) -> Floats:
         """`_score`, when only each user's n best must be right."""
@@ -73,16 +84,17 @@ class Method(Settings):
 
     def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         """A block of users by all items; override where a matrix product is quicker."""
-        unseen = lists.unseen_mask(users.ratings, self.train_.n_items)
+        unseen = ordering.unseen_mask(users.ratings, self.train_.n_items)
         rows, items = np.nonzero(unseen)
         everything = Rows.from_sorted(rows, items.astype(np.int32), np.empty(0), len(unseen))
         scores = np.zeros(unseen.shape)
-        scores[unseen] = self._score_top(users, answers.with_lots(self, users, everything), n)
+        candidates = ordering.as_candidates(self.train_, users, everything)
+        scores[unseen] = _checked(self, self._score_top(users, candidates, n), items.shape)
         return scores
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         """The contributions to one score. A method that predicts ratings has a baseline part."""
-        raise NotImplementedError
+        raise RankCFError(f"{self.name} cannot explain its scores: it defines no _explain.")
 
     def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
         """Override if `rank` scores otherwise than `recommend` does."""
@@ -115,7 +127,7 @@ class Method(Settings):
 
     def prepare(self, users: Iterable[Any] | None = None, client: Any = None) -> Self:
         """Do now the per-user work, such as neighbour search, that large data puts off."""
-        self._prepare(self._find_users(users)[1], client)
+        self._prepare(self._find_users(users).profiles, client)
         return self
 
     def rank(self, pairs: Any, unknown: Unknown = "error") -> pl.DataFrame:
@@ -125,27 +137,25 @@ class Method(Settings):
         is an error. So is an unknown user, who with `unknown="popular"` gets popularity order
         instead, marked in a `source` column.
         """
-        frame = lists.pairs_frame(pairs)
+        frame = requests.pairs_frame(pairs)
         asked, row_of_pair = Ids.encode(frame["user"])
-        _, users = self._find_users(asked.values, unknown)
-        return answers.rank(self, users, asked.values, row_of_pair, frame["item"], unknown)
+        request = self._find_users(asked.values, unknown)
+        return ranking.rank(_Scorer(self, request), request, row_of_pair, frame["item"])
 
     def recommend(
         self, users: Iterable[Any] | None = None, n: int = 10, unknown: Unknown = "error"
     ) -> pl.DataFrame:
         """Each user's `n` best unseen items, or all that are left. None means every user."""
-        asked, profiles = self._find_users(users, unknown)
-        return answers.recommend(self, profiles, asked, n, unknown)
+        return self._recommend(self._find_users(users, unknown), n)
 
     def recommend_for(self, ratings: Mapping[Any, float], n: int = 10) -> pl.DataFrame:
         """Recommend to a new user, given as {item: rating}, with no refit."""
-        return answers.recommend(self, self._new_user(ratings), pl.Series(["new"]), n, "error")
+        return self._recommend(self._new_user(ratings), n)
 
     def rank_for(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> pl.DataFrame:
         """Order `items` for a new user, given as {item: rating}, with no refit."""
         user, wanted = self._new_user(ratings), requests.as_asked(items, self.ratings_.items)
-        row_of_pair = np.zeros(len(wanted), np.int32)
-        return answers.rank(self, user, pl.Series(["new"]), row_of_pair, wanted, "error")
+        return ranking.rank(_Scorer(self, user), user, np.zeros(len(wanted), np.int32), wanted)
 
     def explain(
         self, user: Any, item: Any, job: Literal["recommend", "rank"] = "recommend"
@@ -155,7 +165,8 @@ class Method(Settings):
         The contributions add up to what the class attribute `explains` names. `job` matters
         only for a method that scores differently in `rank` and `recommend`.
         """
-        profile = self._new_user(user) if isinstance(user, Mapping) else self._find_users([user])[1]
+        request = self._new_user(user) if isinstance(user, Mapping) else self._find_users([user])
+        profile = request.profiles
         self._prepare(profile)
         position = int(self._find_items([item])[0])
         if job == "rank":
@@ -187,9 +198,22 @@ class Method(Settings):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with the ratings it was fitted on, for `rankcf.load`."""
-        from rankcf.methods.storage import save
+        fields = {
+            name: value
+            for name, value in vars(self).items()
+            if name.endswith("_") and name not in ("ratings_", "scale_", "train_")
+        }
+        outside = None if self.is_built_in() else type(self).__name__
+        storage.write(storage.Saved(self.name, outside, self.settings, self.ratings_, fields), path)
 
-        save(self, path)
+    @classmethod
+    def restore(cls, saved: storage.Saved) -> Self:
+        """The fitted model that `save` wrote; `rankcf.load` chooses the class."""
+        model = cls(**saved.settings)
+        model.check_settings()
+        model._attach(saved.ratings)
+        vars(model).update(saved.learned)
+        return model
 
     def __getattr__(self, name: str) -> Any:
         if name in ("ratings_", "train_"):
@@ -198,8 +222,9 @@ class Method(Settings):
 
     # The shared machinery.
 
-    def _forget(self) -> None:
-        self.__dict__ = self.settings
+    def _recommend(self, request: Request, n: int) -> pl.DataFrame:
+        self._prepare_to_recommend()
+        return ranking.recommend(_Scorer(self, request), request, n)
 
     def _attach(self, ratings: Ratings) -> None:
         self.ratings_ = ratings
@@ -210,11 +235,40 @@ class Method(Settings):
     def _score_scale(self) -> Scale:
         return self.scale_ if self.predicts_ratings else Scale()
 
-    def _find_users(self, users: Any, unknown: Unknown = "error") -> tuple[pl.Series, Profiles]:
+    def _find_users(self, users: Any, unknown: Unknown = "error") -> Request:
         return requests.find_users(self.ratings_.users, self.train_, users, unknown)
 
     def _find_items(self, items: list[Any]) -> Positions:
         return requests.find_items(self.ratings_.items, items)
 
-    def _new_user(self, ratings: Mapping[Any, float]) -> Profiles:
+    def _new_user(self, ratings: Mapping[Any, float]) -> Request:
         return requests.new_user(self.ratings_, self.scale_, ratings)
+
+
+class _Scorer:
+    """A model, made ready for a request, as a `ranking.Scorer` in the caller's units."""
+
+    def __init__(self, model: Method, request: Request) -> None:
+        model._prepare(request.profiles)
+        self.model, self.name, self.shortlist = model, model.name, model.shortlist
+        self.train, self.items = model.train_, model.ratings_.items
+
+    def score(self, users: Profiles, candidates: Rows) -> Floats:
+        return self._finished(self.model._score(users, candidates), candidates.columns.shape)
+
+    def score_catalogue(self, users: Profiles, n: int) -> Floats:
+        shape = (len(users.users), self.train.n_items)
+        return self._finished(self.model._score_catalogue(users, n), shape)
+
+    def _finished(self, scores: Floats, shape: tuple[int, ...]) -> Floats:
+        return self.model._score_scale.to_ratings(_checked(self.model, scores, shape))
+
+
+def _checked(model: Method, scores: Any, shape: tuple[int, ...]) -> Floats:
+    scores = np.asarray(scores)
+    if scores.shape != shape:
+        raise RankCFError(f"{model.name} gave scores of shape {scores.shape}, not {shape}.")
+    if not np.isfinite(scores).all():
+        hint = "The last item has no ratings." if model.rescale else "Fit it with rescale=True."
+        raise RankCFError(f"{model.name} gave a score that is not a finite number. {hint}")
+    return scores

@@ -9,7 +9,7 @@ from rankcf.data.ids import mix
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span
+from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 
@@ -37,6 +37,10 @@ class Random(Method):
 
 @dataclass(kw_only=True, eq=False)
 class _OneScoreAnItem(Method):
+    """The same score for every user."""
+
+    scores_: Floats = learned()  # by item
+
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self.scores_[candidates.columns]
 

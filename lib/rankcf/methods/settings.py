@@ -1,7 +1,7 @@
 """A method's settings: keyword fields whose annotations say what they may hold."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
@@ -24,6 +24,11 @@ NonNegative = Annotated[float, Span(0)]
 Share = Annotated[float, Span(0, 1)]
 
 
+def learned() -> Any:
+    """Declares a field that `_fit` sets. Its name ends in `_`, and it is no setting."""
+    return field(init=False, repr=False)
+
+
 @dataclass(kw_only=True, eq=False)
 class Settings:
     """The constructor only stores settings; `check_settings` judges them."""
@@ -31,8 +36,15 @@ class Settings:
     PUBLISHED: ClassVar[dict[str, Any]] = {}  # where the sources differ from our defaults
     SEARCH: ClassVar[dict[str, Span | tuple[Any, ...]]] = {}  # what tuning may try
 
+    def __init_subclass__(cls) -> None:
+        """A dataclass would ignore a new default, such as `shortlist = 30`, with no annotation."""
+        for base in cls.__bases__:
+            for name, inherited in getattr(base, "__dataclass_fields__", {}).items():
+                if name in vars(cls) and inherited in fields(base):
+                    cls.__annotations__.setdefault(name, inherited.type)
+
     def __new__(cls, /, **settings: Any) -> Self:
-        known = [field.name for field in fields(cls)]
+        known = setting_fields(cls)
         for name in settings:
             if name not in known:
                 raise unknown_name(f"{cls.__name__} setting", name, known)
@@ -41,11 +53,23 @@ class Settings:
     @property
     def settings(self) -> dict[str, Any]:
         """Every setting by name."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in setting_fields(type(self))}
 
     def with_settings(self, /, **changes: Any) -> Self:
         """An unfitted copy with these settings changed."""
         return replace(self, **changes)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """`settings`, under the name that scikit-learn's `clone` asks for."""
+        return self.settings
+
+    def set_params(self, /, **changes: Any) -> Self:
+        """Change settings in place, as scikit-learn does, and forget any fit."""
+        self.__dict__ = vars(self.with_settings(**changes))
+        return self
+
+    def _forget(self) -> None:
+        self.set_params()
 
     def check_settings(self) -> None:
         """Refuse a value of the wrong kind or out of range; make NumPy numbers plain ones."""
@@ -53,9 +77,18 @@ class Settings:
             setattr(self, name, _checked(name, getattr(self, name), kind))
 
 
-def _kinds(cls: type[Settings]) -> dict[str, Any]:
-    hints = get_type_hints(cls, include_extras=True)
-    return {field.name: hints[field.name] for field in fields(cls)}
+def setting_fields(cls: type[Settings]) -> dict[str, Field]:
+    if "__dataclass_fields__" not in vars(cls):  # its author left the decorator out
+        dataclass(kw_only=True, eq=False)(cls)
+    return {one.name: one for one in fields(cls) if one.init}
+
+
+def _kinds(cls: Any) -> dict[str, Any]:
+    """Kept on the class, since a Dask worker may lack the module that its annotations name."""
+    if "_KINDS" not in vars(cls):
+        hints = get_type_hints(cls, include_extras=True)
+        cls._KINDS = {name: hints[name] for name in setting_fields(cls)}
+    return cls._KINDS
 
 
 def _checked(name: str, value: Any, kind: Any) -> Any:

@@ -2,44 +2,47 @@
 
 import json
 import os
-import zipfile
-import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from rankcf import __version__
 from rankcf.data.ids import Ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Rows
 from rankcf.errors import RankCFError
 from rankcf.files import atomic_path
-from rankcf.methods.base import Method
-from rankcf.methods.registry import make_method
+from rankcf.version import __version__
 
 FORMAT = "rankcf-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER = "rankcf-model.json"
-REBUILT_ON_LOAD = ("ratings_", "scale_", "train_")
+SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}}
 
 
-def save(model: Method, path: str | os.PathLike[str]) -> None:
-    """Write the settings, the training ratings and every learned field."""
-    ratings = model.ratings_
-    fields = {
-        name: value
-        for name, value in vars(model).items()
-        if name.endswith("_") and name not in REBUILT_ON_LOAD
-    } | {"by_user": ratings.by_user, "timestamps": ratings.timestamps}
+class Saved(NamedTuple):
+    """What a file holds."""
+
+    method: str
+    class_name: str | None  # of a method from outside rankcf; it is compared, never imported
+    settings: dict[str, Any]
+    ratings: Ratings
+    learned: dict[str, Any]
+    version: int = FORMAT_VERSION
+
+
+def write(saved: Saved, path: str | os.PathLike[str]) -> None:
+    ratings = saved.ratings
     arrays: dict[str, Any] = {}
     header: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "rankcf": __version__,
-        "method": model.name,
-        "settings": model.settings,
+        "method": saved.method,
+        "class": saved.class_name,
+        "settings": {name: _as_json(name, value) for name, value in saved.settings.items()},
         "data": ratings.name,
         "users": ratings.users.values.to_list(),
         "items": ratings.items.values.to_list(),
@@ -47,19 +50,40 @@ def save(model: Method, path: str | os.PathLike[str]) -> None:
         "values": {},
         "arrays": [],
         "rows": [],
+        "sparse": {},
     }
-    for name, value in fields.items():
+    fields: dict[str, Any] = {"by_user": ratings.by_user, "timestamps": ratings.timestamps}
+    for name, value in (saved.learned | fields).items():
+        if sparse.issparse(value):
+            header["sparse"][name] = [type(value).__name__, value.shape]
+            matrix = value.tocsr()
+            value = Rows(matrix.indptr, matrix.indices, matrix.data)
         if isinstance(value, Rows):
             header["rows"].append(name)
             arrays |= {f"{name}.{part}": array for part, array in value._asdict().items()}
-        elif isinstance(value, np.ndarray):
+        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             header["arrays"].append(name)
             arrays[name] = value
         else:
-            header["values"][name] = value
-    arrays[HEADER] = np.frombuffer(json.dumps(header, default=np.generic.item).encode(), np.uint8)
+            header["values"][name] = _as_json(name, value)
+    arrays[HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
+
+
+def _as_json(name: str, value: Any) -> Any:
+    """Only what JSON gives back unchanged, tuples aside."""
+    if isinstance(value, list | tuple):
+        return [_as_json(name, one) for one in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _as_json(name, one) for key, one in value.items()}
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float | None):
+        raise RankCFError(
+            f"Cannot save {name}, which holds a {type(value).__name__}. A field may be an array "
+            "of numbers, a sparse matrix, Rows, or JSON values with text as keys."
+        )
+    return value
 
 
 def looks_like_model(path: str | os.PathLike[str]) -> bool:
@@ -71,8 +95,7 @@ def looks_like_model(path: str | os.PathLike[str]) -> bool:
     return start.startswith(b"PK") and b".npy" in start
 
 
-def load(path: str | os.PathLike[str]) -> Method:
-    """A fitted model from a file that `save` wrote."""
+def read(path: str | os.PathLike[str]) -> Saved:
     file = Path(path).expanduser()
     if not file.is_file():
         raise RankCFError(f"There is no model file at {path}.")
@@ -80,36 +103,39 @@ def load(path: str | os.PathLike[str]) -> Method:
         raise RankCFError(f"{path} is not a rankcf model.")
     try:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-            if HEADER not in archive:
-                raise RankCFError(f"{path} is not a rankcf model.")
-            header = json.loads(archive[HEADER].tobytes())
-            if header["format_version"] > FORMAT_VERSION:
-                raise RankCFError(
-                    f"{path} is in model format {header['format_version']}, newer than the "
-                    f"{FORMAT_VERSION} that this rankcf reads. Upgrade rankcf."
-                )
-            return _rebuild(header, archive)
-    except RankCFError:
+            header = json.loads(archive[HEADER].tobytes()) if HEADER in archive else None
+            if header is not None and header["format_version"] <= FORMAT_VERSION:
+                return _unpack(SINCE_VERSION_1 | header, archive)
+    except MemoryError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds on a damaged archive
         raise RankCFError(f"{path} is a truncated or damaged model ({error}).") from error
+    if header is None:
+        raise RankCFError(f"{path} is not a rankcf model.")
+    raise RankCFError(
+        f"{path} is in model format {header['format_version']}, newer than the "
+        f"{FORMAT_VERSION} that this rankcf reads. Upgrade rankcf."
+    )
 
 
-def _rebuild(header: dict[str, Any], archive: Any) -> Method:
+def _unpack(header: dict[str, Any], archive: Any) -> Saved:
     fields = header["values"] | {name: archive[name] for name in header["arrays"]}
     for name in header["rows"]:
         fields[name] = Rows(*(archive[f"{name}.{part}"] for part in Rows._fields))
+    for name, (kind, shape) in header["sparse"].items():
+        layout, _, flavour = kind.partition("_")
+        build = sparse.csr_matrix if flavour == "matrix" else sparse.csr_array
+        matrix = build(fields[name][::-1], shape)
+        matrix.check_format()
+        fields[name] = matrix.asformat(layout)
     ratings = Ratings(
         Ids(pl.Series(header["users"])),
         Ids(pl.Series(header["items"])),
         fields.pop("by_user"),
         fields.pop("timestamps"),
-        header["titles"],
+        dict(header["titles"]),
         header["data"],
     )
-    model = make_method(header["method"], **header["settings"])
-    model.check_settings()
-    model._attach(ratings)
-    model.train_.matrix().check_format()  # kernels do not check their indices
-    vars(model).update({name: value for name, value in fields.items() if name.endswith("_")})
-    return model
+    learned = {name: value for name, value in fields.items() if name.endswith("_")}
+    about = str(header["method"]), header["class"], dict(header["settings"])
+    return Saved(*about, ratings, learned, header["format_version"])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from rankcf.compute.top_k import tie_ranks
 from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Positions, Rows
@@ -31,7 +32,7 @@ class Scale(NamedTuple):
 
     def to_values(self, ratings: Floats) -> Floats:
         if self == Scale():
-            return ratings
+            return ratings.copy()
         # Rounding makes a multiple of the same ratings give exactly the same values.
         return np.round((ratings - self.offset) / self.slope, 10)
 
@@ -68,9 +69,11 @@ class Training:
 
     @classmethod
     def of(cls, ratings: Ratings, scale: Scale) -> "Training":
-        by_user = ratings.by_user._replace(values=scale.to_values(ratings.by_user.values))
+        """On arrays of its own, so that no method can change what the next one is given."""
+        starts, items, values = ratings.by_user
+        by_user = Rows(starts.copy(), items.copy(), scale.to_values(values))
         item_keys = mix(np.append(ratings.items.hashes, np.uint64(0)))
-        return cls(by_user, ratings.users.hashes, item_keys)
+        return cls(by_user, ratings.users.hashes.copy(), item_keys)
 
     @property
     def n_users(self) -> int:
@@ -99,6 +102,11 @@ class Training:
     def by_popularity(self) -> Positions:
         """The real items, most rated first; ties fall by hash."""
         return np.lexsort((self.item_keys[:-1], -self.item_counts[:-1])).astype(np.int32)
+
+    @cached_property
+    def user_ranks(self) -> NDArray[np.int32]:
+        """An order of the users that owes nothing to their ids, to settle ties."""
+        return tie_ranks(self.user_keys)
 
     @cached_property
     def user_means(self) -> Floats:

@@ -2,8 +2,9 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,9 @@ from rankcf.files import atomic_path
 from rankcf.report import tables
 
 
-def html_report(comparison: Comparison, ratings: Ratings) -> str:
+def html_report(
+    comparison: Comparison, ratings: Ratings, columns: Sequence[str] | None = None
+) -> str:
     """One page with nothing to fetch: data profile, table and plots."""
     import jinja2
 
@@ -29,29 +32,22 @@ def html_report(comparison: Comparison, ratings: Ratings) -> str:
         "profile": plots.data_profile(ratings),
         "leads": plots.leads(comparison),
         "times": plots.accuracy_against_time(comparison),
-    }
+    } | ({"sweep": plots.sweep(comparison)} if comparison.sweeps else {})
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         record=comparison.record,
         data=comparison.record["data"],
         title=comparison.title,
         most_rated=pl.DataFrame({"most rated": titles, "ratings": counts[top]}),
-        summary=tables.summary(comparison),
+        summary=tables.summary(comparison, columns=columns),
         notes=tables.footnotes(comparison),
-        **{name: b64encode(plots.png(canvas)).decode() for name, canvas in figures.items()},
+        **{name: b64encode(plots.image(canvas)).decode() for name, canvas in figures.items()},
     )
 
 
-def _csv(comparison: Comparison) -> str:
-    return to_csv(comparison.table().with_columns(protocol=pl.lit(comparison.title)))
-
-
-TEXT: dict[str, Callable[[Comparison], str]] = {
-    ".md": tables.to_markdown,
-    ".tex": tables.to_latex,
-    ".csv": _csv,
-}
-ENDINGS = (*TEXT, ".json", ".html", ".png")
+PICTURES = (".png", ".pdf", ".svg")
+ENDINGS = (".md", ".tex", ".csv", ".json", ".html", *PICTURES)
+PLOTS = ("time", "leads", "sweep", "profile")
 
 
 def check_ending(path: str | os.PathLike[str]) -> str:
@@ -61,18 +57,47 @@ def check_ending(path: str | os.PathLike[str]) -> str:
     return ending
 
 
-def export(comparison: Comparison, ratings: Ratings, path: str | os.PathLike[str]) -> None:
-    """.md, .tex, .csv: the table. .json: the record. .html: the report. .png: the time plot."""
+def export(
+    comparison: Comparison,
+    ratings: Ratings,
+    path: str | os.PathLike[str],
+    *,
+    plot: str | None = None,
+    columns: Sequence[str] | None = None,
+    caption: str | None = None,
+    label: str | None = None,
+) -> None:
+    """Write the table (.md, .tex, .csv), the record (.json), the report (.html) or a plot.
+
+    A plot is .png, .pdf or .svg, and `plot` is "time", "leads", "sweep" or "profile": by default
+    a sweep's curve, or else accuracy against time. `columns` chooses a table's columns, and
+    `caption` and `label` are for LaTeX. CSV always has every column.
+    """
     ending = check_ending(path)
     if ending == ".json":
         comparison.save(path)
         return
-    if ending == ".png":
-        from rankcf.report import plots
-
-        content = plots.png(plots.accuracy_against_time(comparison))
+    texts = {
+        ".md": lambda: tables.to_markdown(comparison, columns),
+        ".tex": lambda: tables.to_latex(comparison, columns, caption, label),
+        ".csv": lambda: to_csv(comparison.table().with_columns(protocol=pl.lit(comparison.title))),
+        ".html": lambda: html_report(comparison, ratings, columns),
+    }
+    if ending in texts:
+        content = texts[ending]().encode()
     else:
-        text = html_report(comparison, ratings) if ending == ".html" else TEXT[ending](comparison)
-        content = text.encode()
+        content = _picture(comparison, ratings, plot, ending[1:])
     with atomic_path(path) as scratch:
         scratch.write_bytes(content)
+
+
+def _picture(comparison: Comparison, ratings: Ratings, plot: str | None, kind: str) -> bytes:
+    from rankcf.report import plots
+
+    plot = plot or ("sweep" if comparison.sweeps else "time")
+    if plot not in PLOTS:
+        raise unknown_name("plot", plot, PLOTS)
+    if plot == "profile":
+        return plots.image(plots.data_profile(ratings), kind)
+    draw: Any = {"time": plots.accuracy_against_time, "leads": plots.leads, "sweep": plots.sweep}
+    return plots.image(draw[plot](comparison), kind)

@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import warnings
 from typing import Any
 
 import polars as pl
@@ -10,6 +11,7 @@ from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from rankcf import progress
+from rankcf.errors import DataWarning
 from rankcf.experiments.comparison import Comparison
 from rankcf.paths import project_root
 from rankcf.report import plots, tables
@@ -18,7 +20,19 @@ from rankcf.report import plots, tables
 progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
 
 
-def say(text: str) -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:
+    """A warning about the data belongs on the page, without the path of the cell's file."""
+    if not issubclass(category, DataWarning):
+        _usual_warning(message, category, *where)
+        return
+    display(Markdown(f"*Note: {tables.markdown_text(str(message))}*"))
+    progress.log(f"Note: {message}")
+
+
+_usual_warning, warnings.showwarning = warnings.showwarning, _show_warning  # type: ignore[assignment]
+
+
+def show_text(text: str) -> None:
     """Prose whose numbers come from the computation."""
     display(Markdown(inspect.cleandoc(text)))
 
@@ -31,7 +45,7 @@ def table(rows: Any, digits: int = 3) -> None:
 
 def show(canvas: Figure, alt: str) -> None:
     """A figure, with a description for those who cannot see it."""
-    display(Image(plots.png(canvas), alt=alt))
+    display(Image(plots.image(canvas), alt=alt))
 
 
 def source(*functions: Any) -> None:
@@ -51,4 +65,4 @@ def results(comparison: Comparison) -> None:
     Times are left out, and so is the fourth decimal, which can differ between processors.
     """
     frame = tables.summary(comparison, digits=3)
-    say(f"*{tables.markdown_text(comparison.title)}*\n\n{tables.markdown(frame[:, :4])}")
+    show_text(f"*{tables.markdown_text(comparison.title)}*\n\n{tables.markdown(frame[:, :4])}")

@@ -1,14 +1,19 @@
 """One plot style, in which a method keeps its colour and marker, and the standard plots."""
 
 import io
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from rankcf.data.ratings import Ratings
+from rankcf.errors import RankCFError
 from rankcf.experiments.comparison import Comparison
 
 # Okabe and Ito's and Paul Tol's palettes. There are more methods than colours that everyone can
@@ -72,10 +77,18 @@ def log_axis(axis: Any) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def png(canvas: Figure) -> bytes:
+def image(canvas: Figure, kind: str = "png") -> bytes:
+    """PNG, PDF or SVG, with no date in it, and in PDF the fonts that publishers ask for."""
+    undated: Any = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
     buffer = io.BytesIO()
-    canvas.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "rankcf"}):
+        canvas.savefig(buffer, format=kind, dpi=130, metadata=undated[kind])
     return buffer.getvalue()
+
+
+def legend(canvas: Figure) -> None:
+    for text in canvas.legend(loc="outside right upper", frameon=False, fontsize=8).texts:
+        text.set_parse_math(False)
 
 
 def draw_leads(axes: Axes, comparison: Comparison, labels: list[str]) -> None:
@@ -108,9 +121,15 @@ def leads(comparison: Comparison) -> Figure:
 
 def accuracy_against_time(comparison: Comparison, labels: list[str] | None = None) -> Figure:
     canvas, axes = figure(height=4)
+    dashes, markers = cycle(["--", ":", "-."]), cycle("os^Dv")
     for label in labels or [one for one in comparison.labels if one != "random"]:
+        if "fit_seconds" not in comparison.entry(label)["metrics"]:
+            style = {"color": DARK, "linestyle": next(dashes), "linewidth": 1}
+            axes.axhline(comparison.mean(label), label=f"{label} (not timed)", **style)
+            continue
         seconds = comparison.mean(label, "fit_seconds") + comparison.mean(label, "predict_seconds")
         own, style = comparison.contrast({label: 1}), look(comparison.entry(label)["method"])
+        style |= {"marker": next(markers)} if style["color"] == DARK else {}
         style |= {"markerfacecolor": "white"} if label.endswith("shortlist") else {}
         axes.errorbar(
             max(seconds, 1e-3),
@@ -125,8 +144,43 @@ def accuracy_against_time(comparison: Comparison, labels: list[str] | None = Non
     axes.set(
         xlabel="seconds to fit and predict", ylabel=f"{comparison.headline}, with 95% interval"
     )
-    for text in canvas.legend(loc="outside right upper", frameon=False, fontsize=8).texts:
-        text.set_parse_math(False)
+    legend(canvas)
+    return canvas
+
+
+def sweep(comparison: Comparison) -> Figure:
+    """The headline against the swept setting: a panel a setting, and a curve a method."""
+    panels: dict[str, dict[str, list[tuple[Any, dict[str, Any]]]]] = {}
+    for entry in comparison.sweeps:
+        (setting, value), *others = entry["swept"].items()
+        series = " ".join([entry["series"], *(f"{name}={one}" for name, one in others)])
+        panels.setdefault(setting, {}).setdefault(series, []).append((value, entry))
+    if not panels:
+        raise RankCFError("There is no sweep to plot: give a setting several values.")
+    canvas, grid = figure(len(panels), sharey=True, squeeze=False)
+    baseline = comparison.result["baseline"]
+    for axes, (setting, curves) in zip(grid.flat, panels.items(), strict=True):
+        values = [value for points in curves.values() for value, _ in points]
+        is_numeric = all(type(value) in (int, float) for value in values)
+        dashes: dict[str, Iterator[str]] = defaultdict(lambda: cycle(["-", "--", ":", "-."]))
+        for series, points in curves.items():
+            points = sorted(points, key=lambda point: point[0]) if is_numeric else points
+            leads = [comparison.difference(entry["label"], baseline) for _, entry in points]
+            method = points[0][1]["method"]
+            axes.errorbar(
+                [value if is_numeric else str(value) for value, _ in points],
+                [lead.value for lead in leads],
+                [lead.high - lead.value for lead in leads],
+                label=series, linewidth=1, linestyle=next(dashes[method]), **look(method),
+            )  # fmt: skip
+        if is_numeric and 0 < 8 * min(values) <= max(values):
+            log_axis(axes.xaxis)
+        if is_numeric and len(set(values)) <= 8:
+            axes.set_xticks(sorted(set(values)))
+        axes.axhline(0, color=GREY, linewidth=1)
+        axes.set_xlabel(setting, parse_math=False)
+    grid[0, 0].set_ylabel(f"{comparison.headline} above {baseline} (95% interval)")
+    legend(canvas)
     return canvas
 
 

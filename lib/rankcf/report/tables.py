@@ -1,6 +1,7 @@
 """A comparison as a table for people: Markdown, LaTeX or the terminal. Text stays text."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -9,12 +10,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rankcf.errors import RankCFError, unknown_name
+from rankcf.evaluation.protocols import Protocol
 from rankcf.experiments.comparison import Comparison
 
-OTHER_METRICS = {
-    "ndcg@10": ("ndcg@1", "precision@5", "map@10"),
-    "precision@10": ("ndcg@10", "recall@10", "coverage@10"),
-}
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"} | {"±": r"$\pm$", "[": "{[}", "]": "{]}"}
@@ -24,26 +23,47 @@ def p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def summary(comparison: Comparison, digits: int = 4) -> pl.DataFrame:
-    """The main columns, formatted, best first."""
+def summary(
+    comparison: Comparison, digits: int = 4, columns: Sequence[str] | None = None
+) -> pl.DataFrame:
+    """The main columns or the chosen ones, formatted, best first."""
     headline, baseline, rows = comparison.headline, comparison.result["baseline"], []
+    metrics = [name for name in comparison.entry(baseline)["metrics"] if "@" in name]
     for row in comparison.table().sort(headline, descending=True, maintain_order=True).to_dicts():
         margin = max(row["high"] - row[headline], row[headline] - row["low"])
+        lead = "" if row["method"] == baseline else f"{row['vs_baseline']:+.{digits}f}"
         rows.append(
-            {
+            {name: cell(row[name], digits) for name in metrics}
+            | {
                 "method": row["method"],
                 headline: f"{row[headline]:.{digits}f} ±{margin:.{digits}f}",
-                f"vs {baseline}": ""
-                if row["method"] == baseline
-                else f"{row['vs_baseline']:+.{digits}f}",
+                f"vs {baseline}": lead,
                 "p": p_value(row["p_vs_baseline"]),
                 "p vs best": p_value(row["p_vs_best"]),
-                **{name: f"{row[name]:.{digits}f}" for name in OTHER_METRICS[headline]},
-                "fit s": f"{row['fit_seconds']:.2f}",
-                "predict s": f"{row['predict_seconds']:.2f}",
+                "fit s": cell(row["fit_seconds"], 2),
+                "predict s": cell(row["predict_seconds"], 2),
             }
         )
-    return pl.DataFrame(rows)
+    usual = [headline, f"vs {baseline}", "p", "p vs best", *_other_metrics(comparison)]
+    chosen = ["method", *(columns or [*usual, "fit s", "predict s"])]
+    for name in set(chosen) - set(rows[0]):
+        raise unknown_name("table column", name, rows[0])
+    return pl.DataFrame(rows).select(*dict.fromkeys(chosen))
+
+
+def _other_metrics(comparison: Comparison) -> list[str]:
+    (metric, k), cutoffs = (
+        comparison.headline.split("@"),
+        comparison.result["protocol"].get("cutoffs"),
+    )
+    at_others = [f"{metric}@{other}" for other in cutoffs or ()]
+    if metric == "precision":
+        return [*at_others, f"ndcg@{k}", f"recall@{k}", f"coverage@{k}"]
+    return (
+        [*at_others, f"precision@{k}", f"map@{k}"]
+        if cutoffs
+        else ["ndcg@1", "precision@5", "map@10"]
+    )
 
 
 def footnotes(comparison: Comparison) -> list[str]:
@@ -51,10 +71,12 @@ def footnotes(comparison: Comparison) -> list[str]:
         "± is a 95% interval over users. p is from a paired t-test over users, Holm-corrected for "
         "all pairs. Fit time includes similarity and neighbour search, and excludes compiling."
     )
-    if "relevant_from" in comparison.record:
-        legend += (
-            f" For precision and MAP, a hit is {comparison.record['relevant_from']:g} or more."
-        )
+    lowest = comparison.record.get("relevant_from")
+    if comparison.headline.startswith("precision"):
+        rated = "" if lowest is None else f" rated {lowest:g} or more"
+        legend += f" A hit is any held-out item{rated}, and NDCG's ideal list holds only those."
+    elif lowest is not None:
+        legend += f" For precision and MAP, a hit is {lowest:g} or more."
     tuned = [
         f"{entry['label']} tuned to: {'; '.join(format_settings(one) for one in entry['tuned'])}."
         for entry in comparison.result["entries"]
@@ -88,25 +110,49 @@ def markdown(frame: pl.DataFrame, digits: int = 4) -> str:
     return "\n".join([lines[0], rule, *lines[1:]])
 
 
-def to_markdown(comparison: Comparison) -> str:
-    parts = [markdown_text(comparison.title), markdown(summary(comparison))]
+def to_markdown(comparison: Comparison, columns: Sequence[str] | None = None) -> str:
+    parts = [markdown_text(comparison.title), markdown(summary(comparison, columns=columns))]
     return "\n\n".join([*parts, *map(markdown_text, footnotes(comparison))]) + "\n"
 
 
-def to_latex(comparison: Comparison) -> str:
-    """A table environment that needs the booktabs package."""
+def to_latex(
+    comparison: Comparison,
+    columns: Sequence[str] | None = None,
+    caption: str | None = None,
+    label: str | None = None,
+) -> str:
+    """A table environment that needs the booktabs package, with each metric's best in bold."""
 
     def text(value: str) -> str:
         return "".join(LATEX.get(character, character) for character in cell(value))
 
-    frame = summary(comparison)
-    header, *rows = (
-        " & ".join(map(text, row)) + r" \\" for row in [frame.columns, *frame.iter_rows()]
-    )
-    caption = text(" ".join([f"{comparison.title}.", *footnotes(comparison)]))
+    def texts(column: pl.Series) -> list[str]:
+        figures = column.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
+        is_best = figures.eq_missing(figures.max() if "@" in column.name else -1)
+        marked = zip(map(text, column), is_best, strict=True)
+        return [text(column.name), *(rf"\textbf{{{one}}}" if best else one for one, best in marked)]
+
+    frame, label = summary(comparison, columns=columns), check_label(label or "tab:comparison")
+    header, *rows = (" & ".join(row) + r" \\" for row in zip(*map(texts, frame), strict=True))
+    caption = text(caption or " ".join([f"{comparison.title}.", *footnotes(comparison)]))
     lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
+    lines += [rf"\label{{{label}}}"]
     lines += [rf"\begin{{tabular}}{{l{'r' * (frame.width - 1)}}}", r"\toprule", header, r"\midrule"]
     return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+def check_choices(protocol: Protocol, columns: Sequence[str] | None, label: str | None) -> None:
+    """Refuse before a run what its table could not show."""
+    known = ["method", *protocol.metric_names, f"vs {protocol.baseline}", "p", "p vs best"]
+    for name in set(columns or ()) - {*known, "fit s", "predict s"}:
+        raise unknown_name("table column", name, [*known, "fit s", "predict s"])
+    check_label(label or "none")
+
+
+def check_label(label: str) -> str:
+    if not re.fullmatch(r"[\w:.\-/]+", label):
+        raise RankCFError(f"A LaTeX label may hold letters, digits and :.-_/ only, not {label!r}.")
+    return label
 
 
 def print_table(frame: pl.DataFrame, title: str = "", notes: list[str] | None = None) -> None:
@@ -127,8 +173,8 @@ def print_table(frame: pl.DataFrame, title: str = "", notes: list[str] | None = 
         console.print(part)
 
 
-def print_comparison(comparison: Comparison) -> None:
-    print_table(summary(comparison), comparison.title, footnotes(comparison))
+def print_comparison(comparison: Comparison, columns: Sequence[str] | None = None) -> None:
+    print_table(summary(comparison, columns=columns), comparison.title, footnotes(comparison))
 
 
 def _is_numbers(column: pl.Series) -> bool:

@@ -1,8 +1,8 @@
 """Any table of users and items, as a frame with a `line` number and one column for each role."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,22 @@ from rankcf.data.readers import cells, values
 from rankcf.data.readers.columns import NoLayoutError, read_header
 from rankcf.data.readers.layout import Layout, find_layout
 from rankcf.data.readers.locate import File
+from rankcf.data.readers.options import Options
 from rankcf.errors import RankCFError, unknown_name
 
 Table = tuple[pl.DataFrame, tuple[str, ...]]  # and notes on how it was read
 
 
-@dataclass(frozen=True)
-class Options:
-    """What a caller may say when a file does not."""
+ROLES = ("user", "item", "rating", "timestamp", "title")
 
-    columns: Mapping[str, str] = field(default_factory=dict)  # role: name, or number from 1
-    decimal: str | None = None
-    day_first: bool | None = None
-    sheet: str | None = None
 
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise RankCFError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except RankCFError as error:
+        raise type(error)(f"{name}: {error}") from None
 
 
 def read_file(file: File, roles: Sequence[str], options: Options) -> Table:
@@ -166,3 +165,25 @@ def _convert(frame: pl.DataFrame, options: Options, from_text: bool) -> pl.DataF
             column = column if whole.null_count() else whole
         converted.append(column)
     return pl.DataFrame(converted)
+
+
+def times_of(frame: pl.DataFrame, options: Options) -> pl.Series | None:
+    if "rival" in frame.columns:
+        raise RankCFError(
+            "several columns could be the time of a rating. Name one with "
+            "--column timestamp=NAME (in Python: timestamp='NAME')."
+        )
+    if "timestamp" not in frame.columns:
+        return None
+    lines = frame.to_series(0)
+    times = values.parse_times(frame["timestamp"], lines, options.day_first)
+    return values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times
+
+
+def titles_of(frame: pl.DataFrame) -> dict[str, str]:
+    if "title" not in frame.columns:
+        return {}
+    named = frame.select("item", "title").cast(pl.String).filter(pl.col("title") != "")
+    if named.n_unique() > 1.2 * named["item"].n_unique():  # they are reviews' headings
+        return {}
+    return dict(named.group_by("item").agg(pl.col("title").min()).iter_rows())

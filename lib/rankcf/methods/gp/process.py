@@ -7,7 +7,7 @@ The kernel is loadings @ loadings' + local + diag(noise). Its low-rank part is n
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.methods.parallel import summing_kernel
+from rankcf.compute.kernels import summing_kernel
 
 TOLERANCE = 1e-3
 

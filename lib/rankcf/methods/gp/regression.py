@@ -8,13 +8,14 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankcf.compute.linalg import pair_dots
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
+from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.explanation import Parts
 from rankcf.methods.gp import habits, process
 from rankcf.methods.gp.tastes import Side, first_guess, fit_tastes
-from rankcf.methods.linear import co_occurrence, pair_dots
-from rankcf.methods.settings import Count, Seed, Span
+from rankcf.methods.settings import Count, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 HABITS = 48
@@ -32,12 +33,23 @@ class GaussianProcess(Method):
     head: Count = 4096
     seed: Seed = 0
 
+    gain_units_: list[float] = learned()  # the gains' mean and spread
+    habits_: Floats = learned()  # items by the leading vectors of who rated what
+    habit_strengths_: Floats = learned()  # their singular values
+    user_units_: list[float] = learned()  # what standardises a user's habits
+    prior_: Floats = learned()  # from those habits to the prior mean of their vector
+    loadings_: Floats = learned()  # items by factors: the low-rank part of the kernel
+    item_biases_: Floats = learned()
+    item_variances_: Floats = learned()  # of the biases
+    noise_: float = learned()  # the variance of a rating
+    user_precisions_: Floats = learned()  # how far each user's ratings are trusted
+
     def regression(
         self, ratings: Mapping[Any, float], items: Iterable[Any]
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """A new user's problem in full: prior mean and kernel over their rated items and then
         `items`, and the rated items' noise and targets."""
-        user, wanted = self._new_user(ratings), self._find_items([*ratings, *items])
+        user, wanted = self._new_user(ratings).profiles, self._find_items([*ratings, *items])
         rated, prior, _, noise = next(self._regressions(user))
         own = np.searchsorted(rated, wanted[: len(ratings)])
         places, loadings = self._head[1][wanted], self.loadings_[wanted]

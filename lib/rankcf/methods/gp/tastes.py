@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankcf import progress
+from rankcf.compute.kernels import kernel
+from rankcf.compute.linalg import add_rows, invert
+from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.linear import add_rows
-from rankcf.methods.parallel import kernel, map_blocks
 from rankcf.methods.training import Training
 
 NOISE_PRIOR_RATINGS = 20  # a user's own noise level counts once they have about this many
@@ -126,7 +127,7 @@ def _posteriors(
             target[i] = with_y[row, i] - gram[i, size]
             for j in range(size):
                 covariance[i, j] = weights[row] * gram[i, j] + prior_precision[i, j]
-        _invert(covariance)
+        invert(covariance)
         for i in range(size):
             means[row, i] = 0.0
             for j in range(size):
@@ -151,19 +152,3 @@ def _posteriors(
         moments[row, at], moments[row, at + 1] = 1.0, means[row, bias]
         moments[row, at + 2] = covariance[bias, bias]
     return errors, total
-
-
-@kernel
-def _invert(matrix: NDArray) -> None:
-    """Gauss-Jordan in place; a positive definite matrix needs no pivoting."""
-    pivot_row = np.empty(len(matrix))
-    for k in range(len(matrix)):
-        scale, matrix[k, k] = 1 / matrix[k, k], 1.0
-        for j in range(len(matrix)):
-            pivot_row[j] = matrix[k, j] * scale
-        for i in range(len(matrix)):
-            factor, matrix[i, k] = matrix[i, k], 0.0
-            for j in range(len(matrix)):
-                matrix[i, j] -= factor * pivot_row[j]
-        for j in range(len(matrix)):
-            matrix[k, j] = pivot_row[j]

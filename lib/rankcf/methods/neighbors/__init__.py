@@ -1,8 +1,10 @@
-"""User-based neighbourhood methods: compare users, keep the closest, combine their votes.
+"""Neighbourhood methods: compare users or items, keep the closest, combine their ratings.
 
-search     chooses a kernel for each user and keeps the top k (`strongest`)
-counted    similarities from rating-by-rating count tables: the fast path
-gathered   similarities from lists of co-ratings: sparse or continuous data, ListCF's k > 1
-terms      VSRank's weighted preference terms
-ballots    the neighbours' ratings of the candidates, which the aggregations read
+model         the user-based model, of which PointCF, EigenRank, VSRank and ListCF are settings
+search        each user's top k, by blocks of users
+similarity    chooses among the next three
+count_tables  similarities from rating-by-rating counts: the fast path
+co_rated      similarities from the co-ratings themselves: sparse or continuous data, and IBCF
+terms         VSRank's weighted preference terms
+votes         the neighbours' ratings of the candidates, which `pairwise` and `listwise` order
 """

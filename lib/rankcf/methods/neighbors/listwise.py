@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rankcf.compute.kernels import kernel
 from rankcf.data.rows import Rows
-from rankcf.methods.neighbors.ballots import Ballots
-from rankcf.methods.parallel import kernel
+from rankcf.methods.neighbors.votes import Votes
 
 START, FLOOR, TOLERANCE = np.e**3, np.e, 1e-4
 TINY = 1e-100
@@ -53,17 +53,17 @@ def _targets(
 
 @kernel
 def descend(
-    ballots: Ballots, by_voter: Rows, row: int, k: int, step: float, steps: int, explained: int
+    votes: Votes, by_voter: Rows, row: int, k: int, step: float, steps: int, explained: int
 ) -> tuple[NDArray, NDArray]:
     """One user's candidates' shares, and each voter's part in the share of one candidate.
 
     A `step` of 0 gives each phi the step that would zero its own gradient. That is the classic
     minorise-maximise update for such models, which cannot overshoot.
     """
-    n = ballots.list_starts[row + 1] - ballots.list_starts[row]
-    first, stop = ballots.voter_starts[row], ballots.voter_starts[row + 1]
+    n = votes.list_starts[row + 1] - votes.list_starts[row]
+    first, stop = votes.voter_starts[row], votes.voter_starts[row + 1]
     k = max(min(k, n), 1)
-    weights = ballots.weights[first:stop]
+    weights = votes.weights[first:stop]
     voters, prefixes, chances = _targets(by_voter, first, stop, n, k)
     phi, wanted, gradient = np.full(n**k, START), np.zeros(n**k), np.zeros(n**k)
     totals, pulls = np.empty(len(weights)), np.zeros(len(weights))
@@ -105,11 +105,11 @@ def descend(
 
 
 @kernel
-def listwise_scores(ballots: Ballots, by_voter: Rows, k: int, step: float, steps: int) -> NDArray:
+def listwise_scores(votes: Votes, by_voter: Rows, k: int, step: float, steps: int) -> NDArray:
     """Each candidate's probability of first place."""
-    scores = np.empty(len(ballots.lots))
-    for row in range(len(ballots.list_starts) - 1):
-        shares, _ = descend(ballots, by_voter, row, k, step, steps, np.int64(-1))
+    scores = np.empty(len(votes.tie_breakers))
+    for row in range(len(votes.list_starts) - 1):
+        shares, _ = descend(votes, by_voter, row, k, step, steps, np.int64(-1))
         for a in range(len(shares)):
-            scores[ballots.list_starts[row] + a] = shares[a]
+            scores[votes.list_starts[row] + a] = shares[a]
     return scores

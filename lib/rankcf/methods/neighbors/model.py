@@ -8,16 +8,22 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 import polars as pl
 
-from rankcf.data.rows import Floats, Rows, offsets
+from rankcf.data.rows import Floats, Positions, Rows, offsets
 from rankcf.errors import TooLargeError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.lists import lots
-from rankcf.methods.neighbors import ballots, listwise, pairwise
-from rankcf.methods.neighbors.ballots import CROWD, Ballots
+from rankcf.methods.lists.ordering import tie_breakers
+from rankcf.methods.lists.shortlist import shortlist
+from rankcf.methods.neighbors import listwise, pairwise
 from rankcf.methods.neighbors.search import NeighborSearch
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span
-from rankcf.methods.shortlist import shortlist
+from rankcf.methods.neighbors.votes import (
+    CROWD,
+    Votes,
+    collect_votes,
+    predicted_ratings,
+    votes_by_voter,
+)
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 Similarity = Literal[
@@ -78,6 +84,9 @@ class Neighborhood(Method):
     step: NonNegative = 0.0
     steps: Count = 10
 
+    neighbors_: Rows = learned()  # similar users and their weights, for the users searched so far
+    row_of_user_: Positions = learned()  # in `neighbors_`, or -1
+
     @property
     def predicts_ratings(self) -> bool:  # type: ignore[override]
         return self.aggregation == "mean"
@@ -92,16 +101,16 @@ class Neighborhood(Method):
 
     def similarities(self, user: Any) -> pl.DataFrame:
         """The user's similarity to everyone who shares an item, before overlap weighting."""
-        self._search.comparer.get_ready()
-        profile = self._find_users([user])[1]
-        others, similarity, shared = next(self._search.comparer.compare(profile))
+        self._search.measure.get_ready()
+        profile = self._find_users([user]).profiles
+        others, similarity, shared = next(self._search.measure.compare(profile))
         columns = {"user": self.ratings_.users.take(others), "similarity": similarity}
         frame = pl.DataFrame(columns | {"shared": shared}).filter(pl.col("shared") > 0)
         return frame.sort("similarity", "user", descending=[True, False])
 
     def neighbors_of(self, user: Any) -> pl.DataFrame:
         """The user's neighbours and their weights, closest first."""
-        profile = self._find_users([user])[1]
+        profile = self._find_users([user]).profiles
         self._prepare(profile)
         others, weights = self._neighbors(profile).row(0)
         frame = pl.DataFrame({"user": self.ratings_.users.take(others), "weight": weights})
@@ -127,7 +136,7 @@ class Neighborhood(Method):
         self.row_of_user_ = np.full(train.n_users, -1, np.int32)
 
     def _is_quick_for_everyone(self) -> bool:
-        return self._search.comparer.seconds(self.train_.by_user) < EAGER_SECONDS
+        return self._search.measure.seconds(self.train_.by_user) < EAGER_SECONDS
 
     def _prepare(self, users: Profiles, client: Any = None) -> None:
         waiting = np.flatnonzero((users.users >= 0) & (self.row_of_user_[users.users] < 0))
@@ -145,13 +154,13 @@ class Neighborhood(Method):
             return self._search.find(users)
         return self.neighbors_.take(self.row_of_user_[users.users])
 
-    def _ballots(self, users: Profiles, candidates: Rows) -> Ballots:
+    def _votes(self, users: Profiles, candidates: Rows) -> Votes:
         train, neighbors = self.train_, self._neighbors(users)
-        return ballots.collect(
+        return collect_votes(
             neighbors, candidates, train.by_item, train.n_users, self._crowd, self.prior
         )
 
-    def _voter_means(self, votes: Ballots) -> Floats:
+    def _voter_means(self, votes: Votes) -> Floats:
         return np.where(
             votes.voters == CROWD, self.train_.mean, self.train_.user_means[votes.voters]
         )
@@ -163,13 +172,11 @@ class Neighborhood(Method):
         self._refuse_long_lists(int(candidates.lengths.max()))
         if self.aggregation == "walk":
             return self._walk(users, candidates)
-        votes = self._ballots(users, candidates)
+        votes = self._votes(users, candidates)
         if self.aggregation == "mean":
-            scores = ballots.predicted_ratings(
-                votes, self._voter_means(votes), users.ratings.means()
-            )
+            scores = predicted_ratings(votes, self._voter_means(votes), users.ratings.means())
             return np.round(scores, 12)  # scores that are equal but for rounding must tie
-        by_voter = Rows(*ballots.by_voter(votes))
+        by_voter = Rows(*votes_by_voter(votes))
         if self.aggregation == "greedy":
             return pairwise.greedy_scores(votes, by_voter, self.vote == "sign", n)
         if self.aggregation == "schulze":
@@ -182,7 +189,7 @@ class Neighborhood(Method):
         """A candidate draws jumps with weight 1, and a rated item with e^(rating - own mean)."""
         rated = users.ratings
         user_of = rated.row_of_entry()
-        drawn = lots(users.keys[user_of], self.train_.item_keys[rated.columns])
+        drawn = tie_breakers(users.keys[user_of], self.train_.item_keys[rated.columns])
         order = np.lexsort((drawn, -rated.values, user_of))
         best = order[np.arange(len(order)) - rated.starts[user_of] < self.rated_in_walk]
         pull = np.exp(np.minimum(rated.values[best] - rated.means()[user_of[best]], 300))
@@ -190,8 +197,8 @@ class Neighborhood(Method):
         starts = offsets(candidates.lengths + np.minimum(rated.lengths, self.rated_in_walk))
         items = np.insert(candidates.columns, after, rated.columns[best])
         jumps = np.insert(np.ones(len(candidates.columns)), after, pull)
-        votes = self._ballots(users, Rows(starts, items, jumps))
-        by_voter = Rows(*ballots.by_voter(votes))
+        votes = self._votes(users, Rows(starts, items, jumps))
+        by_voter = Rows(*votes_by_voter(votes))
         shares = pairwise.walk_scores(votes, by_voter, self.vote == "sign", jumps, self.alpha)
         return np.round(np.delete(shares, after + np.arange(len(after))), 12)
 
@@ -206,7 +213,7 @@ class Neighborhood(Method):
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rivals = shortlist(self.train_, user, self.shortlist or 30).columns
         items = np.append(np.int32(item), rivals[rivals != item])
-        votes = self._ballots(
+        votes = self._votes(
             user, Rows(offsets(np.array([len(items)])), items, np.zeros(len(items)))
         )
         table, baseline = votes.dense(), []
@@ -214,7 +221,7 @@ class Neighborhood(Method):
             pulls = _shares(table[:, :1] - self._voter_means(votes)[:, None], votes.weights)
             baseline = [Parts("baseline", ["the user's mean rating"], user.ratings.means())]
         elif self.aggregation == "listwise":
-            by_voter = Rows(*ballots.by_voter(votes))
+            by_voter = Rows(*votes_by_voter(votes))
             shares, pulls = listwise.descend(
                 votes, by_voter, 0, self.top_k, self.step, self.steps, 0
             )

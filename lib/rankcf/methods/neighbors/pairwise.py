@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rankcf.compute.kernels import kernel
 from rankcf.data.rows import Rows
-from rankcf.methods.neighbors.ballots import Ballots
-from rankcf.methods.parallel import kernel
+from rankcf.methods.neighbors.votes import Votes
 
 
 @kernel
 def _preference_row(
-    ballots: Ballots, by_voter: Rows, firsts: NDArray, row: int, i: int, signs: bool,
+    votes: Votes, by_voter: Rows, firsts: NDArray, row: int, i: int, signs: bool,
     psi: NDArray, weight: NDArray,
 ) -> None:  # fmt: skip
     """psi[j] = how much the voters who rated both prefer candidate i to j.
@@ -19,11 +19,11 @@ def _preference_row(
     """
     for j in range(len(psi)):
         psi[j], weight[j] = 0.0, 0.0
-    candidate = ballots.list_starts[row] + i
-    for vote in range(ballots.vote_starts[candidate], ballots.vote_starts[candidate + 1]):
-        voter = ballots.voter_starts[row] + ballots.voter_of_vote[vote]
-        rating, similarity = ballots.ratings[vote], ballots.weights[voter]
-        for other in range(firsts[ballots.voter_of_vote[vote]], by_voter.starts[voter + 1]):
+    candidate = votes.list_starts[row] + i
+    for vote in range(votes.vote_starts[candidate], votes.vote_starts[candidate + 1]):
+        voter = votes.voter_starts[row] + votes.voter_of_vote[vote]
+        rating, similarity = votes.ratings[vote], votes.weights[voter]
+        for other in range(firsts[votes.voter_of_vote[vote]], by_voter.starts[voter + 1]):
             gap = rating - by_voter.values[np.uint64(other)]
             rival = np.uint32(by_voter.columns[np.uint64(other)])
             psi[rival] += similarity * (float((gap > 0) - (gap < 0)) if signs else gap)
@@ -33,52 +33,50 @@ def _preference_row(
 
 
 @kernel
-def greedy_scores(ballots: Ballots, by_voter: Rows, signs: bool, wanted: int) -> NDArray:
+def greedy_scores(votes: Votes, by_voter: Rows, signs: bool, wanted: int) -> NDArray:
     """The number of candidates left when each of the first `wanted` is taken; 0 for the rest.
 
     psi is antisymmetric, so a potential is twice a row's sum, and taking an item changes the
     others by its row. Rows are made when needed, so a whole catalogue needs no square matrix.
     """
-    scores = np.zeros(len(ballots.lots))
-    for row in range(len(ballots.list_starts) - 1):
-        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
+    scores = np.zeros(len(votes.tie_breakers))
+    for row in range(len(votes.list_starts) - 1):
+        first, n = votes.list_starts[row], votes.list_starts[row + 1] - votes.list_starts[row]
         potential, psi, weight = np.zeros(n), np.empty(n), np.empty(n)
-        voters = slice(ballots.voter_starts[row], ballots.voter_starts[row + 1])
+        voters = slice(votes.voter_starts[row], votes.voter_starts[row + 1])
         whole, onwards = by_voter.starts[voters], by_voter.starts[voters].copy()
         for i in range(n):
-            for vote in range(ballots.vote_starts[first + i], ballots.vote_starts[first + i + 1]):
-                onwards[ballots.voter_of_vote[vote]] += 1  # past i, so that each pair is met once
-            _preference_row(ballots, by_voter, onwards, row, i, signs, psi, weight)
+            for vote in range(votes.vote_starts[first + i], votes.vote_starts[first + i + 1]):
+                onwards[votes.voter_of_vote[vote]] += 1  # past i, so that each pair is met once
+            _preference_row(votes, by_voter, onwards, row, i, signs, psi, weight)
             for j in range(i + 1, n):
                 potential[i], potential[j] = potential[i] + psi[j], potential[j] - psi[j]
         for left in range(n, max(n - wanted, 0), -1):
             highest = -np.inf
             for i in range(n):
                 highest = max(highest, potential[i])
-            top, best_lot = n - 1, -1.0
+            top, best_draw = n - 1, -1.0
             for i in range(n):
-                if potential[i] >= highest - 1e-9 and ballots.lots[first + i] > best_lot:
-                    top, best_lot = i, ballots.lots[first + i]
+                if potential[i] >= highest - 1e-9 and votes.tie_breakers[first + i] > best_draw:
+                    top, best_draw = i, votes.tie_breakers[first + i]
             scores[first + top], potential[top] = left, -np.inf
-            _preference_row(ballots, by_voter, whole, row, top, signs, psi, weight)
+            _preference_row(votes, by_voter, whole, row, top, signs, psi, weight)
             for j in range(n):
                 potential[j] += psi[j]
     return scores
 
 
 @kernel
-def walk_scores(
-    ballots: Ballots, by_voter: Rows, signs: bool, jumps: NDArray, alpha: float
-) -> NDArray:
+def walk_scores(votes: Votes, by_voter: Rows, signs: bool, jumps: NDArray, alpha: float) -> NDArray:
     """The stationary distribution, by power iteration."""
-    scores = np.empty(len(ballots.lots))
-    for row in range(len(ballots.list_starts) - 1):
-        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
+    scores = np.empty(len(votes.tie_breakers))
+    for row in range(len(votes.list_starts) - 1):
+        first, n = votes.list_starts[row], votes.list_starts[row + 1] - votes.list_starts[row]
         step, weight = np.empty((n, n)), np.empty(n)
-        whole = by_voter.starts[ballots.voter_starts[row] :]
+        whole = by_voter.starts[votes.voter_starts[row] :]
         jump = jumps[first : first + n] / jumps[first : first + n].sum()
         for i in range(n):
-            _preference_row(ballots, by_voter, whole, row, i, signs, step[i], weight)
+            _preference_row(votes, by_voter, whole, row, i, signs, step[i], weight)
             lowest, total = step[i].min(), 0.0
             for j in range(n):
                 step[i, j] = np.exp(lowest - step[i, j])  # psi[j, i] = -psi[i, j]
@@ -102,20 +100,20 @@ def walk_scores(
 
 
 @kernel
-def schulze_scores(ballots: Ballots, by_voter: Rows) -> NDArray:
+def schulze_scores(votes: Votes, by_voter: Rows) -> NDArray:
     """How many others each candidate beats by the strength of the strongest path."""
-    scores = np.zeros(len(ballots.lots))
-    for row in range(len(ballots.list_starts) - 1):
-        first, n = ballots.list_starts[row], ballots.list_starts[row + 1] - ballots.list_starts[row]
-        votes, path = np.zeros((n, n), np.int32), np.empty((n, n), np.int32)
-        for voter in range(ballots.voter_starts[row], ballots.voter_starts[row + 1]):
+    scores = np.zeros(len(votes.tie_breakers))
+    for row in range(len(votes.list_starts) - 1):
+        first, n = votes.list_starts[row], votes.list_starts[row + 1] - votes.list_starts[row]
+        wins, path = np.zeros((n, n), np.int32), np.empty((n, n), np.int32)
+        for voter in range(votes.voter_starts[row], votes.voter_starts[row + 1]):
             for a in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
                 for b in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
                     prefers = by_voter.values[a] > by_voter.values[b]
-                    votes[by_voter.columns[a], by_voter.columns[b]] += prefers
+                    wins[by_voter.columns[a], by_voter.columns[b]] += prefers
         for i in range(n):
             for j in range(n):
-                path[i, j] = votes[i, j] * (votes[i, j] > votes[j, i])
+                path[i, j] = wins[i, j] * (wins[i, j] > wins[j, i])
         for via in range(n):
             for i in range(n):
                 to_via = path[i, via]

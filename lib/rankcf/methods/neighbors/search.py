@@ -4,15 +4,25 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.data.ratings import MAX_USERS
+from rankcf.compute.cluster import on_cluster
+from rankcf.compute.kernels import kernel
+from rankcf.compute.limits import require_memory, require_time
+from rankcf.compute.threads import in_parallel, spans, thread_count
+from rankcf.compute.top_k import top_k
+from rankcf.data.ratings import MAX_IDS
 from rankcf.data.rows import Floats, Rows, offsets
-from rankcf.methods.limits import require_memory, require_time
-from rankcf.methods.neighbors.comparers import Comparison, RatingComparer, TermComparer, co_ratings
-from rankcf.methods.neighbors.strongest import strongest
-from rankcf.methods.parallel import in_parallel, on_cluster, spans, thread_count
+from rankcf.methods.neighbors.similarity import (
+    RatingSimilarity,
+    Similarities,
+    TermSimilarity,
+    co_ratings,
+)
 from rankcf.methods.training import Profiles, Training
+
+NOISE = 1e-7  # a similarity this small is a rounded 0
 
 
 def overlap_weights(overlap: str, scale: float, most_shared: int) -> Floats:
@@ -31,14 +41,14 @@ class NeighborSearch:
     def __init__(
         self, train: Training, similarity: str, top_k: int, overlap: str, scale: float, k: int
     ) -> None:
-        self.comparer: RatingComparer | TermComparer
+        self.measure: RatingSimilarity | TermSimilarity
         if similarity in ("term-cosine", "weighted-tau"):
-            self.comparer = TermComparer(train, similarity)
+            self.measure = TermSimilarity(train, similarity)
         else:
-            self.comparer = RatingComparer(train, similarity, top_k)
+            self.measure = RatingSimilarity(train, similarity, top_k)
         self.k = min(k, train.n_users)
         self.weights = overlap_weights(overlap, scale, int(train.by_user.lengths.max()))
-        self.lots = np.argsort(np.argsort(train.user_keys)).astype(np.int32)
+        self.ranks = train.user_ranks
 
     def find(self, users: Profiles, client: Any = None) -> Rows:
         """Each user's neighbours and their weights, on this machine or on a Dask cluster."""
@@ -46,11 +56,11 @@ class NeighborSearch:
         job, advice = f"Finding the neighbours of {n_users:,} users", "Ask about fewer users."
         require_memory(24.0 * n_users * self.k, job, advice)
         cores = sum(client.nthreads().values()) if client else thread_count()
-        require_time(self.comparer.seconds(users.ratings) / max(cores, 1), job, advice)
-        self.comparer.get_ready()
+        require_time(self.measure.seconds(users.ratings) / max(cores, 1), job, advice)
+        self.measure.get_ready()
         if not client and self._symmetry_pays(users):
             return self._find_for_everyone(job).take(users.users)
-        blocks = [users.span(*span) for span in spans(n_users, self.comparer.block_size(n_users))]
+        blocks = [users.span(*span) for span in spans(n_users, self.measure.block_size(n_users))]
         if client:
             found = on_cluster(client, NeighborSearch.find_block, self, blocks, job)
         else:
@@ -58,20 +68,16 @@ class NeighborSearch:
         return Rows.concatenate([users.ratings.span(0, 0), *found])
 
     def find_block(self, users: Profiles) -> Rows:
-        top = Top(len(users.users), self.k)
-        for row, comparison in enumerate(self.comparer.compare(users)):
-            self._keep(top, row, users.users[row], comparison)
+        top = NearestNeighbors(len(users.users), self.k, self.weights, self.ranks)
+        for row, similarities in enumerate(self.measure.compare(users)):
+            top.keep(row, users.users[row], similarities)
         return top.rows()
-
-    def _keep(self, top: "Top", row: int, me: np.int32, comparison: Comparison) -> None:
-        found = (top.neighbors[row], top.weights[row])
-        top.counts[row] = strongest(*comparison, self.weights, me, self.lots, self.k, *found)
 
     def _symmetry_pays(self, users: Profiles) -> bool:
         """For VSRank's costly products, if most users ask, most meet, and overlaps go unused."""
-        train = self.comparer.train
+        train = self.measure.train
         return bool(
-            isinstance(self.comparer, TermComparer)
+            isinstance(self.measure, TermSimilarity)
             and (users.users >= 0).all()
             and len(users.users) > 0.6 * train.n_users
             and (self.weights == 1).all()
@@ -80,36 +86,52 @@ class NeighborSearch:
 
     def _find_for_everyone(self, job: str) -> Rows:
         """Each block offers candidates to later users too, whose running top k they must beat."""
-        comparer, top, lock = self.comparer, Top(len(self.lots), self.k), Lock()
-        assert isinstance(comparer, TermComparer)
+        measure, lock, n_users = self.measure, Lock(), len(self.ranks)
+        top = NearestNeighbors(n_users, self.k, self.weights, self.ranks)
+        assert isinstance(measure, TermSimilarity)
 
         def offer(block: tuple[int, int]) -> None:
-            for user, others, similarity in comparer.compare_onwards(*block):
+            for user, others, similarity in measure.compare_onwards(*block):
                 with lock:
                     others = np.append(others, top.neighbors[user, : top.counts[user]])
                     similarity = np.append(similarity, top.weights[user, : top.counts[user]])
                     unweighted = np.zeros(len(others), np.int32)
-                    self._keep(
-                        top, user, np.int32(user), Comparison(others, similarity, unweighted)
-                    )
+                    top.keep(user, np.int32(user), Similarities(others, similarity, unweighted))
 
-        blocks = spans(len(self.lots), comparer.block_size(len(self.lots)))
+        blocks = spans(n_users, measure.block_size(n_users))
         list(in_parallel(offer, blocks, job))
         return top.rows()
 
 
-class Top:
-    """Room for k neighbours of each user."""
+class NearestNeighbors:
+    """For each of some users or items, the k largest positive similarities, weighted by overlap."""
 
-    def __init__(self, n_users: int, k: int) -> None:
+    def __init__(self, n_users: int, k: int, by_overlap: Floats, ranks: NDArray) -> None:
+        self.by_overlap, self.ranks = by_overlap, ranks
         self.neighbors = np.empty((n_users, k), np.int32)
         self.weights = np.empty((n_users, k))
         self.counts = np.zeros(n_users, np.int64)
+
+    def keep(self, row: int, me: np.int32, similarities: Similarities) -> None:
+        kept = self.neighbors[row], self.weights[row]
+        self.counts[row] = _nearest(*similarities, self.by_overlap, me, self.ranks, *kept)
 
     def rows(self) -> Rows:
         """Neighbours ascending, so that later sums run in one order however they were found."""
         filled = np.arange(self.weights.shape[1]) < self.counts[:, None]
         parts = (self.weights[filled], self.neighbors[filled], offsets(self.counts))
-        found = sparse.csr_array(parts, (len(self.counts), MAX_USERS))
+        found = sparse.csr_array(parts, (len(self.counts), MAX_IDS))
         found.sort_indices()
         return Rows(parts[2], found.indices.astype(np.int32), found.data)
+
+
+@kernel
+def _nearest(
+    others: NDArray, similarity: NDArray, shared: NDArray, by_overlap: NDArray, me: int,
+    ranks: NDArray, neighbors: NDArray, kept_weights: NDArray,
+) -> int:  # fmt: skip
+    weights = np.empty(len(others))
+    for at in range(len(others)):
+        counts = (similarity[at] > NOISE) & (others[at] != me)
+        weights[at] = abs(similarity[at] * by_overlap[np.uint32(shared[at])] * counts)
+    return top_k(others, weights, ranks, neighbors, kept_weights)

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from rankcf.compute.kernels import kernel
+from rankcf.compute.simd import LANES, prefetch, weighted_row_sum
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.neighbors.lanes import LANES, prefetch, weighted_row_sum
-from rankcf.methods.parallel import kernel
 
 MAX_TABLED_LEVELS = 256
 RATERS_AHEAD = 8  # the products outgrow the cache, so their cells are asked for this early
@@ -234,26 +234,9 @@ def add_products(
 
 
 @kernel
-def meet(
-    items: NDArray, starts: NDArray, raters: NDArray, counts: NDArray, met: NDArray
-) -> NDArray:
-    """Fill `met` with the users who share an item, and return how many items each shares."""
-    n_met = 0
-    for item in items:
-        for v in raters[starts[item] : starts[item + 1]]:
-            met[n_met] = v
-            n_met += counts[np.uint32(v)] == 0
-            counts[np.uint32(v)] += 1
-    shared = np.empty(n_met, np.int32)
-    for k in range(n_met):
-        shared[k], counts[met[k]] = counts[met[k]], 0
-    return shared
-
-
-@kernel
-def take_column(products: NDArray, column: int, met: NDArray) -> NDArray:
-    """Read and clear one asking user's products; only users who were met can have any."""
-    taken = np.empty(len(met))
-    for k in range(len(met)):
-        taken[k], products[met[k], column] = products[met[k], column], 0
+def take_column(products: NDArray, column: int, others: NDArray) -> NDArray:
+    """Read and clear one asking user's products; only co-raters can have any."""
+    taken = np.empty(len(others))
+    for k in range(len(others)):
+        taken[k], products[others[k], column] = products[others[k], column], 0
     return taken

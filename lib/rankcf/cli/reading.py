@@ -1,0 +1,77 @@
+"""The reading options, which every command that takes a file shares."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from typer import Option
+
+from rankcf.errors import RankCFError
+from rankcf.experiments.parameters import parse_assignments
+
+if TYPE_CHECKING:
+    from rankcf.data.ratings import Ratings
+
+T = TypeVar("T")
+
+OPTIONS: dict[str, Any] = {
+    "column": Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=NAME", help="The user, item, rating, timestamp or title column."),
+    ],
+    "decimal": Annotated[
+        str | None, Option(metavar="MARK", help="The decimal mark, if it is unclear.")
+    ],
+    "day_first": Annotated[
+        bool | None, Option("--day-first/--month-first", help="How dates are written.")
+    ],
+    "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")],
+}
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the reading options in place of a command's first parameter, which gets a `Reader`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        command(Reader(**{name: arguments.pop(name) for name in OPTIONS}), **arguments)
+
+    own = list(inspect.signature(command).parameters.values())[1:]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own += [inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in OPTIONS.items()]
+    with_options.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {one.name: one.annotation for one in own}
+    return with_options
+
+
+class Reader:
+    """Reads files as the reading options say."""
+
+    def __init__(self, column: list[str] | None, **options: Any) -> None:
+        self.columns = parse_assignments(column or (), "--column user=customer")
+        self.options, self.columns_were_found = options, False
+
+    def __call__(self, source: str) -> "Ratings":
+        from rankcf.data.read import read_ratings
+        from rankcf.methods.storage import looks_like_model
+
+        if looks_like_model(source):
+            raise RankCFError(f"{source} is a saved model, and ratings are needed here.")
+        return self.table(read_ratings, source)
+
+    def table(self, read: Callable[..., T], path: str) -> T:
+        """Once one file has had the named columns, another may have the usual ones instead."""
+        from rankcf.data.readers.columns import NoSuchColumnError
+
+        try:
+            found = read(path, **self.options | self.columns)
+        except NoSuchColumnError as error:
+            if not self.columns_were_found:
+                raise
+            try:
+                return read(path, **self.options)
+            except RankCFError:
+                raise error from None
+        self.columns_were_found = True
+        return found

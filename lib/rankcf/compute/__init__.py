@@ -1,0 +1,1 @@
+"""Compiling, threads, Dask, limits, top-k and small linear algebra: nothing about recommending."""

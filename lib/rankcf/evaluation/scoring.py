@@ -1,0 +1,68 @@
+"""Scoring lists that a caller made, once it is clear which job they do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rankcf.data.ratings import Ratings
+from rankcf.data.read import read_ratings
+from rankcf.errors import RankCFError, warn
+from rankcf.evaluation.metrics import ScoredLists, relevance_threshold, scale_of
+from rankcf.evaluation.protocols import Protocol
+
+
+def evaluate(
+    ranked: Any,
+    test: Ratings,
+    cutoffs: Sequence[int] | None = None,
+    relevant: float | None = None,
+    scale: tuple[float, float] | None = None,
+    *,
+    protocol: str | Protocol | None = None,
+    train: Any = None,
+) -> dict[str, float]:
+    """Mean metrics over the test users, as `compare` gives them; a user with no list scores 0.
+
+    By default the lists order each user's held-out items. `ndcg@k` has gain 2^r - 1 and
+    `ndcg_linear@k` gain r. For `precision@k` and `map@k` a hit is a rating of at least
+    `relevant`. Both depend on the `scale`, by default that of the ratings that `test` came from.
+
+    With `protocol="top-n"` the lists come from the whole catalogue, and any held-out item is a
+    hit. That gives precision, recall, `ndcg@k`, Ifada et al.'s `ndcg_paper@k`, and coverage of the
+    items in `train`, which a test part from one of our splits already knows.
+    """
+    plan = Protocol.of(protocol or "holdout", cutoffs=cutoffs, relevant=relevant)
+    test = read_ratings(test)
+    if train is not None:
+        test = replace(test, training_items=read_ratings(train).n_items)
+    for note in doubts(ranked, test, plan, insist=protocol is not None):
+        warn(note)
+    figures = plan.score(ranked, test, scale).metrics
+    if plan.relevant is not None:
+        return figures | {"relevant_from": plan.relevant}
+    if plan.is_top_n:
+        return figures
+    return figures | {"relevant_from": relevance_threshold(*scale_of(test, scale))}
+
+
+def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
+    """How the lists fall short of the job. Another job's are refused, unless we `insist`."""
+    lists = ScoredLists(ranked, test)
+    if protocol.is_top_n:
+        longest = int(lists.rows.lengths.max())
+        if len(lists.places) and lists.is_held_out.all() and len(lists.places) == len(test) > 100:
+            return ["The lists hold exactly the held-out items, so were not found in a catalogue."]
+        if longest < max(protocol.lengths):
+            return [f"No list has more than {longest} items; later places count as misses."]
+        return []
+    found = int(lists.is_held_out.sum())
+    extra, missing = len(lists.places) - found, len(test) - found
+    notes = [f"{extra:,} listed item(s) are not held out, and count as no gain."] * (extra > 0)
+    notes += [f"{missing:,} of the {len(test):,} held-out ratings are in no list."] * (missing > 0)
+    if extra and (missing or extra > found) and not insist:
+        raise RankCFError(
+            f"The lists do not order the held-out items. {' '.join(notes)} If they were found in "
+            "the whole catalogue, use --protocol top-n (in Python: protocol='top-n'). If not, "
+            "check that both files write ids alike, as 7 and 007 differ."
+        )
+    return notes

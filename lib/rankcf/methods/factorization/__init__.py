@@ -1,0 +1,1 @@
+"""Methods whose score is the dot product of a user's and an item's vector."""

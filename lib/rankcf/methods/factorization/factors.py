@@ -1,0 +1,89 @@
+"""What the factorisation methods share: a score is a dot product of two short vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankcf.compute.linalg import pair_dots
+from rankcf.data.ids import mix
+from rankcf.data.rows import Floats, Rows
+from rankcf.errors import RankCFError
+from rankcf.methods.base import Method
+from rankcf.methods.explanation import Parts
+from rankcf.methods.settings import learned
+from rankcf.methods.training import Profiles
+
+
+@dataclass(kw_only=True, eq=False)
+class FactorModel(Method):
+    """score(u, i) = user_factors_[u] @ item_factors_[i]."""
+
+    user_factors_: Floats = learned()  # users by factors
+    item_factors_: Floats = learned()  # items by factors
+
+    def _keep(self, users: Floats, items: Floats) -> None:
+        require_finite(self.name, users, items)
+        self.user_factors_ = np.ascontiguousarray(users, np.float64)
+        self.item_factors_ = np.ascontiguousarray(items, np.float64)
+
+    def _fold_in(self, rated: Rows) -> Floats:
+        """New users' vectors, with the items' held fixed."""
+        raise NotImplementedError
+
+    def _vectors(self, users: Profiles) -> Floats:
+        if (users.users < 0).any():
+            return np.ascontiguousarray(self._fold_in(users.ratings))
+        return self.user_factors_[users.users]
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        return pair_dots(
+            candidates.starts, candidates.columns, self._vectors(users), self.item_factors_
+        )
+
+    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+        return self._vectors(users) @ self.item_factors_.T
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        return through_rated_items(user, self._vectors(user)[0], self.item_factors_, item)
+
+
+def through_rated_items(user: Profiles, vector: Floats, factors: Floats, item: int) -> list[Parts]:
+    """Split vector @ factors[item] by writing the vector as a mix of the rated items' vectors.
+
+    Of the mixes that come closest, this is the one with the smallest weights.
+    """
+    rated, ratings = user.ratings.row(0)
+    weights = np.linalg.lstsq(factors[rated].T, vector, rcond=1e-3)[0]
+    contributions = weights * (factors[rated] @ factors[item])
+    rest = vector @ factors[item] - contributions.sum()
+    return [
+        Parts("item", rated, contributions, ratings, weights),
+        Parts("other", ["taste that no mix of the rated items gives"], [rest]),
+    ]
+
+
+def require_finite(name: str, *arrays: Floats) -> None:
+    """Turn divergence into an error that says what to change."""
+    if not all(np.abs(array).max(initial=0) < 1e12 for array in arrays):  # NaN fails too
+        raise RankCFError(f"{name} diverged. Lower `step`, or keep `rescale=True`.")
+
+
+class Adam:
+    """Steps of about `step` in each coordinate, however large the gradient is."""
+
+    def __init__(self, step: float) -> None:
+        self.step, self.count = step, 0
+        self.mean: Floats | float = 0.0
+        self.square: Floats | float = 0.0
+
+    def move(self, gradient: Floats) -> Floats:
+        self.count += 1
+        self.mean = 0.9 * self.mean + 0.1 * gradient
+        self.square = 0.999 * self.square + 0.001 * gradient**2
+        spread = np.sqrt(self.square / (1 - 0.999**self.count))
+        return self.step * self.mean / (1 - 0.9**self.count) / (spread + 1e-8)
+
+
+def random_factors(keys: np.ndarray, size: int, seed: int) -> Floats:
+    """Uniform on [-1, 1], fixed by each id's hash and not by its position."""
+    return mix(seed, keys[:, None], np.arange(size)) / 2.0**63 - 1

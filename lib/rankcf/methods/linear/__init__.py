@@ -1,0 +1,1 @@
+"""Methods whose scores are a linear map of what the user rated."""

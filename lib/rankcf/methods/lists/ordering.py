@@ -1,0 +1,50 @@
+"""From scores to order. Ties fall by a fixed random draw, never by id or file order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.data.ids import mix
+from rankcf.data.rows import Floats, Rows
+from rankcf.methods.training import Profiles, Training
+
+
+def tie_breakers(user_keys: NDArray[np.uint64], item_keys: NDArray[np.uint64]) -> Floats:
+    """A fixed random number in [0, 1) for each pair; the higher one wins a tie."""
+    return (mix(user_keys ^ item_keys) >> np.uint64(11)) / 2.0**53
+
+
+def as_candidates(train: Training, users: Profiles, items: Rows) -> Rows:
+    """These items of each user, with their tie-breakers as values."""
+    user_keys = np.repeat(users.keys, items.lengths)
+    return items._replace(values=tie_breakers(user_keys, train.item_keys[items.columns]))
+
+
+def best_first(candidates: Rows, scores: Floats) -> NDArray[np.intp]:
+    """The entries of `candidates` in output order."""
+    return np.lexsort((-candidates.values, -scores, candidates.row_of_entry()))
+
+
+def first_n(candidates: Rows, scores: Floats, n: int) -> Rows:
+    """Each user's n best candidates, best first, with their scores."""
+    order = best_first(candidates, scores)
+    ordered = Rows(candidates.starts, candidates.columns[order], scores[order])
+    return ordered.keep(ordered.places() < n)
+
+
+def unseen_mask(seen: Rows, n_items: int) -> NDArray[np.bool_]:
+    """For a block of users, the real items that each has not rated."""
+    unseen = np.ones((seen.n_rows, n_items), np.bool_)
+    unseen[seen.row_of_entry(), seen.columns] = False
+    unseen[:, -1] = False  # the cold item
+    return unseen
+
+
+def best_unseen(train: Training, users: Profiles, scores: Floats, n: int) -> Rows:
+    """`first_n` of each user's unseen items, from a block of users by all items."""
+    unseen = unseen_mask(users.ratings, train.n_items)
+    scores = np.where(unseen, scores, -np.inf)
+    place = max(train.n_items - n, 0)
+    nth_best = np.partition(scores, place, axis=1)[:, place, None]
+    rows, items = np.nonzero(unseen & ~(scores < nth_best))
+    found = Rows.from_sorted(rows, items.astype(np.int32), scores[rows, items], len(scores))
+    return first_n(as_candidates(train, users, found), found.values.astype(np.float64), n)

@@ -1,0 +1,117 @@
+"""Lists from a scorer: candidates, blocks of users, order and the output frame."""
+
+from numbers import Integral
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from rankcf.compute.threads import map_blocks
+from rankcf.data.ids import Ids
+from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.errors import RankCFError, warn
+from rankcf.methods.lists import ordering
+from rankcf.methods.lists.requests import Request, refuse_unknown
+from rankcf.methods.lists.shortlist import shortlist
+from rankcf.methods.training import Profiles, Training
+
+BLOCK_USERS = 128
+BLOCK_SCORES = 1_000_000  # the most catalogue scores that one thread holds
+
+
+class Scorer(Protocol):
+    """All that making lists needs of a model. It is asked only about users who have ratings."""
+
+    name: str
+    train: Training
+    items: Ids
+    shortlist: int  # 0 for the whole catalogue
+
+    def score(self, users: Profiles, candidates: Rows) -> Floats:
+        """One score for each entry of `candidates`."""
+
+    def score_catalogue(self, users: Profiles, n: int) -> Floats:
+        """Users by all items, of which only each user's n best unseen ones must be right."""
+
+
+def rank(
+    scorer: Scorer, request: Request, row_of_pair: Positions, items: pl.Series
+) -> pl.DataFrame:
+    """Order the items, each of which belongs to the request's user in `row_of_pair`."""
+    train, users, positions = scorer.train, request.profiles, scorer.items.find(items)
+    cold = positions < 0
+    if len(cold) and cold.all():
+        advice = "None of the items to rank is in the training data."
+        refuse_unknown("item", items.unique().sort().to_list(), advice)
+    if cold.any():
+        warn(
+            f"{cold.sum():,} of the {len(cold):,} pairs have an item with no training ratings, "
+            f"such as {items.filter(cold).min()!r}, and are ranked on no evidence."
+        )
+    positions[cold] = train.cold_item
+    keys = train.item_keys[positions]
+    keys[cold] = Ids(items.filter(cold)).hashes
+    drawn, n_users = ordering.tie_breakers(users.keys[row_of_pair], keys), len(request.ids)
+    pair = np.lexsort((drawn, positions, row_of_pair))
+    candidates = Rows.from_sorted(row_of_pair[pair], positions[pair], drawn[pair], n_users)
+
+    def score(first: int, stop: int) -> Floats:
+        return _scores(scorer, users.span(first, stop), candidates.span(first, stop))
+
+    scores = np.concatenate([np.empty(0), *map_blocks(score, n_users, BLOCK_USERS, "Ranking")])
+    order = ordering.best_first(candidates, scores)
+    ranked = Rows(candidates.starts, candidates.columns[order], scores[order])
+    return _frame(scorer, request, ranked, items.gather(pair[order]))
+
+
+def recommend(scorer: Scorer, request: Request, n: int) -> pl.DataFrame:
+    """Each user's n best unseen items."""
+    if not isinstance(n, Integral) or n < 1:
+        raise RankCFError(f"n must be a whole number from 1 up, not {n!r}.")
+    n, users, size = min(n, scorer.train.n_items), request.profiles, BLOCK_USERS
+    if not scorer.shortlist:
+        size = int(np.clip(BLOCK_SCORES // scorer.train.n_items, 1, BLOCK_USERS))
+
+    def block(first: int, stop: int) -> Rows:
+        return _top(scorer, users.span(first, stop), n)
+
+    blocks = map_blocks(block, len(request.ids), size, "Recommending")
+    top = Rows.concatenate([users.ratings.span(0, 0), *blocks])
+    return _frame(scorer, request, top, scorer.items.take(top.columns))
+
+
+def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:
+    """The scorer's scores; popularity for users with no ratings."""
+    scores = scorer.train.item_counts[candidates.columns].astype(np.float64)
+    known = np.flatnonzero(users.ratings.lengths)
+    if len(known):
+        of_known = np.repeat(users.ratings.lengths > 0, candidates.lengths)
+        scores[of_known] = scorer.score(users.take(known), candidates.take(known))
+    return scores
+
+
+def _top(scorer: Scorer, users: Profiles, n: int) -> Rows:
+    train, known = scorer.train, users.ratings.lengths > 0
+    if scorer.shortlist:
+        found = shortlist(train, users, min(max(scorer.shortlist, n), train.n_items))
+        candidates = ordering.as_candidates(train, users, found)
+        return ordering.first_n(candidates, _scores(scorer, users, candidates), n)
+    block = np.empty((len(known), train.n_items))
+    block[~known] = train.item_counts
+    if known.any():
+        block[known] = scorer.score_catalogue(users.take(np.flatnonzero(known)), n)
+    return ordering.best_unseen(train, users, block, n)
+
+
+def _frame(scorer: Scorer, request: Request, ranked: Rows, items: pl.Series) -> pl.DataFrame:
+    rows = ranked.row_of_entry()
+    columns = {
+        "user": request.ids.gather(rows),
+        "item": items,
+        "rank": ranked.places() + 1,
+        "score": ranked.values,
+    }
+    if request.marks_source:
+        is_known = request.profiles.ratings.lengths[rows] > 0
+        columns["source"] = pl.Series(["popularity", scorer.name]).gather(is_known.astype(int))
+    return pl.DataFrame(columns)

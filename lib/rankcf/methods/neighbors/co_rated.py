@@ -1,0 +1,153 @@
+"""One user against those they share items with, from explicit lists of co-ratings.
+
+The cost follows the number of co-ratings and not the number of users, and ratings may be any
+real numbers. x is the user's ratings of the shared items, and y the other user's.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.compute.kernels import kernel
+from rankcf.data.rows import Rows
+
+
+@kernel
+def gather(
+    items: NDArray, ratings: NDArray, by_item: Rows, others: NDArray, shared: NDArray,
+    cursor: NDArray,
+) -> tuple[NDArray, NDArray, NDArray]:  # fmt: skip
+    """Where the co-ratings of each of `others` start, then x and y. `cursor` is scratch by user."""
+    starts, raters, values = by_item
+    bounds = np.zeros(len(others) + 1, np.int64)
+    for k in range(len(others)):
+        bounds[k + 1], cursor[others[k]] = bounds[k] + shared[k], bounds[k]
+    x, y = np.empty(bounds[-1]), np.empty(bounds[-1])
+    for k in range(len(items)):
+        for entry in range(starts[items[k]], starts[items[k] + 1]):
+            v = np.uint32(raters[np.uint64(entry)])
+            at = np.uint32(cursor[v])
+            x[at], y[at] = ratings[k], values[np.uint64(entry)]
+            cursor[v] += 1
+    return bounds, x, y
+
+
+@kernel
+def cosines(
+    items: NDArray, x: NDArray, by_item: Rows, centres: NDArray, others: NDArray, sums: NDArray
+) -> NDArray:
+    """Cosine of x and each other user's ratings less their centre: Pearson if both are centred.
+
+    `sums` has three zeros for every user, and is left so.
+    """
+    starts, raters, values = by_item
+    for k in range(len(items)):
+        a = x[k]
+        for entry in range(np.uint64(starts[items[k]]), np.uint64(starts[items[k] + 1])):
+            v = np.uint32(raters[entry])
+            b = values[entry] - centres[v]
+            sums[v, 0] += a * b
+            sums[v, 1] += a * a
+            sums[v, 2] += b * b
+    result = np.empty(len(others))
+    for k in range(len(others)):
+        v = np.uint32(others[k])
+        norms = np.sqrt(sums[v, 1] * sums[v, 2])
+        result[k] = sums[v, 0] / norms if norms > 1e-12 else 0.0
+        sums[v, 0] = sums[v, 1] = sums[v, 2] = 0.0
+    return result
+
+
+@kernel
+def taus(bounds: NDArray, x: NDArray, y: NDArray, ties_agree: bool) -> NDArray:
+    """Every pair of shared items is compared, several at a time by vector instructions."""
+    result = np.empty(len(bounds) - 1)
+    for k in range(len(result)):
+        first, shared = np.uint64(bounds[k]), bounds[k + 1] - bounds[k]
+        concordant = discordant = 0
+        for i in range(1, shared):
+            x_i, y_i = x[bounds[k] + i], y[bounds[k] + i]
+            for j in range(i):
+                agreement = (x_i - x[first + np.uint64(j)]) * (y_i - y[first + np.uint64(j)])
+                concordant += agreement > 0
+                discordant += agreement < 0
+        pairs = shared * (shared - 1) // 2
+        agreeing = pairs - discordant if ties_agree else concordant
+        result[k] = (agreeing - discordant) / pairs if pairs else 0.0
+    return result
+
+
+@kernel
+def top_1_kls(bounds: NDArray, x: NDArray, y: NDArray) -> NDArray:
+    """KL(P, Q) + KL(Q, P) = sum of (P - Q)(x - y), as the logs of the softmax sums cancel."""
+    result = np.ones(len(bounds) - 1)
+    for k in range(len(result)):
+        if bounds[k + 1] - bounds[k] == 1:
+            continue
+        x_top = y_top = -np.inf
+        for at in range(bounds[k], bounds[k + 1]):
+            x_top, y_top = max(x_top, x[at]), max(y_top, y[at])
+        p_sum = p_gap = q_sum = q_gap = 0.0
+        for at in range(bounds[k], bounds[k + 1]):
+            p, q, gap = np.exp(x[at] - x_top), np.exp(y[at] - y_top), x[at] - y[at]
+            p_sum, p_gap, q_sum, q_gap = p_sum + p, p_gap + p * gap, q_sum + q, q_gap + q * gap
+        result[k] = 1 - (p_gap / p_sum - q_gap / q_sum) / (2 * np.log(2))
+    return result
+
+
+@kernel
+def top_k_kls(bounds: NDArray, x: NDArray, y: NDArray, k: int) -> NDArray:
+    """By the chain rule, the top-k divergence adds up one top-1 divergence for each place.
+
+    Each is weighted by the probability of the items placed before it. Items with the same two
+    ratings are interchangeable, so the loops run over such cells and not over items.
+    """
+    result = np.empty(len(bounds) - 1)
+    longest = np.diff(bounds).max() if len(result) else 0
+    cell_x, cell_y, size = np.empty(longest), np.empty(longest), np.empty(longest)
+    for user in range(len(result)):
+        n_cells, shared = 0, bounds[user + 1] - bounds[user]
+        for at in range(bounds[user], bounds[user + 1]):
+            cell = 0
+            while cell < n_cells and (cell_x[cell] != x[at] or cell_y[cell] != y[at]):
+                cell += 1
+            if cell == n_cells:
+                cell_x[cell], cell_y[cell], size[cell] = x[at], y[at], 0
+                n_cells += 1
+            size[cell] += 1
+        places = min(k, shared - 1)  # the last item's place is certain
+        total = _chain(cell_x[:n_cells], cell_y[:n_cells], size[:n_cells], places)
+        result[user] = 1 - total / (2 * np.log(2))
+    return result
+
+
+@kernel
+def _chain(x: NDArray, y: NDArray, size: NDArray, places: int) -> float:
+    p, q, gap = np.empty(len(x)), np.empty(len(x)), np.empty(len(x))
+    zp = zq = p_gap = q_gap = 0.0
+    for c in range(len(x)):
+        p[c], q[c], gap[c] = np.exp(x[c] - x[0]), np.exp(y[c] - y[0]), x[c] - x[0] - y[c] + y[0]
+        zp, zq = zp + size[c] * p[c], zq + size[c] * q[c]
+        p_gap, q_gap = p_gap + size[c] * p[c] * gap[c], q_gap + size[c] * q[c] * gap[c]
+    total = _next_place(1.0, 1.0, zp, zq, p_gap, q_gap) if places > 0 else 0.0
+    for a in range(len(x) if places > 1 else 0):
+        reach_p, reach_q = size[a] * p[a] / zp, size[a] * q[a] / zq
+        zp_a, zq_a = zp - p[a], zq - q[a]
+        p_gap_a, q_gap_a = p_gap - p[a] * gap[a], q_gap - q[a] * gap[a]
+        total += _next_place(reach_p, reach_q, zp_a, zq_a, p_gap_a, q_gap_a)
+        for b in range(len(x) if places > 2 else 0):
+            left = size[b] - (a == b)
+            if left > 0:
+                total += _next_place(
+                    reach_p * left * p[b] / zp_a, reach_q * left * q[b] / zq_a,
+                    zp_a - p[b], zq_a - q[b], p_gap_a - p[b] * gap[b], q_gap_a - q[b] * gap[b],
+                )  # fmt: skip
+    return total
+
+
+@kernel
+def _next_place(
+    reach_p: float, reach_q: float, zp: float, zq: float, p_gap: float, q_gap: float
+) -> float:
+    """KL(P, Q) and KL(Q, P) over the items left, weighted by each user's chance to get here."""
+    log_ratio = np.log(zp / zq)
+    return reach_p * (p_gap / zp - log_ratio) + reach_q * (log_ratio - q_gap / zq)

@@ -1,0 +1,168 @@
+"""Item-based collaborative filtering, as described in Koskela (2017), section 2.2."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rankcf.compute.kernels import kernel
+from rankcf.compute.limits import require_memory, require_time
+from rankcf.compute.threads import map_blocks, thread_count
+from rankcf.compute.top_k import tie_ranks
+from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.methods.base import Method
+from rankcf.methods.co_occurrence import Tally, co_raters
+from rankcf.methods.explanation import Parts
+from rankcf.methods.neighbors.co_rated import cosines
+from rankcf.methods.neighbors.model import CROWD_DAMPING, Overlap
+from rankcf.methods.neighbors.search import NearestNeighbors, overlap_weights
+from rankcf.methods.neighbors.similarity import Similarities
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span, learned
+from rankcf.methods.training import Profiles, Training
+
+
+@dataclass(kw_only=True, eq=False)
+class IBCF(Method):
+    """score(u, i) = b(i) + sum_j s(i, j) (r(u, j) - b(j)) / (prior + sum_j s(i, j)),
+    over the items j that u rated among the items most similar to i.
+
+    Settings:
+        similarity: a cosine of ratings less the item's mean ("pearson") or the user's.
+        overlap, overlap_scale: as for `PointCF`, counting the users who rated both items.
+        neighbors: how many similar items each item keeps.
+        centered: whether b is the item's mean rating, or 0. With 0, an item that has no rated
+            neighbour scores the lowest rating.
+        prior: shrinks toward b where the neighbours carry little weight.
+    """
+
+    name: ClassVar = "ibcf"
+    predicts_ratings: ClassVar = True
+    PUBLISHED: ClassVar = {
+        "similarity": "adjusted-cosine",
+        "overlap": "none",
+        "neighbors": 10,
+        "centered": False,
+        "prior": 0.0,
+    }
+    SEARCH: ClassVar = {
+        "neighbors": Span(20, 500),
+        "overlap_scale": Span(10, 500),
+        "prior": Span(0.01, 3),
+    }
+
+    shortlist: CountOrZero = 30
+    similarity: Literal["pearson", "adjusted-cosine"] = "pearson"
+    overlap: Overlap = "shrink"
+    overlap_scale: Positive = 100.0
+    neighbors: Count = 200
+    centered: bool = True
+    prior: NonNegative = 0.5
+
+    neighbors_: Rows = learned()  # by item: its similar items and their weights
+
+    def similarities(self, item: Any) -> pl.DataFrame:
+        """The item's similarity to each that shares a rater, before overlap weighting."""
+        found = _similarities(self._find_items([item]), *self._centred(self.train_))
+        others, similarity, shared = next(found)
+        columns = {
+            "item": self.ratings_.items.take(others),
+            "similarity": similarity,
+            "shared": shared,
+        }
+        return pl.DataFrame(columns).sort("similarity", "item", descending=[True, False])
+
+    def _centred(self, train: Training) -> tuple[Rows, Rows]:
+        by_user, by_item = train.by_user, train.by_item
+        if self.similarity == "pearson":
+            means = by_item.means()
+            centres = means[by_item.row_of_entry()], means[by_user.columns]
+        else:
+            centres = train.user_means[by_item.columns], train.user_means[by_user.row_of_entry()]
+        return (
+            by_item._replace(values=by_item.values - centres[0]),
+            by_user._replace(values=by_user.values - centres[1]),
+        )
+
+    def _fit(self, train: Training) -> None:
+        k, advice = min(self.neighbors, train.n_items), "Leave out rarely rated items."
+        require_memory(24.0 * train.n_items * k, "Keeping every item's neighbours", advice)
+        co_ratings = np.square(train.by_user.lengths, dtype=float).sum()
+        require_time(5e-9 * co_ratings / thread_count(), "Comparing all items", advice)
+        centred = self._centred(train)
+        weights = overlap_weights(self.overlap, self.overlap_scale, int(train.item_counts.max()))
+        ranks = tie_ranks(train.item_keys)
+
+        def block(first: int, stop: int) -> Rows:
+            items = np.arange(first, stop, dtype=np.int32)
+            top = NearestNeighbors(len(items), k, weights, ranks)
+            for row, similarities in enumerate(_similarities(items, *centred)):
+                top.keep(row, items[row], similarities)
+            return top.rows()
+
+        self.neighbors_ = Rows.concatenate(map_blocks(block, train.n_items, 64, "Comparing items"))
+
+    @cached_property
+    def _baselines(self) -> tuple[Floats, Floats]:
+        """b, and the score of an item with no rated neighbour."""
+        means = self.train_.item_means(CROWD_DAMPING)
+        return (
+            (means, means)
+            if self.centered
+            else (0 * means, 0 * means + self.train_.by_user.values.min())
+        )
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        scores = _predict(users.ratings, candidates, self.neighbors_, *self._baselines, self.prior)
+        return np.round(scores, 12)
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        (rated, ratings), (similar, weights) = user.ratings.row(0), self.neighbors_.row(item)
+        both, in_rated, in_similar = np.intersect1d(rated, similar, return_indices=True)
+        baselines, fallbacks = self._baselines
+        ratings, weights = ratings[in_rated], weights[in_similar]
+        pulls = weights * (ratings - baselines[both]) / (self.prior + weights.sum())
+        label = "the item's mean rating" if self.centered else "the start of the scale"
+        start = baselines[item] if len(both) else fallbacks[item]
+        return [Parts("baseline", [label], [start]), Parts("item", both, pulls, ratings, weights)]
+
+
+def _similarities(items: Positions, by_item: Rows, by_user: Rows) -> Iterator[Similarities]:
+    """Each item against all that share a rater: the users' kernels, on the transpose."""
+    n_items = by_item.n_rows
+    tally, sums, no_centres = Tally.of(n_items), np.zeros((n_items, 3)), np.zeros(n_items)
+    for raters, centred in map(by_item.row, items):
+        others, shared = co_raters(raters, by_user, tally)
+        found = cosines(raters, centred, by_user, no_centres, others, sums)
+        yield Similarities(others, found, shared)
+
+
+@kernel
+def _predict(
+    rated: Rows,
+    candidates: Rows,
+    neighbors: Rows,
+    baselines: NDArray,
+    fallbacks: NDArray,
+    prior: float,
+) -> NDArray:
+    scores = np.empty(len(candidates.columns))
+    excess, is_rated = np.zeros(len(baselines)), np.zeros(len(baselines))
+    for row in range(len(rated.starts) - 1):
+        for at in range(rated.starts[row], rated.starts[row + 1]):
+            other = rated.columns[at]
+            excess[other], is_rated[other] = rated.values[at] - baselines[other], 1.0
+        for entry in range(candidates.starts[row], candidates.starts[row + 1]):
+            item, total, weight = candidates.columns[entry], 0.0, 0.0
+            for at in range(neighbors.starts[item], neighbors.starts[item + 1]):
+                total += neighbors.values[at] * excess[neighbors.columns[at]]
+                weight += neighbors.values[at] * is_rated[neighbors.columns[at]]
+            scores[entry] = (
+                baselines[item] + total / (prior + weight) if weight else fallbacks[item]
+            )
+        for other in rated.columns[rated.starts[row] : rated.starts[row + 1]]:
+            excess[other], is_rated[other] = 0.0, 0.0
+    return scores

@@ -1,0 +1,164 @@
+"""A decision tree for each item, after Breese et al. as described in Koskela (2017), 2.3.1."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rankcf.compute.kernels import kernel
+from rankcf.compute.threads import map_blocks
+from rankcf.data.rows import Floats, Offsets, Rows, offsets
+from rankcf.methods.base import Method
+from rankcf.methods.explanation import Parts
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Span, learned
+from rankcf.methods.training import Profiles, Training
+
+LEAF = -1
+MAX_RATERS = 5000  # a tree learns from a random sample if its item has more
+
+
+@dataclass(kw_only=True, eq=False)
+class BayesNet(Method):
+    """score(u, i) = u's mean rating + the value of the leaf of i's tree that u reaches.
+
+    A tree asks whether the user rated another item above their own mean, below it, or not at
+    all. Its leaves hold the mean centred rating. The trees are learnt separately, so the network
+    may have cycles; strictly it is a dependency network.
+
+    Settings:
+        depth: the most questions that a tree asks.
+        min_leaf: the fewest raters in a leaf.
+        questions: trees may ask about this many of the most rated items.
+        damping: imaginary raters who pull each node's value toward its parent's.
+    """
+
+    name: ClassVar = "bayes-net"
+    predicts_ratings: ClassVar = True
+    SEARCH: ClassVar = {"depth": Span(1, 6), "min_leaf": Span(10, 100), "damping": Span(20, 1000)}
+
+    shortlist: CountOrZero = 30
+    depth: Count = 4
+    min_leaf: Count = 20
+    questions: Count = 200
+    damping: NonNegative = 200.0
+
+    roots_: Offsets = learned()  # by item: where its tree's nodes start
+    links_: NDArray[np.int64] = learned()  # by node: the item asked about, left, right, raters
+    thresholds_: Floats = learned()  # by node
+    values_: Floats = learned()  # by node: the mean centred rating
+
+    def tree(self, item: Any) -> pl.DataFrame:
+        """The item's nodes, root first. A user goes `left` if their opinion is at most `threshold`.
+
+        An opinion is 1 (liked), 0 (not rated) or -1 (disliked). A leaf asks about no item.
+        """
+        position = self._find_items([item])[0]
+        nodes = slice(self.roots_[position], self.roots_[position + 1])
+        asks, left, right, raters = self.links_[nodes].T
+        asked = self.ratings_.items.take(np.maximum(asks, 0)).scatter(
+            np.flatnonzero(asks == LEAF), None
+        )
+        columns = {
+            "asks": asked,
+            "threshold": self.thresholds_[nodes],
+            "left": left,
+            "right": right,
+        }
+        return pl.DataFrame(
+            columns | {"raters": raters, "value": self.scale_.slope * self.values_[nodes]}
+        )
+
+    def _fit(self, train: Training) -> None:
+        asked = train.by_popularity[: self.questions]
+        opinions = train.matrix(values=_opinions(train.by_user).astype(np.float32))[:, asked]
+        by_item, user_means = train.by_item, train.user_means
+
+        def grow(first: int, stop: int) -> list[tuple[NDArray, Floats, Floats]]:
+            trees = []
+            for item in range(first, stop):
+                raters, ratings = by_item.row(item)
+                sample = np.argsort(train.user_keys[raters])[:MAX_RATERS]
+                raters, centred = raters[sample], (ratings - user_means[raters])[sample]
+                trees.append(self._grow(opinions, raters, centred, asked, item))
+            return trees
+
+        trees = [
+            tree for block in map_blocks(grow, train.n_items, 64, "Growing trees") for tree in block
+        ]
+        self.roots_ = offsets(np.array([len(links) for links, _, _ in trees]))
+        self.links_, self.thresholds_, self.values_ = map(np.concatenate, zip(*trees, strict=True))
+
+    def _grow(
+        self, opinions: Any, raters: NDArray, centred: Floats, asked: NDArray, item: int
+    ) -> tuple[NDArray, Floats, Floats]:
+        from sklearn.tree import DecisionTreeRegressor
+
+        root = centred.sum() / (len(raters) + 5)
+        if len(raters) < 2 * self.min_leaf:
+            return np.array([[LEAF, LEAF, LEAF, len(raters)]]), np.zeros(1), np.array([root])
+        features = opinions[raters].toarray(order="F")
+        features[:, asked == item] = 0
+        learner = DecisionTreeRegressor(
+            max_depth=self.depth, min_samples_leaf=self.min_leaf, random_state=0
+        )
+        tree = learner.fit(features, centred, check_input=False).tree_
+        means, sizes = tree.value[:, 0, 0], tree.n_node_samples
+        values = np.full(tree.node_count, root)
+        for node in np.flatnonzero(tree.children_left >= 0):  # parents come before their children
+            for child in (tree.children_left[node], tree.children_right[node]):
+                trust = sizes[child] / (sizes[child] + self.damping)
+                values[child] = values[node] + trust * (means[child] - means[node])
+        asks = np.where(tree.children_left >= 0, asked[np.maximum(tree.feature, 0)], LEAF)
+        return (
+            np.c_[asks, tree.children_left, tree.children_right, sizes],
+            tree.threshold.copy(),
+            values,
+        )
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        opinions = users.ratings._replace(values=_opinions(users.ratings))
+        leaves = _leaves(opinions, candidates, self.roots_, self.links_, self.thresholds_)
+        return np.repeat(users.ratings.means(), candidates.lengths) + self.values_[leaves]
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        rated = user.ratings
+        given = dict(
+            zip(rated.columns, zip(_opinions(rated), rated.values, strict=True), strict=True)
+        )
+        node = root = self.roots_[item]
+        labels = ["the user's mean rating", "the item's mean above its raters' own"]
+        parts = [Parts("baseline", labels, [rated.means()[0], self.values_[root]])]
+        while (asks := self.links_[node, 0]) != LEAF:
+            opinion, rating = given.get(asks, (0, np.nan))
+            child = root + self.links_[node, 1 if opinion <= self.thresholds_[node] else 2]
+            parts.append(
+                Parts(
+                    "item", np.array([asks]), [self.values_[child] - self.values_[node]], [rating]
+                )
+            )
+            node = child
+        return parts
+
+
+def _opinions(rated: Rows) -> Floats:
+    return np.where(rated.values >= np.repeat(rated.means(), rated.lengths) - 1e-9, 1.0, -1.0)
+
+
+@kernel
+def _leaves(
+    opinions: Rows, candidates: Rows, roots: NDArray, links: NDArray, thresholds: NDArray
+) -> NDArray:
+    leaves, opinion = np.empty(len(candidates.columns), np.int64), np.zeros(len(roots))
+    for row in range(len(opinions.starts) - 1):
+        for at in range(opinions.starts[row], opinions.starts[row + 1]):
+            opinion[opinions.columns[at]] = opinions.values[at]
+        for entry in range(candidates.starts[row], candidates.starts[row + 1]):
+            node = root = roots[candidates.columns[entry]]
+            while links[node, 0] != LEAF:
+                node = root + links[node, 1 if opinion[links[node, 0]] <= thresholds[node] else 2]
+            leaves[entry] = node
+        for at in range(opinions.starts[row], opinions.starts[row + 1]):
+            opinion[opinions.columns[at]] = 0
+    return leaves

@@ -1,0 +1,44 @@
+"""List-making, with a scorer that is no Method."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rankcf
+from rankcf.compute.top_k import top_k
+from rankcf.methods.lists import ranking, requests
+from rankcf.methods.training import Scale, Training
+
+
+def test_any_scorer_gets_lists(tastes):
+    ratings = rankcf.read_ratings(tastes)
+    train = Training.of(ratings, Scale())
+    last_item_first = SimpleNamespace(
+        name="last", train=train, items=ratings.items, shortlist=0,
+        score_catalogue=lambda users, n: np.tile(np.arange(61.0), (len(users.users), 1)),
+    )  # fmt: skip
+    top = ranking.recommend(last_item_first, requests.find_users(ratings.users, train, [1]), 3)
+    unseen = set(range(101, 161)) - set(tastes.filter(user=1)["item"])
+    assert top["item"].to_list() == sorted(unseen, reverse=True)[:3]
+
+
+@given(st.lists(st.sampled_from([0, 1e-9, 0.5, 1, 1.01, 7e5]), max_size=30), st.integers(1, 9))
+def test_top_k_is_a_sort_by_weight_and_then_rank(weights, k):
+    members, ranks = np.arange(len(weights), dtype=np.int32), np.arange(30, dtype=np.int32)[::-1]
+    kept = np.empty(k, np.int32)
+    count = top_k(members, np.array(weights, float), ranks.copy(), kept, np.empty(k))
+    best = sorted((-weight, member) for member, weight in enumerate(weights) if weight)[:k]
+    assert set(kept[:count]) == {member for _, member in best}
+
+
+def test_a_warning_about_data_is_a_warning_even_without_progress(tastes, monkeypatch):
+    monkeypatch.setattr(rankcf.progress, "enabled", False)
+    with pytest.warns(rankcf.DataWarning, match="1 repeated"):
+        model = rankcf.ItemMean().fit(rankcf.read_ratings(pl.concat([tastes, tastes[:1]])))
+    with pytest.warns(rankcf.DataWarning, match="1 of the 2 pairs") as caught:
+        model.rank(pl.DataFrame({"user": 1, "item": [101, 9]}))
+    assert caught[0].filename == __file__

@@ -1,0 +1,97 @@
+"""The direction of imports, and what the fingerprint and the compile cache notice."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+
+import pytest
+
+from rankcf.paths import PACKAGE
+
+LAYERS = ("compute", "data", "methods", "testing", "evaluation", "experiments", "report", "cli")
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def imports(module):
+    """Of rankcf's modules, those inside functions and type-checking blocks too."""
+    found = set()
+    for node in ast.walk(ast.parse(FILES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+            found |= {name if name in FILES else node.module for name in names}
+    return found & set(FILES)
+
+
+def layer(module):
+    part = module.split(".")[1]
+    return LAYERS.index(part) if part in LAYERS else -1
+
+
+def test_imports_run_one_way_with_no_cycle():
+    graph = {module: imports(module) for module in FILES}
+    TopologicalSorter(graph).prepare()
+    for module in set(graph) - {"rankcf", "rankcf.__main__"}:
+        assert all(layer(used) <= layer(module) for used in graph[module]), module
+        if module.startswith("rankcf.methods.lists"):
+            assert "rankcf.methods.base" not in graph[module]
+
+
+@pytest.fixture
+def after_edit(tmp_path):
+    """What a script prints with a copy of the library, after one replacement in a file of it."""
+    shutil.copytree(PACKAGE, tmp_path / "rankcf", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def run(script, file="version.py", old="", new=""):
+        path = tmp_path / "rankcf" / file
+        text = path.read_text("utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new) if old else text, "utf-8")
+        command, env = [sys.executable, "-B", "-c", script], os.environ | {"RANKCF_PROGRESS": "1"}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_only_what_can_change_a_result_changes_its_stamp(after_edit):
+    script = """
+from rankcf.fingerprint import code_fingerprint
+print(code_fingerprint(["rankcf.experiments.compare", "rankcf.methods.neighbors.pointcf"]))"""
+    stamp = after_edit(script)
+    for edit in (
+        ("methods/neighbors/search.py", "# a similarity this small", "# so small a similarity"),
+        ("methods/base.py", "The contract that every", "What every"),
+        ("methods/lists/ranking.py", "n must be a whole number", "n is to be a whole number"),
+        ("data/readers/netflix.py", "2**25", "2**24"),
+        ("methods/factorization/nmf.py", "iterations: Count = 50", "iterations: Count = 51"),
+    ):
+        assert after_edit(script, *edit) == stamp, edit
+    for edit in (
+        ("methods/neighbors/search.py", "NOISE = 1e-7", "NOISE = 1e-3"),
+        ("compute/top_k.py", "TIE_BITS = 24", "TIE_BITS = 25"),
+        ("evaluation/metrics.py", "2**grade - 1", "3**grade - 1"),
+        ("data/splits.py", "2 * per_user", "3 * per_user"),
+    ):
+        before, stamp = stamp, after_edit(script, *edit)
+        assert stamp != before, edit
+
+
+def test_a_cached_kernel_follows_a_change_in_the_file_that_it_calls(after_edit, tmp_path):
+    head = "from rankcf.compute.kernels import kernel\n"
+    (tmp_path / "rankcf/inner.py").write_text(f"{head}@kernel\ndef inner(): return 1")
+    outer = f"{head}from rankcf.inner import inner\n@kernel\ndef outer(): return inner()"
+    (tmp_path / "rankcf/outer.py").write_text(outer)
+    script = "from rankcf.outer import outer; print(outer())"
+    assert "Compiling" in after_edit(script)
+    assert after_edit(script) == "1\n"
+    assert after_edit(script, "inner.py", "return 1", "return 2").startswith("2\n")
