@@ -65,9 +65,10 @@ beside(theirs["table_2"], "precision")
 
 # %% [markdown]
 # (ifada-table-3)=
-# ## NDCG (paper, Table 3)
+# ## The paper's NDCG (paper, Table 3)
 #
-# By the paper's Eq. 13 to 15, whose ideal list always has $N$ hits.
+# By the paper's Eq. 13 to 15, whose ideal list always has $N$ hits. The library calls it
+# `ndcg_paper`. The usual `ndcg` is higher, since its ideal list holds only what was held out.
 
 # %% tags=["remove-input"]
 beside(theirs["table_3"], "ndcg_paper")

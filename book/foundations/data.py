@@ -178,7 +178,7 @@ table(curve)
 tiny = rankcf.Ratings.from_frame(
     pl.DataFrame({"user": [1, 2], "item": "Cats", "rating": [0, 10]})
 )
-assert tiny.info()["mean_rating"] == 5
+assert np.isclose(tiny.info()["mean_rating"], 5)
 show_text(
     "The 0 counts. MovieTweetings, whose scale runs from 0 to 10, depends on that."
 )

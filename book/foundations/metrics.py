@@ -104,9 +104,9 @@ A figure such as 0.87 means nothing until it stands beside those two, so every c
 # its orders:
 
 # %%
-assert (
-    library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"]
-    == library([1, 3, 5], [0, 0, 0])["ndcg_linear@10"]
+assert np.isclose(
+    library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"],
+    library([1, 3, 5], [0, 0, 0])["ndcg_linear@10"],
 )
 round(library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"], 3)
 
@@ -182,9 +182,9 @@ show_text(
 # `holdout`?
 
 # %% tags=["hide-cell"]
-assert (
-    rankcf.evaluate(by_mean, test)["precision@10"]
-    == rankcf.evaluate(by_chance, test)["precision@10"]
+assert np.isclose(
+    rankcf.evaluate(by_mean, test)["precision@10"],
+    rankcf.evaluate(by_chance, test)["precision@10"],
 )
 show_text(
     "Its MAP@10 is precision@10, and each list has exactly 10 items. Every order of them holds the same hits. This is the main clue to the thesis's protocol."

@@ -22,7 +22,7 @@ import numpy as np
 truth = np.array([3, 4])
 first, second = np.array([2, 5]), np.array([4, 3])
 
-assert np.abs(first - truth).mean() == np.abs(second - truth).mean() == 1
+assert np.allclose([np.abs(first - truth).mean(), np.abs(second - truth).mean()], 1)
 
 # %% [markdown]
 # But nobody shows you a predicted rating. They show you a list, and only the first recommender gets

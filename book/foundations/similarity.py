@@ -197,9 +197,9 @@ source(overlap_weight)
 # Replace each of Lucy's ratings $r$ by $r^3$. Which of her similarities to Eric stay the same?
 
 # %% tags=["hide-cell"]
-assert kendall_tau(lucy**3, eric) == kendall_tau(lucy, eric)
-assert pearson(lucy**3, eric) != pearson(lucy, eric)
-assert cosine(lucy**3, eric) != cosine(lucy, eric)
+assert np.isclose(kendall_tau(lucy**3, eric), kendall_tau(lucy, eric))
+assert not np.isclose(pearson(lucy**3, eric), pearson(lucy, eric))
+assert not np.isclose(cosine(lucy**3, eric), cosine(lucy, eric))
 show_text(
     "Only tau, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
 )

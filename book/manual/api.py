@@ -92,9 +92,11 @@ members(
     "prepare",
     "with_settings",
     "rescored",
+    "get_params",
+    "set_params",
     "save",
 )
-functions("load", "make_method")
+functions("load", "make_method", "register", "check_method", "kernel")
 
 # %% [markdown]
 # ## Shared settings
@@ -139,9 +141,9 @@ for name in rankcf.METHODS:
 # ## Evaluation
 
 # %% tags=["remove-input"]
-functions("evaluate", "compare", "Protocol", "tune")
+functions("evaluate", "compare", "Protocol", "tune", "export")
 show_text(
-    "**`Entry(method, settings={}, published=False, label='')`**\n\n"
+    "**`Entry(method, settings={}, published=None, label='')`**\n\n"
     + docstring(rankcf.Entry)
 )
 members(
@@ -155,4 +157,5 @@ show_text(
 # ## Errors
 #
 # A mistake in the input or the settings raises `RankCFError`, which is a `ValueError`.
-# `UnknownIdError` and `TooLargeError` are kinds of it.
+# `UnknownIdError` and `TooLargeError` are kinds of it. Whatever was skipped or assumed in your
+# data is a `DataWarning`.

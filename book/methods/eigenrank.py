@@ -229,7 +229,7 @@ agreement = {
     ", ".join(films[i] for i in p): np.triu(psi[np.ix_(p, p)]).sum()
     for p in permutations(range(3))
 }
-assert max(agreement, key=agreement.get) == ", ".join(order)
+assert np.isclose(agreement[", ".join(order)], max(agreement.values()))
 table(
     pl.DataFrame(
         {"order": list(agreement), "net preference": list(agreement.values())}

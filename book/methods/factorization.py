@@ -95,7 +95,7 @@ def listrank(scores):
 # %%
 losses = (squared, ordinal, ndcg_bound)
 assert squared(shifted) > squared(swapped)
-assert ordinal(shifted) == ndcg_bound(shifted) == 0
+assert np.allclose([ordinal(shifted), ndcg_bound(shifted)], 0)
 table(
     [
         {

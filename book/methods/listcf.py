@@ -36,7 +36,7 @@ matrix_table(shared, users, films)
 # Each swaps one pair of Ann's films, so the similarities that we have met cannot tell them apart:
 
 # %%
-assert pearson(ann, ben) == pearson(ann, cy) == 0.5
+assert np.allclose([pearson(ann, ben), pearson(ann, cy)], 0.5)
 assert np.allclose([kendall_tau(ann, ben), kendall_tau(ann, cy)], 1 / 3)
 
 # %% [markdown]

@@ -51,7 +51,7 @@ source(degree, specialty, term_weights, term_cosine)
 # %%
 minority = degree(3) * specialty(200, 800, 10_000)
 majority = degree(1) * specialty(800, 200, 10_000)
-assert (round(minority, 2), round(majority, 2)) == (2.74, 0.81)
+assert np.allclose([minority, majority], [2.74, 0.81], atol=0.006)
 
 # %% [markdown]
 # (koskela-figure-3)=
@@ -208,8 +208,8 @@ show_text(
 # split evenly?
 
 # %% tags=["hide-cell"]
-assert specialty(100, 0, 100) == 0
-assert specialty(50, 50, 100) == 1
+assert np.isclose(specialty(100, 0, 100), 0)
+assert np.isclose(specialty(50, 50, 100), 1)
 show_text(
     "Nothing, like a word that is in every document. An even split has specialty 1: learning your side is one bit."
 )

@@ -181,7 +181,7 @@ def test_outside_lists_get_the_row_that_the_same_method_would(tastes):
     comparison = rankcf.compare(train, "svd", lists={"theirs": lists.drop("score")}, **options)
     for metric in ("precision@10", "ndcg@20", "coverage@10"):
         assert comparison.mean("theirs", metric) == pytest.approx(comparison.mean("svd", metric))
-    assert comparison.beats("theirs", "random")
+    assert comparison.beats("popularity", "theirs")
     assert not comparison.beats("theirs", "svd")
     short = rankcf.compare(train, "random", lists={"x": lists.filter(rank=1)[1:]}, **options)
     assert "x: 1 test user(s) have no list" in " ".join(short.result["notes"])

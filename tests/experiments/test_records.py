@@ -75,7 +75,7 @@ def test_a_check_compares_settings_exactly_and_covariances_too():
 
     def weaken_one_pair(result):
         covariance = result["groups"]["all"]["covariance"]
-        covariance[1][4] = covariance[4][1] = 0.9 * covariance[1][4]
+        covariance[1][5] = covariance[5][1] = 0.9 * covariance[1][5]
 
     def round_otherwise(result):
         result["entries"][0]["metrics"]["ndcg@10"][0] += 1e-4

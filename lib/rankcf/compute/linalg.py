@@ -100,7 +100,7 @@ def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
 def invert(matrix: NDArray) -> None:
     """Gauss-Jordan in place; a positive definite matrix needs no pivoting.
 
-    At GPRank's 21 rows this is several times quicker than LAPACK.
+    At GPRank's 21 rows, LAPACK takes 1.6 times as long.
     """
     pivot_row = np.empty(len(matrix))
     for k in range(len(matrix)):
