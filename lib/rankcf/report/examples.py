@@ -33,14 +33,29 @@ def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digit
     )
 
 
-def film(ratings: Ratings, title: str) -> str:
-    """The id of the one film whose title starts so."""
-    (found,) = (item for item, full in ratings.titles.items() if full.startswith(title))
-    return found
+def film(ratings: Ratings, title: str, otherwise: int = 0) -> Any:
+    """The id of the film whose title starts so; in other data, of the item that is the
+    `otherwise`-th most rated, from 0."""
+    items = ratings.items.take(np.argsort(-np.bincount(ratings.by_user.columns), kind="stable"))
+    named = (item for item in items if ratings.title(item).startswith(title))
+    return next(named, items[min(otherwise, len(items) - 1)])
+
+
+def someone(ratings: Ratings, user: Any = "") -> Any:
+    """That user's id; in data without them, the id of a fairly active user."""
+    (position,) = ratings.users.find([user])
+    if position < 0:
+        position = np.argsort(ratings.by_user.lengths, kind="stable")[3 * ratings.n_users // 4]
+    return ratings.users.values[int(position)]
 
 
 def titled(lists: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
     """A ranked list with titles in place of ids, and each film's number of ratings."""
     counts = np.bincount(ratings.by_user.columns)[ratings.items.find(lists["item"])]
     titles = pl.Series([ratings.title(item) for item in lists["item"]])
-    return lists.select("rank", titles.alias("film"), pl.Series("ratings", counts), "score")
+    return lists.select(
+        "rank",
+        titles.alias("film" if ratings.titles else "item"),
+        pl.Series("ratings", counts),
+        "score",
+    )

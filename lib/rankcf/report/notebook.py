@@ -11,8 +11,11 @@ from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from rankcf import progress
+from rankcf.data.ratings import Ratings
+from rankcf.data.read import read_ratings
 from rankcf.errors import DataWarning
 from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.parameters import parse_settings
 from rankcf.paths import project_root
 from rankcf.report import plots, tables
 
@@ -30,6 +33,16 @@ def _show_warning(message: Warning | str, category: type[Warning], *where: Any) 
 
 
 _usual_warning, warnings.showwarning = warnings.showwarning, _show_warning  # type: ignore[assignment]
+
+
+def read_dataset(dataset: Any, reading: Any = "") -> Ratings:
+    """A notebook's ratings; `reading` holds the options of `read_ratings`, as in "user=kunde"."""
+    return read_ratings(dataset, **parse_settings(reading))
+
+
+def is_ours(ratings: Ratings) -> bool:
+    """Whether these are the bundled ratings, about which the chapters make claims."""
+    return ratings.fingerprint == read_ratings("ml-small").fingerprint
 
 
 def show_text(text: str) -> None:
@@ -60,9 +73,12 @@ def printed() -> dict[str, Any]:
 
 
 def results(comparison: Comparison) -> None:
-    """A comparison's headline, best first, under the name of its protocol.
+    """A comparison's headline, best first, under the name of its protocol, and then its notes.
 
-    Times are left out, and so is the fourth decimal, which can differ between processors.
+    Times are left out. So are the fourth decimal and the exact p, which processors dispute.
     """
-    frame = tables.summary(comparison, digits=3)
-    show_text(f"*{tables.markdown_text(comparison.title)}*\n\n{tables.markdown(frame[:, :4])}")
+    frame, p = tables.summary(comparison, digits=3)[:, :4], pl.col("p").cast(float, strict=False)
+    coarse = pl.when(p >= 0.05).then(pl.lit("≥0.05")).when(p >= 0).then(pl.lit("<0.05"))
+    frame = frame.with_columns(p=coarse.otherwise("p"))
+    parts = [f"*{tables.markdown_text(comparison.title)}*", tables.markdown(frame)]
+    display(Markdown("\n\n".join([*parts, *map(tables.markdown_text, comparison.result["notes"])])))

@@ -179,5 +179,5 @@ def print_comparison(comparison: Comparison, columns: Sequence[str] | None = Non
 
 def _is_numbers(column: pl.Series) -> bool:
     return column.dtype.is_numeric() or bool(
-        column.cast(pl.String).str.contains(r"^[-+<\d.,±%×() ]*$").all()
+        column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×() ]*$").all()
     )
