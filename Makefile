@@ -2,21 +2,39 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book test site refresh benchmark requirements
+# The shell gets these as variables, so that any file name stays one word.
+export BOOK_DATA := $(value DATA)
+export BOOK_READING := $(value READING)
+unexport DATA READING
 
-book: $(READY)  ## Run the comparison on the bundled ratings, then build the book.
+.PHONY: book test site lab refresh benchmark requirements
+
+book: $(READY)  ## Build the book; DATA=my.csv adds pages about your own ratings.
+ifeq ($(value DATA),)
 	$(BIN)/rankcf run compare -o _build/experiment/compare.ipynb
 	@$(MAKE) --no-print-directory site
+else
+	rm -rf _build/source
+	$(BIN)/python book/your_data.py _build/source "$$BOOK_DATA" "$$BOOK_READING"
+	@$(MAKE) --no-print-directory site SOURCE=_build/source
+endif
 
-site: $(READY)
-	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --quiet > /dev/null
+SOURCE := .
+site: $(READY)  ## From a clean slate, or an earlier build's pages about your data would stay.
+	rm -rf _build/html _build/.doctrees _build/jupyter_execute
+	$(BIN)/jupyter-book build $(SOURCE) --path-output . --warningiserror --keep-going --quiet > /dev/null
 	@echo "Open the book: file://$(CURDIR)/_build/html/index.html"
+
+lab: $(READY)  ## Open the book's notebooks in JupyterLab.
+	$(BIN)/uv pip install --python $(BIN)/python --quiet --constraint requirements.txt jupyterlab
+	$(BIN)/jupyter lab $$(test "$$(id -u)" = 0 && echo --allow-root) $(LAB_OPTIONS) \
+		--ServerApp.root_dir=. --LabApp.default_url=/lab/tree/book/index.ipynb
 
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --nbval tests book
+	$(BIN)/pytest --nbval --numprocesses 2 --dist loadfile tests book
 
 refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py for some only.
 	$(BIN)/python book/refresh.py $(PAGES)

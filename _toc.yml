@@ -26,6 +26,30 @@ parts:
       - file: book/findings/performance
       - file: book/findings/exhibits
       - file: book/findings/errata
+  - caption: Studies
+    chapters:
+      - file: book/studies/ingredients
+      - file: book/studies/thesis
+      - file: book/studies/neighborhood-size
+      - file: book/studies/personal-scales
+      - file: book/studies/defaults
+      - file: book/studies/tuning
+      - file: book/studies/tuned
+      - file: book/studies/listcf-top-k
+      - file: book/studies/given-n
+      - file: book/studies/finding-items
+      - file: book/studies/paper
+      - file: book/studies/paper-audit
+      - file: book/studies/donmf-variants
+  - caption: Data sets
+    chapters:
+      - file: book/datasets/ml-small
+      - file: book/datasets/ml-100k
+      - file: book/datasets/ml-1m
+      - file: book/datasets/ml-latest-small
+      - file: book/datasets/eachmovie-sample
+      - file: book/datasets/netflix-sample
+      - file: book/datasets/movietweetings-100k
   - caption: Manual
     chapters:
       - file: book/manual/own-data

@@ -1,5 +1,7 @@
 # ---
 # jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -13,54 +15,72 @@
 # compares the results. Run it on any data with `rankcf run compare -p dataset my-ratings.csv`;
 # [Rerunning the experiments](../manual/rerunning.md) has the details.
 
+# %%
+
+
+import rankcf
+from rankcf import Protocol
+from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
+from rankcf.report import plots
+from rankcf.report.notebook import (
+    read_dataset,
+    results,
+    save_results,
+    show,
+    show_text,
+)
+from rankcf.report.sentences import verdict
+
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-methods = ""  # such as "pointcf,listcf" or "all"; empty means the thesis's four and the default
-# Settings are written as in "neighbors=50,vsrank.vote=sign".
-settings = ""
+reading = ""  # options of read_ratings, such as "user=kunde"
+methods = (
+    ""  # such as "pointcf,listcf", "my.py:Mine" or "all"; empty means the usual ones
+)
+settings = ""  # such as "neighbors=10,50,vsrank.vote=sign"
 published = False  # use the papers' settings
 protocol = "holdout"  # or "time" or "given-n"
+given = 10  # for "given-n": the ratings of each user to train on
 splits = 1
 seed = 0
-save_as = ""  # where to write the .html report and the .json record, without the ending
+scheduler = ""  # a Dask scheduler's address, or "local"
+save_as = ""  # where to write the record and the report, without the ending
+parameters = Parameters(globals())
 
 # %%
-import rankcf
-from rankcf.experiments.parameters import parse_names, parse_settings
-from rankcf.report import export, plots
-from rankcf.report.notebook import results, show
-
-ratings = rankcf.read_ratings(dataset)
+parameters.check()
+ratings = read_dataset(dataset, reading)
 print(ratings)
+
+# %%
 show(
     plots.data_profile(ratings),
     "The rating values, and the ratings of each user and item",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %%
 comparison = rankcf.compare(
     ratings,
     parse_names(methods),
-    protocol=protocol,
+    protocol=Protocol.of(protocol, given=given),
     published=published,
     settings=parse_settings(settings),
     repeats=splits,
     seed=seed,
+    client=scheduler,
 )
+save_results(comparison, ratings, save_as)
 results(comparison)
-for note in comparison.result["notes"]:
-    print(note)
 
 # %%
-show(plots.leads(comparison), "Each method's lead over item mean, with its interval")
+show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %%
 show(plots.accuracy_against_time(comparison), "Each method's NDCG against its time")
 
 # %%
 if comparison.sweeps:
-    show(plots.sweep(comparison), "The lead over item mean along the swept setting")
+    show(plots.sweep(comparison), "The lead over the baseline along the swept setting")
 
 # %%
-for ending in (".json", ".html") if save_as else ():
-    export.export(comparison, ratings, save_as + ending)
+show_text(verdict(comparison))

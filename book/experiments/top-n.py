@@ -1,5 +1,7 @@
 # ---
 # jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -11,26 +13,39 @@
 #
 # This notebook follows the protocol of Ifada et al. It splits all ratings into five folds and asks
 # each method for a list from the whole catalogue. Training items are left out, and any held-out
-# item is a hit. A method with a shortlist runs both with it and without. Run it with
-# `rankcf run top-n -p dataset ml-100k -p folds 5`.
+# item is a hit. A method with a shortlist runs both with it and without. Run it with `rankcf run
+# top-n -p dataset ml-100k -p folds 5`.
+
+# %%
+
+
+import rankcf
+from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
+from rankcf.report import plots
+from rankcf.report.notebook import (
+    read_dataset,
+    results,
+    save_results,
+    show,
+    show_text,
+)
+from rankcf.report.sentences import verdict
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-methods = "ubcf,ibcf,svd,nmf,gp-rank"  # add do-nmf and ease if the catalogue is small or you have a minute
-# Settings are written as in "factors=32,ubcf.neighbors=50".
-settings = ""
+reading = ""  # options of read_ratings, such as "user=kunde"
+methods = "ubcf,ibcf,svd,nmf,gp-rank"  # add do-nmf and ease if you have a minute
+settings = ""  # such as "factors=16,32,ubcf.neighbors=50"
 published = False  # use the papers' settings
 folds = 1  # how many of the five to run
 seed = 0
-save_as = ""  # where to write the .html report and the .json record, without the ending
+scheduler = ""  # a Dask scheduler's address, or "local"
+save_as = ""  # where to write the record and the report, without the ending
+parameters = Parameters(globals())
 
 # %%
-import rankcf
-from rankcf.experiments.parameters import parse_names, parse_settings
-from rankcf.report import export, plots
-from rankcf.report.notebook import results, show
-
-ratings = rankcf.read_ratings(dataset)
+parameters.check()
+ratings = read_dataset(dataset, reading)
 print(ratings)
 
 # %%
@@ -42,18 +57,17 @@ comparison = rankcf.compare(
     settings=parse_settings(settings),
     repeats=folds,
     seed=seed,
+    client=scheduler,
 )
+save_results(comparison, ratings, save_as)
 results(comparison)
-for note in comparison.result["notes"]:
-    print(note)
 
 # %%
-show(plots.leads(comparison), "Each method's lead over popularity, with its interval")
+show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %%
 if comparison.sweeps:
-    show(plots.sweep(comparison), "The lead over popularity along the swept setting")
+    show(plots.sweep(comparison), "The lead over the baseline along the swept setting")
 
 # %%
-for ending in (".json", ".html") if save_as else ():
-    export.export(comparison, ratings, save_as + ending)
+show_text(verdict(comparison))

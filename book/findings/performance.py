@@ -1,5 +1,7 @@
 # ---
 # jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,12 +19,13 @@ import numpy as np
 
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
+from rankcf.experiments.manifest import studies
 from rankcf.experiments.records import read_record, record_path
-from rankcf.experiments.studies import THESIS_DATA
 from rankcf.progress import duration
 from rankcf.report import plots
 from rankcf.report.notebook import printed, show, show_text, source, table
 
+THESIS_DATA = studies()["thesis"].datasets[1:]
 record = read_record(record_path("speed", "ml-1m"))
 speed, machine = record["result"], record["hardware"]
 scale = {

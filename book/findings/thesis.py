@@ -1,5 +1,7 @@
 # ---
 # jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -27,10 +29,11 @@ import numpy as np
 
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.studies import THESIS_DATA
+from rankcf.experiments.manifest import studies
 from rankcf.report import plots
 from rankcf.report.notebook import printed, show, show_text, table
 
+THESIS_DATA = studies()["thesis"].datasets[1:]
 theirs = printed()["koskela"]
 ours = {name: Comparison.recorded("thesis", name) for name in THESIS_DATA}
 

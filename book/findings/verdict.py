@@ -1,5 +1,7 @@
 # ---
 # jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -13,7 +15,8 @@
 # VSRank and ListCF beat PointCF, and [that reproduces](thesis.ipynb). But those methods differ from
 # PointCF in three ways at once: how they compare users, how they combine votes, and whether they
 # discount small overlaps. Only the first two have anything to do with ranking. This chapter changes
-# one thing at a time.
+# one thing at a time. Each step is [a study](../studies/ingredients.ipynb) that you can run on your
+# own ratings.
 #
 # All figures come from result records. The protocol is `holdout` with one split, and the metric is
 # NDCG@10. The studies with many entries test 2,000 random users of each data set. Intervals are
@@ -26,11 +29,14 @@ import numpy as np
 
 from rankcf.experiments.comparison import ACTIVITY_GROUPS, Comparison
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.studies import FINDERS, TRIALS, VERDICT_DATA
+from rankcf.experiments.manifest import studies
+from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text, table
 
-RANKING = THESIS_METHODS[1:]
+RANKING, FINDERS = THESIS_METHODS[1:], ("svd", "nmf", "do-nmf", "ease")
+VERDICT_DATA = studies()["ingredients"].datasets
+TRIALS = read_record(record_path("tuning", "ml-1m"))["result"]["trials"]
 
 
 def recorded(study):
@@ -106,12 +112,8 @@ show(
 # %% tags=["remove-input"]
 def effect(study, plus, minus):
     """The mean of one set of cells less the mean of another."""
-    weights = {
-        " | ".join(cell): sign / len(cells)
-        for sign, cells in ((1, list(product(*plus))), (-1, list(product(*minus))))
-        for cell in cells
-    }
-    return study.contrast(weights)
+    sides = ([" | ".join(cell) for cell in product(*side)] for side in (plus, minus))
+    return study.effect(*sides)
 
 
 plain, on = similarities[:4], ["shrink"]
@@ -271,10 +273,10 @@ table(
 )
 
 
-def winners(studies):
+def winners(by_data):
     return [
         (name, method)
-        for name, study in studies.items()
+        for name, study in by_data.items()
         for method in RANKING
         if study.beats(method, "pointcf")
     ]

@@ -14,7 +14,8 @@ NO_EFFECT = tuple(
     for name in (
         "errors", "files", "fingerprint", "paths", "progress", "version", "compute.cluster",
         "compute.limits", "data.datasets", "data.read", "data.readers", "data.write",
-        "methods.explanation", "methods.registry", "methods.storage", "experiments.notebooks",
+        "methods.explanation", "methods.registry", "methods.storage", "experiments.manifest",
+        "experiments.notebooks",
         "experiments.parameters", "experiments.records", "experiments.reproduce", "report",
     )
 )  # fmt: skip

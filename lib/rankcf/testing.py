@@ -116,7 +116,7 @@ def scores_each_user_alone(model: Method) -> None:
 @_check
 def ignores_threads_row_order_and_id_type(model: Method) -> None:
     """Results are the same to the last digit on any number of threads and for any row order."""
-    train, test = _split(1100)  # more than two of the largest blocks of users
+    train, test = _split(1100)  # enough for several blocks of users
 
     def lists(frame: pl.DataFrame, threads: int) -> pl.DataFrame:
         with patch.object(numba.config, "NUMBA_NUM_THREADS", threads):

@@ -90,7 +90,6 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Compare methods on the same splits, with intervals and paired tests."""
-    from rankcf.compute.cluster import connect
     from rankcf.data.read import read_ranked
     from rankcf.evaluation.protocols import Protocol
     from rankcf.experiments import compare as running
@@ -105,13 +104,12 @@ def compare(
     plan = Protocol.of(protocol or "holdout", cutoffs=parse_cutoffs(cutoff), **options)
     tables.check_choices(plan, columns, label)
     ratings = read(data)
-    with connect(scheduler) as client:
-        comparison = running.compare(
-            ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
-            lists={name: read.table(read_ranked, file) for name, file in outside.items()},
-            published=published, settings=parse_settings(settings), repeats=splits, seed=seed,
-            trials=trials if tune else 0, client=client,
-        )  # fmt: skip
+    comparison = running.compare(
+        ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
+        lists={name: read.table(read_ranked, file) for name, file in outside.items()},
+        published=published, settings=parse_settings(settings), repeats=splits, seed=seed,
+        trials=trials if tune else 0, client=scheduler,
+    )  # fmt: skip
     if json:
         about = {
             "data": ratings.name,
@@ -195,14 +193,22 @@ def tune(
 
 def run(
     context: Context,
-    notebook: Annotated[str, Argument(metavar="NOTEBOOK", help="A path, or 'compare' or 'top-n'.")],
+    notebook: Annotated[
+        str, Argument(metavar="NOTEBOOK", help="A path, or a study such as compare.")
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="Default: a new name in rankcf-output/.")
     ] = None,
 ) -> None:
     """Run a notebook with papermill. Give parameters after it, as -p NAME VALUE."""
     from rankcf.experiments.comparison import Comparison
-    from rankcf.experiments.notebooks import find_notebook, run_notebook, unused_output
+    from rankcf.experiments.notebooks import (
+        closing_words,
+        find_notebook,
+        run_notebook,
+        unused_output,
+    )
+    from rankcf.experiments.records import read_record
     from rankcf.report.tables import print_comparison
 
     words = context.args
@@ -210,15 +216,19 @@ def run(
         raise RankCFError(
             f"Cannot read {' '.join([notebook, *words])!r}: write NOTEBOOK -p NAME VALUE."
         )
-    source = find_notebook(notebook)
-    output = (output or unused_output(source.stem)).with_suffix(".ipynb")
+    source, preset = find_notebook(notebook)
+    output = (output or unused_output(Path(notebook).stem)).with_suffix(".ipynb")
     record = output.with_suffix(".json")
     before = record.stat().st_mtime_ns if record.exists() else None
-    run_notebook(source, dict(zip(words[1::3], words[2::3], strict=True)), output)
+    given = preset | dict(zip(words[1::3], words[2::3], strict=True))
+    refuse_overwriting([output, record, output.with_suffix(".html")], given.get("dataset"))
+    executed = run_notebook(source, given, output)
     progress.log(f"Wrote {output}")
-    if record.exists() and record.stat().st_mtime_ns != before:
-        print_comparison(Comparison.load(record))
+    is_new = record.exists() and record.stat().st_mtime_ns != before
+    if is_new and "entries" in (found := read_record(record))["result"]:
+        print_comparison(Comparison(found))
         progress.log(f"Report: {output.with_suffix('.html')}")
+    print(closing_words(executed))
 
 
 def reproduce(
@@ -240,8 +250,9 @@ def reproduce(
     stop_at_once_on_ctrl_c()
     statuses = []
     with connect(scheduler) as client:
+        address = client.scheduler.address if client else ""
         for step in running.reproduce(
-            folder or results_folder(), study or (), data or (), check, client
+            folder or results_folder(), study or (), data or (), check, address
         ):
             print(
                 f"{step.study} on {step.dataset}: {step.status}",

@@ -33,10 +33,10 @@ def local_cluster(n_workers: int) -> Any:
 
 
 @contextmanager
-def connect(scheduler: str | None) -> Iterator[Any]:
-    """A client for an address or for "local"; None if no scheduler is named."""
-    if scheduler is None:
-        yield None
+def connect(scheduler: Any) -> Iterator[Any]:
+    """A client for an address or for "local"; a client itself; or None if nothing is named."""
+    if not (scheduler and isinstance(scheduler, str)):
+        yield scheduler or None
         return
     distributed = require_extra("distributed", "cluster")
     if scheduler == "local":

@@ -128,6 +128,19 @@ def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:
     return replace(ratings.select(np.repeat(chosen, ratings.by_user.lengths)), notes=ratings.notes)
 
 
+def densest_part(ratings: Ratings, n_users: int, n_items: int) -> Ratings:
+    """For methods too slow for all the data: its most rated items, and a sample of their raters.
+
+    Users with at least 10 of those ratings are drawn first, so that a sample can be split.
+    """
+    if min(n_users, n_items) < 1:
+        raise RankCFError("A part needs at least one user and one item.")
+    most_rated = np.lexsort((ratings.items.hashes, -np.bincount(ratings.by_user.columns)))
+    part = ratings.select(np.isin(ratings.by_user.columns, most_rated[:n_items]))
+    first = np.lexsort((part.users.hashes, part.by_user.lengths < 10))[:n_users]
+    return part.select(np.isin(part.by_user.row_of_entry(), first))
+
+
 def place_within_user(ratings: Ratings, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
     """Each rating's place, from 0, when its user's ratings are sorted by these hashes."""
     rows = ratings.by_user

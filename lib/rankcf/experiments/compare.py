@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from rankcf import progress
-from rankcf.compute.cluster import on_cluster, send_by_value
+from rankcf.compute.cluster import connect, on_cluster, send_by_value
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ranked, read_ratings
 from rankcf.errors import RankCFError
@@ -48,7 +48,7 @@ def compare(
     itself, or "method.setting". A list of values is a sweep, with a row for each. `protocol` is
     "holdout" by default, and `cutoffs` and `relevant` are as in `Protocol`. `repeats` defaults to
     1, or to every fold. With `trials`, each method is first tuned inside each training part. A
-    Dask `client` spreads the runs over a cluster.
+    Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
     seed, trials = index(seed), index(trials)  # NumPy's integers are not JSON
     protocol = Protocol.of(protocol or "holdout", cutoffs=cutoffs, relevant=relevant)
@@ -73,7 +73,8 @@ def compare(
             raise RankCFError(f"Two entries are called {label!r}: give the lists another name.")
         outside[label], remarks = _score_lists(label, source, protocol, first_split)
         notes += remarks
-    runs = _run(plan, repeats, first_split, client)
+    with connect(client) as connected:
+        runs = _run(plan, repeats, first_split, connected)
     for one in contestants:
         if refusal := max(run.refusal for run in runs[one.label]):
             if one.label in ("random", protocol.baseline):

@@ -1,7 +1,7 @@
 """The result of a comparison, with the intervals and tests that follow from it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -130,6 +130,11 @@ class Comparison:
         means = self._headline_means if group == "all" else statistics["means"]
         dense = [weights.get(label, 0) for label in self.labels]
         return contrast(means, statistics["covariance"], statistics["users"], dense)
+
+    def effect(self, plus: Sequence[str], minus: Sequence[str]) -> Estimate:
+        """The mean of some entries less the mean of others."""
+        sides = ((plus, 1 / len(plus)), (minus, -1 / len(minus)))
+        return self.contrast({label: weight for labels, weight in sides for label in labels})
 
     def difference(self, label: str, other: str, group: str = "all") -> Estimate:
         """The paired difference in the headline metric; its p-value is not corrected."""

@@ -3,27 +3,37 @@
 import ast
 import logging
 import os
+import re
 import sys
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
+from rankcf import progress
 from rankcf.errors import RankCFError, require_extra, unknown_name
-from rankcf.experiments.parameters import parse_value
+from rankcf.experiments.manifest import studies
+from rankcf.experiments.parameters import as_declared
 from rankcf.files import atomic_path
 from rankcf.paths import project_root
 
 
-def find_notebook(name: str) -> Path:
-    """A notebook's path, the .py that it is made from, or the name of one of the book's."""
+def find_notebook(name: str) -> tuple[Path, dict[str, Any]]:
+    """A notebook by its path, its paired .py or its name in the book, and any preset parameters."""
     path = Path(name).expanduser()
     if path.name and path.with_suffix(".ipynb").is_file():
-        return path.with_suffix(".ipynb")
-    bundled = {one.stem: one for one in sorted(project_root().glob("book/experiments/*.ipynb"))}
-    if path.stem not in bundled:
-        raise unknown_name("notebook", name, bundled)
-    return bundled[path.stem]
+        return path.with_suffix(".ipynb"), {}
+    found: dict[str, tuple[Path, dict[str, Any]]] = {
+        name: (study.notebook, study.parameters) for name, study in studies().items()
+    }
+    for folder in ("studies", "experiments"):
+        found |= {
+            one.stem: (one, {}) for one in sorted(project_root().glob(f"book/{folder}/*.ipynb"))
+        }
+    if path.stem not in found:
+        raise unknown_name("notebook", name, found)
+    return found[path.stem]
 
 
 def unused_output(stem: str) -> Path:
@@ -34,8 +44,8 @@ def unused_output(stem: str) -> Path:
     return folder / f"{next(one for one in stems if one not in taken)}.ipynb"
 
 
-def declared_parameters(notebook: Path) -> dict[str, str]:
-    """Each name in the cell tagged `parameters`, and the source of its default.
+def declared_parameters(notebook: Path) -> dict[str, Any]:
+    """Each name in the cell tagged `parameters` and its default, or None if that is computed.
 
     papermill's own `inspect_notebook` misses a line that holds a second equals sign.
     """
@@ -46,35 +56,39 @@ def declared_parameters(notebook: Path) -> dict[str, str]:
     except (ValueError, AttributeError, SyntaxError) as error:
         raise RankCFError(f"Cannot read the parameters of {notebook} ({error}).") from None
     return {
-        ast.unparse(target): ast.unparse(one.value)
+        ast.unparse(target): _literal(one.value)
         for one in statements
         if isinstance(one, ast.Assign | ast.AnnAssign) and one.value
+        and not ast.unparse(one.value).startswith("Parameters(")
         for target in (one.targets if isinstance(one, ast.Assign) else [one.target])
-    }
+    }  # fmt: skip
 
 
-def run_notebook(notebook: Path, parameters: Mapping[str, str], output: Path) -> None:
-    """Execute a copy as `output`. The book's notebooks put a report and a record beside it."""
+def _literal(expression: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(expression)
+    except ValueError:
+        return None
+
+
+def run_notebook(notebook: Path, parameters: Mapping[str, Any], output: Path) -> Any:
+    """Execute a copy as `output`, and return it. A study puts its record and report beside it."""
     papermill = require_extra("papermill", "book")
     logging.getLogger("papermill").setLevel(logging.ERROR)
     if output.resolve() == notebook.resolve():
         raise RankCFError(f"The output would overwrite {notebook}. Choose another with -o.")
     declared = declared_parameters(notebook)
     values = {"save_as": str(output.with_suffix(""))} if "save_as" in declared else {}
-    for name, text in parameters.items():
-        if name not in declared:
-            raise unknown_name("parameter", name, declared)
-        default = declared[name]
-        values[name] = text if default.startswith(("'", '"')) else parse_value(text)
-        expected = type(parse_value(default))
-        if expected in (int, bool) and type(values[name]) is not expected:
-            raise RankCFError(f"Parameter {name} takes a value like {default}, not {text!r}.")
-    for_kernel = {"RANKCF_PROGRESS": os.environ.get("RANKCF_PROGRESS", "1")}  # or it is quiet
+    values |= as_declared(parameters, declared)
+    copy = require_extra("nbformat", "book").read(notebook, as_version=4)
+    copy.metadata.pop("jupytext", None)  # an output is paired with nothing
+    for_kernel = {"RANKCF_PROGRESS": str(int(progress.enabled))}  # or it is quiet
     with patch.dict(os.environ, for_kernel), atomic_path(output) as scratch:
         try:
-            papermill.execute_notebook(
-                str(notebook), str(scratch), values, kernel_name="python3", progress_bar=False,
+            return papermill.execute_notebook(
+                copy, str(scratch), values, kernel_name="python3", progress_bar=False,
                 log_output=True, stderr_file=sys.stderr, extra_arguments=["--log-level=ERROR"],
+                request_save_on_cell_execute=False,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             ours = error.ename in ("RankCFError", "UnknownIdError", "TooLargeError")
@@ -82,3 +96,10 @@ def run_notebook(notebook: Path, parameters: Mapping[str, str], output: Path) ->
                 "" if ours else f"Cell {error.exec_count} of {notebook.name} raised {error.ename}: "
             )
             raise RankCFError(f"{where}{error.evalue}") from None
+
+
+def closing_words(executed: Any) -> str:
+    """What the last cell said, as plain text."""
+    outputs = executed.cells[-1].get("outputs", ())
+    text = "\n".join(one.get("data", {}).get("text/markdown", "") for one in outputs)
+    return re.sub(r"\\(.)|\*", r"\1", text)

@@ -1,6 +1,7 @@
-"""Rerunning the book's experiments on every data set at hand."""
+"""Running every study's notebook on every data set at hand, with papermill."""
 
-import inspect
+import json
+import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,9 +11,9 @@ from rankcf import progress
 from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.experiments import records
-from rankcf.experiments import studies as study_code
-from rankcf.experiments.studies import STUDIES, Setup
+from rankcf.experiments import manifest, records
+from rankcf.experiments.manifest import Study
+from rankcf.experiments.notebooks import declared_parameters, run_notebook
 
 # The same machine repeats a result exactly. Another processor rounds sums differently, which
 # can swap a few near ties.
@@ -31,61 +32,94 @@ def reproduce(
     studies: Sequence[str] = (),
     only_data: Sequence[str] = (),
     check: bool = False,
-    client: Any = None,
+    scheduler: str = "",
 ) -> Iterator[Step]:
     """Write the records that are missing or out of date, or with `check` rerun and compare.
 
-    A record is current only if its data and its code are. The code includes the studies, and
-    so their settings.
+    A record is current only if its data and its stamp are. A check that passes renews the stamp.
     """
-    all_data = dict.fromkeys(name for study in STUDIES.values() for name in study.datasets)
-    for kind, names, known in (("study", studies, STUDIES), ("data set", only_data, all_data)):
-        for name in set(names) - set(known):
-            raise unknown_name(kind, name, known)
-    read = cache(read_ratings)
-    for name, study in STUDIES.items():
-        for dataset in study.datasets if name in (studies or STUDIES) else ():
-            if only_data and dataset not in only_data:
-                continue
+    known = manifest.studies()
+    for kind, names, ours in (
+        ("study", studies, known),
+        ("data set", only_data, manifest.all_datasets()),
+    ):
+        for name in set(names) - set(ours):
+            raise unknown_name(kind, name, ours)
+    describe = cache(lambda dataset: records.describe_data(read_ratings(dataset)))
+    for name in (name for name in known if name in (studies or known)):
+        for dataset in (one for one in known[name].datasets if one in (only_data or [one])):
+            job = Job(name, known[name], dataset, folder, scheduler)
             if datasets.find(dataset) is None:
                 yield Step(name, dataset, "skipped", ["the data set is not at hand"])
-                continue
-            setup, path = (
-                Setup(read(dataset), folder, client, check),
-                records.record_path(name, dataset, folder),
-            )
-            data = records.describe_data(setup.ratings)
-            if not check and _is_current(path, data):
-                yield Step(name, dataset, "current")
-                continue
-            progress.log(f"{name} on {dataset}")
-            if check:
-                stored = records.read_record(path)
-                found = records.differences(stored["data"], data, 1e-9, "data")
-                found = found or records.differences(stored["result"], study.run(setup), TOLERANCE)
-                if not found and stored["code"] != stamp(stored["result"]):
-                    records.write_record(stored | {"code": stamp(stored["result"])}, path)
+            elif check:
+                found = job.check(describe(dataset))
                 yield Step(name, dataset, "differs" if found else "same", found)
+            elif job.is_current(describe(dataset)["fingerprint"]):
+                yield Step(name, dataset, "current")
             else:
-                result = study.run(setup)
-                about = {"study": name, "code": stamp(result)}
-                records.write_record(records.new_record(data, result) | about, path)
+                job.write(describe(dataset))
                 yield Step(name, dataset, "written")
 
 
-def stamp(result: dict[str, Any]) -> str:
-    return records.code_stamp(result, [inspect.getsource(study_code)])
+class Job(NamedTuple):
+    """One study on one data set."""
 
+    name: str
+    study: Study
+    dataset: str
+    folder: Path
+    scheduler: str = ""
 
-def _is_current(path: Path, data: dict[str, Any]) -> bool:
-    try:
-        record = records.read_record(path)
-    except RankCFError:
-        return False
-    # A comparison saved here by hand may have had other settings, and names no study.
-    same_data = record["data"]["fingerprint"] == data["fingerprint"]
-    return (
-        same_data
-        and record["code"] == stamp(record["result"])
-        and record.get("study") == path.parent.name
-    )
+    @property
+    def path(self) -> Path:
+        return records.record_path(self.name, self.dataset, self.folder)
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The earlier records that the notebook reads, by parameter."""
+        paths = self.study.reads.items()
+        return {key: str(records.record_path(one, self.dataset, self.folder)) for key, one in paths}
+
+    def stamp(self, result: dict[str, Any]) -> str:
+        """Of the notebook's code as far as the cell tagged `record`, its inputs and its methods."""
+        code = []
+        for cell in json.loads(self.study.notebook.read_bytes())["cells"]:
+            code += ["".join(cell["source"])] * (cell["cell_type"] == "code")
+            if "record" in cell["metadata"].get("tags", ()):
+                break
+        earlier = [records.read_record(path)["result"] for path in self.inputs.values()]
+        given = repr([self.study.parameters_for(self.dataset), earlier])
+        return records.code_stamp(result, ["\n".join(code), given])
+
+    def is_current(self, fingerprint: str) -> bool:
+        try:
+            record = records.read_record(self.path)
+            stamp = self.stamp(record["result"])
+        except RankCFError:
+            return False
+        return (record["data"]["fingerprint"], record["code"]) == (fingerprint, stamp)
+
+    def run(self, **extra: str) -> dict[str, Any]:
+        progress.log(f"{self.name} on {self.dataset}")
+        given = self.study.parameters_for(self.dataset) | self.inputs | extra
+        if "scheduler" in declared_parameters(self.study.notebook):
+            given["scheduler"] = self.scheduler
+        with tempfile.TemporaryDirectory() as scratch:
+            output = Path(scratch, "study.ipynb")
+            run_notebook(self.study.notebook, given | {"dataset": self.dataset}, output)
+            return records.read_record(output.with_suffix(".json"))["result"]
+
+    def write(self, data: dict[str, Any]) -> None:
+        result = self.run()
+        about = {"study": self.name, "code": self.stamp(result)}
+        records.write_record(records.new_record(data, result) | about, self.path)
+
+    def check(self, data: dict[str, Any]) -> list[str]:
+        stored = records.read_record(self.path)
+        if found := records.differences(stored["data"], data, 1e-9, "data"):
+            return found
+        extra = {self.study.checks_with: str(self.path)} if self.study.checks_with else {}
+        found = records.differences(stored["result"], self.run(**extra), TOLERANCE)
+        if not found and stored["code"] != (stamp := self.stamp(stored["result"])):
+            records.write_record(stored | {"code": stamp}, self.path)
+        return found

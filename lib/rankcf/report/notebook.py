@@ -16,8 +16,10 @@ from rankcf.data.read import read_ratings
 from rankcf.errors import DataWarning
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.parameters import parse_settings
+from rankcf.experiments.records import describe_data, new_record, write_record
 from rankcf.paths import project_root
 from rankcf.report import plots, tables
+from rankcf.report.export import export
 
 # The book's saved outputs must not depend on how fast the machine was.
 progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
@@ -43,6 +45,15 @@ def read_dataset(dataset: Any, reading: Any = "") -> Ratings:
 def is_ours(ratings: Ratings) -> bool:
     """Whether these are the bundled ratings, about which the chapters make claims."""
     return ratings.fingerprint == read_ratings("ml-small").fingerprint
+
+
+def save_results(found: Comparison | dict[str, Any], ratings: Ratings, stem: str) -> None:
+    """Write STEM.json, and for a comparison the report STEM.html; nothing if `stem` is empty."""
+    if stem and isinstance(found, Comparison):
+        for ending in (".json", ".html"):
+            export(found, ratings, stem + ending)
+    elif stem and isinstance(found, dict):
+        write_record(new_record(describe_data(ratings), found), stem + ".json")
 
 
 def show_text(text: str) -> None:

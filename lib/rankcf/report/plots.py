@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
+from rankcf.evaluation.significance import Estimate
 from rankcf.experiments.comparison import Comparison
 
 # Okabe and Ito's and Paul Tol's palettes. There are more methods than colours that everyone can
@@ -181,6 +182,25 @@ def sweep(comparison: Comparison) -> Figure:
         axes.set_xlabel(setting, parse_math=False)
     grid[0, 0].set_ylabel(f"{comparison.headline} above {baseline} (95% interval)")
     legend(canvas)
+    return canvas
+
+
+def effects(by_data: Mapping[str, Mapping[str, Estimate]]) -> Figure:
+    """A panel for each of the first data set's effects, on one scale, with a row a data set."""
+    names = list(next(iter(by_data.values())))
+    height = 1.3 + 0.3 * len(by_data)
+    canvas, grid = figure(
+        max(len(names), 1), height=height, sharex=True, sharey=True, squeeze=False
+    )
+    for axes, name in zip(grid.flat, names, strict=False):
+        for place, found in enumerate(by_data.values()):
+            one = found[name]
+            color = GREEN if one.low > 0 else RED if one.high < 0 else GREY
+            axes.barh(-place, one.value, 0.6, xerr=one.high - one.value, color=color)
+        axes.axvline(0, color=DARK, linewidth=1)
+        axes.set_title(name, fontsize=10)
+    grid[0, 0].set_yticks(-np.arange(len(by_data)), list(by_data), parse_math=False)
+    canvas.supxlabel("change in NDCG@10 (95% interval; grey if it includes 0)", fontsize=10)
     return canvas
 
 

@@ -31,7 +31,7 @@ class BayesNet(Method):
         depth: the most questions that a tree asks.
         min_leaf: the fewest raters in a leaf.
         questions: trees may ask about this many of the most rated items.
-        damping: imaginary raters who pull each node's value toward its parent's.
+        damping: a node with n raters keeps n / (n + damping) of the step from its parent's mean.
     """
 
     name: ClassVar = "bayes-net"

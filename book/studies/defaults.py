@@ -1,0 +1,70 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Which method orders items best, untuned?
+#
+# Every method that predicts preference runs with our default settings. [The
+# verdict](../findings/verdict.ipynb) reads its records.
+
+# %%
+
+
+import rankcf
+from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
+from rankcf.report import plots
+from rankcf.report.notebook import (
+    read_dataset,
+    results,
+    save_results,
+    show,
+    show_text,
+)
+from rankcf.report.sentences import verdict
+
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+methods = "pointcf,eigenrank,vsrank,listcf,ibcf,cofirank,listrank-mf,bayes-net,cluster,biased-mf,gp-rank"
+settings = ""  # such as "neighbors=50"
+splits = 1
+seed = 0
+scheduler = ""  # a Dask scheduler's address, or "local"
+save_as = ""  # where to write the record and the report, without the ending
+parameters = Parameters(globals())
+
+# %%
+parameters.check()
+ratings = read_dataset(dataset, reading)
+print(ratings)
+
+# %% tags=["record"]
+comparison = rankcf.compare(
+    ratings,
+    parse_names(methods),
+    settings=parse_settings(settings),
+    repeats=splits,
+    seed=seed,
+    client=scheduler,
+)
+save_results(comparison, ratings, save_as)
+results(comparison)
+
+# %%
+show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
+
+# %%
+show(plots.accuracy_against_time(comparison), "Each method's NDCG against its time")
+
+# %% [markdown]
+# ## The answer
+
+# %%
+show_text(verdict(comparison))

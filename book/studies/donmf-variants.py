@@ -1,0 +1,101 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Which of our changes to DO-NMF matter?
+#
+# This study changes one of DO-NMF's defaults at a time. It works inside the first fold's training
+# part, so choosing among the variants never touches the test ratings. [The DO-NMF
+# chapter](../methods/donmf.ipynb) reads its record.
+
+# %%
+
+
+import rankcf
+from rankcf import Entry
+from rankcf.data.splits import densest_part
+from rankcf.experiments.parameters import Parameters, parse_names
+from rankcf.report import plots
+from rankcf.report.notebook import (
+    read_dataset,
+    results,
+    save_results,
+    show,
+    show_text,
+)
+from rankcf.report.sentences import standings
+
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+variants = (
+    "defaults;no ascent;exponential gain;ridge start"  # from the list below, or "all"
+)
+methods = "svd"  # others to set beside them
+passes = 12
+splits = 1  # how many of the five folds to run
+seed = 1
+max_items = 2000  # a pass costs ratings times items, so only the most rated are kept
+scheduler = ""  # a Dask scheduler's address, or "local"
+save_as = ""  # where to write the record and the report, without the ending
+parameters = Parameters(globals())
+
+# %%
+parameters.check()
+ratings = read_dataset(dataset, reading)
+print(ratings)
+
+# %%
+changes = {
+    "defaults": {},
+    "no ascent": {"passes": 0},
+    "temperature 1": {"temperature": 1.0},
+    "temperature 0.1": {"temperature": 0.1},
+    "exponential gain": {"gain": "exponential"},
+    "no penalty": {"penalty": 0.0},
+    "plain steps of 0.05": {"optimizer": "plain", "step": 0.05},
+    "100 passes": {"passes": 100},
+    "64 factors": {"factors": 64},
+    "ridge start": {"factors": 32, "ridge": 40.0},
+    "ridge start, no ascent": {"factors": 32, "ridge": 40.0, "passes": 0},
+}
+chosen = (
+    list(changes)
+    if variants == "all"
+    else [name.strip() for name in variants.split(";")]
+)
+if unknown := set(chosen) - set(changes):
+    raise rankcf.RankCFError(
+        f"There is no variant {min(unknown)!r}. Choose from: {'; '.join(changes)}."
+    )
+
+# %% tags=["record"]
+fixed = {"validation": 0.0, "passes": passes}
+entries = [Entry("do-nmf", fixed | changes[name], label=name) for name in chosen]
+train = rankcf.kfold(densest_part(ratings, ratings.n_users, max_items))[0]
+comparison = rankcf.compare(
+    train,
+    [*entries, *parse_names(methods)],
+    protocol="top-n",
+    repeats=splits,
+    seed=seed,
+    client=scheduler,
+)
+save_results(comparison, ratings, save_as)
+results(comparison)
+
+# %%
+show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
+
+# %% [markdown]
+# ## The answer
+
+# %%
+show_text(standings(comparison, chosen[0], chosen))
