@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import ndcg_score
 
 import rankcf
 from rankcf import RankCFError, Ratings, evaluate
@@ -85,7 +86,8 @@ def test_a_tie_scores_the_mean_over_its_orders(rows):
 def test_a_user_with_no_list_scores_zero_and_is_counted():
     test = Ratings.from_frame(pl.DataFrame({"user": [1, 2], "item": 1, "rating": 5}))
     result = evaluate(pl.DataFrame({"user": ["1"], "item": ["1"], "score": [1]}), test)
-    assert (result["ndcg@10"], result["users"], result["users_without_list"]) == (0.5, 2, 1)
+    assert result["ndcg@10"] == pytest.approx(0.5)
+    assert (result["users"], result["users_without_list"]) == (2, 1)
 
 
 def test_large_and_negative_scales_keep_ndcg_meaningful():
@@ -93,12 +95,10 @@ def test_large_and_negative_scales_keep_ndcg_meaningful():
     assert one_user(20 * stars, scores) == pytest.approx(
         one_user(stars, scores) | {"relevant_from": 76}
     )
-    assert (
-        0
-        < one_user(5 * stars - 15, scores)["ndcg@10"]
-        < one_user(5 * stars - 15, stars)["ndcg@10"]
-        == 1
-    )
+    signed = 5 * stars - 15  # -10 to 10, whose grades are 0 to 5
+    gains = 2 ** ((signed + 10) / 4) - 1
+    assert one_user(signed, scores)["ndcg@10"] == pytest.approx(ndcg_score([gains], [scores]))
+    assert one_user(signed, stars)["ndcg@10"] == pytest.approx(1)
 
 
 def test_a_test_part_keeps_the_scale_that_it_was_split_from():
@@ -114,7 +114,7 @@ def test_the_papers_ideal_list_always_has_n_hits():
         0, named=True
     )
     second = 1 / np.log2(3)
-    assert row["precision@2"] == 0.5
+    assert row["precision@2"] == pytest.approx(0.5)
     assert (row["ndcg_paper@2"], row["ndcg@2"]) == pytest.approx((second / (1 + second), second))
 
 

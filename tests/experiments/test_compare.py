@@ -83,13 +83,34 @@ def test_the_defaults_beat_item_mean_on_ml_1m(dataset):
     assert comparison.difference("gp-rank", "item-mean").value >= 0.016
 
 
+def listed_with_ratings(model, train, test, n):
+    """Each user's n recommendations with their held-out ratings, or 0."""
+    lists = model.fit(train).recommend(n=n)
+    return lists.join(test.to_frame(), ["user", "item"], "left").fill_null(0)
+
+
+def precision(lists, relevant=1):
+    return (lists["rating"] >= relevant).mean()
+
+
+def test_the_shortlist_in_random_order_finds_more_than_popularity(dataset):
+    split = rankcf.kfold(dataset("ml-100k"))
+    shortlist = listed_with_ratings(rankcf.Random(shortlist=30), *split, 30)
+    popular = listed_with_ratings(rankcf.Popularity(), *split, 10)
+    assert precision(shortlist) > precision(popular) + 0.02
+
+
 @pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", "popularity"}))
-def test_every_personalised_method_recommends_better_than_popularity(dataset, name):
-    train, test = rankcf.kfold(dataset("ml-100k"))
-    ours, popular = (
-        Protocol("top-n").run(rankcf.make_method(one), train, test) for one in (name, "popularity")
-    )
-    assert ours.metrics["precision@10"] > popular.metrics["precision@10"] + 0.03
+def test_every_method_adds_something_of_its_own_to_recommendations(dataset, name):
+    split, model = rankcf.kfold(dataset("ml-100k")), rankcf.make_method(name)
+    lists = listed_with_ratings(model, *split, model.shortlist or 10)
+    if model.shortlist:
+        # Any order of the shortlist beats popularity. A random one scores the whole list's mean.
+        top = lists.filter(pl.col("rank") <= 10)
+        assert precision(top, relevant=4) > precision(lists, relevant=4) + 0.03
+    else:
+        popular = listed_with_ratings(rankcf.Popularity(), *split, 10)
+        assert precision(lists) > precision(popular) + 0.1
 
 
 def test_own_files_share_one_scale(tastes):

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.base import clone
+from sklearn.metrics import ndcg_score
 
 import rankcf
 from rankcf import RankCFError, Ratings, UnknownIdError
@@ -78,11 +79,19 @@ SHAPES = {
     "all equal": lambda r, noise: 0 * r + 4,
     "all zero": lambda r, noise: 0 * r,
 }
+# The r of the gain 2^r - 1: scales that leave 0 to 10 are put on 0 to 5.
+GRADES = {"0 to 100": lambda r: r / 20, "continuous -10 to 10": lambda r: (r + 10) / 4}
+
+
+def ratings_and_scores(ranked, test):
+    """Two arrays with a row for each user, all of whom hold out equally many."""
+    both = test.to_frame().join(ranked, ["user", "item"]).sort("user", "item")
+    return (both[name].to_numpy().reshape(test.n_users, -1) for name in ("rating", "score"))
 
 
 @every_method
 @pytest.mark.parametrize("shape", SHAPES)
-def test_any_scale_gives_finite_scores_and_a_bounded_ndcg(tastes, name, shape):
+def test_any_scale_gives_finite_scores_and_scikit_learns_ndcg(tastes, name, shape):
     ratings = Ratings.from_frame(tastes)
     noise = np.random.default_rng(0).normal(size=len(ratings))
     train, test = rankcf.holdout(
@@ -92,7 +101,10 @@ def test_any_scale_gives_finite_scores_and_a_bounded_ndcg(tastes, name, shape):
     ranked = model.rank(test)
     assert_well_formed(model.recommend([1]))
     score = rankcf.evaluate(ranked, test)["ndcg@5"]
-    assert 0 <= score <= 1
+    stars, scores = ratings_and_scores(ranked, test)
+    gains = 2.0 ** GRADES.get(shape, lambda r: r)(stars) - 1
+    gains[~gains.any(axis=1)] = 1  # with nothing to gain any order is best; scikit-learn says 0
+    assert score == pytest.approx(ndcg_score(gains, scores, k=5))
     if name not in UNPERSONAL + FINDERS and not shape.startswith("all"):
         assert score > rankcf.evaluate(ranked.with_columns(score=0), test)["ndcg@5"] + 0.02
 
@@ -206,10 +218,18 @@ def test_scikit_learn_clones_a_model_unfitted(fitted, name):
 
 
 @every_method
-def test_movietweetings_runs(dataset, name):
+def test_movietweetings_is_ordered_better_than_by_chance(dataset, name):
     train, test = rankcf.holdout(dataset("movietweetings-100k"))
     model = rankcf.make_method(name, **({"passes": 2} if name == "do-nmf" else {})).fit(
         train, lazy=True
     )
-    assert 0.75 < rankcf.evaluate(model.rank(test), test)["ndcg_linear@10"] <= 1
+    stars, scores = ratings_and_scores(model.rank(test), test)
+    # Equal scores give the mean over all orders: 0.935, since most ratings are high.
+    lead = ndcg_score(stars, scores) - ndcg_score(stars, 0 * scores)
+    if name == "random":
+        assert abs(lead) < 0.004
+    elif name in ("popularity", *FINDERS):
+        assert lead > 0.004  # they look for what is watched, which is liked only a little more
+    else:
+        assert lead > 0.025
     assert model.recommend([1], n=3)["item"].str.len_chars().to_list() == [7, 7, 7]
