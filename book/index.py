@@ -88,7 +88,7 @@ show_text(f"""- **The thesis's result reproduces, but its explanation does not.*
 # | Learn the subject | [Ranking is not rating prediction](foundations/ranking.ipynb), and on from there |
 # | See the evidence | [The verdict](findings/verdict.ipynb), [the audit](findings/audit.ipynb), and [all 28 tables and figures](findings/exhibits.md) |
 # | Use the methods on your own ratings | [The manual](manual/own-data.md) |
-# | Run the experiments again | [Rerunning the experiments](manual/rerunning.md) |
+# | Ask whether our verdict holds on your ratings | [The central study](studies/ingredients.ipynb), and [how to rerun it](manual/rerunning.md) |
 #
 # Every chapter is a notebook, which you can download from the top of its page. Its numbers are
 # computed, and its comparisons are asserted in code.

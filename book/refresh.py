@@ -57,7 +57,11 @@ def refresh_pair(script: Path) -> None:
     before = digest(page)
     resources = {"metadata": {"path": str(script.parent)}}
     NotebookClient(
-        page, record_timing=False, coalesce_streams=True, resources=resources
+        page,
+        record_timing=False,
+        coalesce_streams=True,
+        extra_arguments=["--log-level=ERROR"],
+        resources=resources,
     ).execute()
     if digest(edited_one(script)) != before:
         raise RankCFError(f"{script} was edited while it ran. Refresh it again.")

@@ -63,6 +63,8 @@ def test_the_wheel(tmp_path):
         rankcf, "run", "compare", "-p", "methods", "popularity", cwd=tmp_path
     )
     assert (tmp_path / "rankcf-output" / "compare.html").exists()
+    study = ("reproduce", "--study", "thesis", "--data", "ml-small", "--check")
+    assert "same" in run(rankcf, *study, cwd=tmp_path)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")

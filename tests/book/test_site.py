@@ -97,7 +97,7 @@ def test_every_notebook_is_a_page_that_offers_it(site):
     }
     assert {
         path.name for path in ROOT.glob("book/**/*.ipynb") if "checkpoint" not in path.name
-    } <= offered
+    } - offered == {"dataset.ipynb"}  # the template, which the data sets' pages show
 
 
 def test_every_page_renders_on_a_phone(site, phone):

@@ -12,9 +12,12 @@ import nbformat
 import pytest
 
 import rankcf
+from rankcf.experiments.manifest import all_datasets
 
 ROOT = Path(__file__).parents[2]
-SOURCES = sorted(path for path in ROOT.glob("book/**/*.py") if path.name != "refresh.py")
+SOURCES = sorted(
+    path for path in ROOT.glob("book/**/*.py") if path.read_bytes().startswith(b"# ---")
+)
 MANUAL = sorted(ROOT.glob("book/manual/*.md"))
 
 
@@ -30,6 +33,25 @@ def test_a_notebook_is_its_source_executed(source):
         return [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in cells]
 
     assert content(notebook.cells) == content(jupytext.read(source).cells), "run make refresh"
+    assert jupytext.read(source).metadata.jupytext.formats == "ipynb,py:percent"
+    assert notebook.metadata.jupytext.formats == "ipynb,py:percent"
+    assert_executed(notebook)
+
+
+@pytest.mark.parametrize("name", all_datasets())
+def test_a_data_sets_page_is_the_template_executed(name):
+    page = nbformat.read(ROOT / f"book/datasets/{name}.ipynb", 4)
+    template = jupytext.read(ROOT / "book/studies/dataset.py")
+    (injected,) = (
+        one for one in page.cells if "injected-parameters" in one.metadata.get("tags", ())
+    )
+    assert f'dataset = "{name}"' in injected.source
+    own = [cell.source for cell in page.cells[1:] if cell is not injected]
+    assert own == [cell.source for cell in template.cells[1:]], "run make refresh"
+    assert_executed(page)
+
+
+def assert_executed(notebook):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     for cell in code:

@@ -1,12 +1,13 @@
 import copy
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from rankcf import RankCFError
-from rankcf.experiments import records, reproduce, studies
+from rankcf.experiments import manifest, records, reproduce
 from rankcf.experiments.comparison import Comparison
 from rankcf.report.tables import to_markdown
 
@@ -39,31 +40,33 @@ def test_reproduce_resumes_and_reuses_only_what_is_current(tmp_path, tastes, mon
     def statuses(**options):
         return [step.status for step in reproduce.reproduce(tmp_path / "records", **options)]
 
-    study = studies.Study(lambda setup: setup.compare(["popularity"]), ("mine", "absent"))
-    monkeypatch.setattr(reproduce, "STUDIES", {"a": study, "b": study})
+    notebook = Path(shutil.copy(manifest.studies()["defaults"].notebook, tmp_path))
+    study = manifest.Study(notebook, ["mine", "absent"], {"methods": "popularity"})
+    known = {"a": study, "b": study}
+    monkeypatch.setattr(manifest, "studies", lambda: known)
     monkeypatch.setenv("RANKCF_DATA", str(tmp_path))
     (tmp_path / "mine").mkdir()
     tastes.write_csv(tmp_path / "mine" / "ratings.csv")
     next(reproduce.reproduce(tmp_path / "records"))  # interrupted after one record
-    assert statuses() == ["current", "skipped", "written", "skipped"]
-    assert statuses(check=True, only_data=["mine"]) == ["same", "same"]
+    assert statuses(scheduler="local") == ["current", "skipped", "written", "skipped"]
 
-    other_settings = study._replace(run=lambda setup: setup.compare(["popularity"], seed=1))
-    monkeypatch.setitem(reproduce.STUDIES, "b", other_settings)
+    notebook.write_text(notebook.read_text("utf-8").replace("The answer", "So"), "utf-8")
+    assert statuses(only_data=["mine"]) == ["current", "current"]
+    known["a"] = replace(study, parameters={"methods": "Popularity"})
+    known["b"] = replace(study, parameters={"methods": "popularity", "seed": 1})
     assert statuses(check=True, only_data=["mine"]) == ["same", "differs"]
+    assert statuses(only_data=["mine"]) == ["current", "written"]  # the check renewed a's stamp
     tastes[1:].write_csv(tmp_path / "mine" / "ratings.csv")
-    assert statuses(only_data=["mine"]) == ["written", "written"]
-    monkeypatch.setattr(reproduce, "stamp", lambda result: "edited")
-    assert statuses(check=True, studies=["a"], only_data=["mine"]) == ["same"]
-    assert statuses(only_data=["mine"]) == ["current", "written"]
+    assert statuses(studies=["a"], only_data=["mine"]) == ["written"]
 
 
 def test_every_shipped_record_is_current():
-    for name, study in studies.STUDIES.items():
+    for name, study in manifest.studies().items():
         for dataset in study.datasets:
-            record = records.read_record(records.record_path(name, dataset))
-            assert record["data"]["name"] == dataset
-            assert record["code"] == reproduce.stamp(record["result"]), "run reproduce --check"
+            job = reproduce.Job(name, study, dataset, records.results_folder())
+            data = records.read_record(job.path)["data"]
+            assert data["name"] == dataset
+            assert job.is_current(data["fingerprint"]), f"run reproduce --check --study {name}"
 
 
 def test_a_check_compares_settings_exactly_and_covariances_too():
