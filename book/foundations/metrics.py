@@ -26,24 +26,38 @@ import numpy as np
 import polars as pl
 
 import rankcf
+from rankcf.evaluation.metrics import evaluate_users, grades
+from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.notebook import show, show_text, table
+from rankcf.report.notebook import is_ours, read_dataset, show, show_text, table
+
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+seed = 0  # of the random splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
 
 
+# %%
 def dcg(stars):
-    return sum((2**r - 1) / np.log2(1 + p) for p, r in enumerate(stars, 1))
+    return sum((2**r - 1) / np.log2(1 + p) for p, r in enumerate(stars[:10], 1))
 
 
 def library(stars, scores):
     frame = pl.DataFrame(
         {"user": "me", "item": range(len(stars)), "rating": stars, "score": scores}
     )
-    return rankcf.evaluate(frame, rankcf.Ratings.from_frame(frame))
+    return rankcf.evaluate(frame, rankcf.Ratings.from_frame(frame), relevant=4)
 
 
-listed = [3, 5, 1, 4]  # the true ratings, in the order that we listed the films
-scored = library(listed, scores=[4, 3, 2, 1])
-assert np.isclose(scored["ndcg@10"], dcg(listed) / dcg([5, 4, 3, 1]))
+# The true ratings, in the order that we listed the films.
+listed = np.array([3, 5, 1, 4])
+scored = library(listed, scores=-np.arange(len(listed)))
+r = grades(listed, listed.min(), listed.max())  # stars stay as they are; see below
+assert np.isclose(scored["ndcg@10"] * dcg(sorted(r, reverse=True)), dcg(r))
 round(scored["ndcg@10"], 3)
 
 # %% [markdown]
@@ -58,8 +72,11 @@ round(scored["ndcg@10"], 3)
 # were to find. MAP is its mean over users.
 
 # %%
-assert np.isclose(scored["precision@3"], 1 / 3)
-assert np.isclose(scored["map@10"], (1 / 2 + 2 / 4) / 2)
+hit = listed >= 4
+precision = np.cumsum(hit) / np.arange(1, len(hit) + 1)
+assert np.isclose(scored["precision@3"], hit[:3].sum() / 3)
+assert np.isclose(scored["map@10"], (precision * hit)[:10].sum() / max(hit.sum(), 1))
+{name: round(scored[name], 3) for name in ("precision@3", "map@10")}
 
 # %% [markdown]
 # What the thesis calls MAP@$k$ is, by its own worked example, precision@$k$. We use the usual
@@ -83,8 +100,9 @@ assert np.isclose(scored["map@10"], (1 / 2 + 2 / 4) / 2)
 # ### NDCG's floor is high
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
-train, test = rankcf.holdout(ratings, per_user=10, seed=0)
+ratings = read_dataset(dataset, reading)
+held_out = rankcf.Protocol().fitted_to(ratings).per_user  # 10, or fewer on thin data
+train, test = rankcf.holdout(ratings, per_user=held_out, seed=seed)
 by_mean = rankcf.ItemMean().fit(train).rank(test)
 by_chance = rankcf.Random().fit(train).rank(test)
 
@@ -92,8 +110,10 @@ by_chance = rankcf.Random().fit(train).rank(test)
 floor, simple = (
     rankcf.evaluate(ranked, test)["ndcg@10"] for ranked in (by_chance, by_mean)
 )
-assert 0.8 < floor < simple
-show_text(f"""Ten films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
+as_written = is_ours(ratings) and seed == 0
+if as_written:
+    assert 0.8 < floor < simple
+show_text(f"""Lists of {held_out} films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
 A figure such as 0.87 means nothing until it stands beside those two, so every comparison includes them.""")
 
 # %% [markdown]
@@ -104,11 +124,13 @@ A figure such as 0.87 means nothing until it stands beside those two, so every c
 # its orders:
 
 # %%
-assert np.isclose(
-    library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"],
-    library([1, 3, 5], [0, 0, 0])["ndcg_linear@10"],
+tied = [5, 3, 1]
+best_first, worst_first = (
+    library(stars, np.zeros(len(tied)))["ndcg_linear@10"]
+    for stars in (tied, tied[::-1])
 )
-round(library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"], 3)
+assert np.isclose(best_first, worst_first)
+round(best_first, 3)
 
 # %% [markdown]
 # ### Skipping hard users flatters a method
@@ -116,19 +138,25 @@ round(library([5, 3, 1], [0, 0, 0])["ndcg_linear@10"], 3)
 # A test user who gets no list scores 0 here, and is counted:
 
 # %%
-half = rankcf.evaluate(by_mean.filter(pl.col("user") % 2 == 0), test)
+every_other = test.users.values[1::2].implode()
+half = rankcf.evaluate(by_mean.filter(pl.col("user").is_in(every_other)), test)
 round(half["ndcg@10"], 3), half["users_without_list"]
 
 # %% [markdown]
 # ### The job decides the winner
+#
+# On the bundled ratings, each of two simple methods wins one job.
 
 # %%
 jobs = {
-    name: rankcf.compare(ratings, ["item-mean", "popularity"], protocol=name, repeats=1)
+    name: rankcf.compare(
+        ratings, ["item-mean", "popularity"], protocol=name, repeats=1, seed=seed
+    )
     for name in ("holdout", "top-n")
 }
-assert jobs["holdout"].beats("item-mean", "popularity")
-assert jobs["top-n"].beats("popularity", "item-mean")
+if as_written:
+    assert jobs["holdout"].beats("item-mean", "popularity")
+    assert jobs["top-n"].beats("popularity", "item-mean")
 table(
     [
         {
@@ -147,8 +175,6 @@ table(
 # same users*, and test the differences.
 
 # %% tags=["remove-input"]
-from rankcf.evaluation.metrics import evaluate_users
-
 a, b = (
     evaluate_users(ranked, test)["ndcg@10"].to_numpy()
     for ranked in (by_mean, rankcf.PointCF().fit(train).rank(test))
@@ -160,14 +186,15 @@ right.hist(b - a, 40, color=plots.BLUE)
 right.set(xlabel="PointCF minus item mean", ylabel="users")
 show(
     canvas,
-    "Two methods' scores rise and fall together across users; their differences are much less spread",
+    "Each user's score under two methods, and a histogram of the differences",
 )
 unpaired, paired = (
     1.96 * np.sqrt(variance / len(a)) for variance in (a.var() + b.var(), (b - a).var())
 )
-assert paired < unpaired
+if as_written:
+    assert paired < unpaired
 show_text(
-    f"The mean difference is {np.mean(b - a):.4f}. Pairing narrows its 95% interval from ±{unpaired:.4f} to ±{paired:.4f}."
+    f"The mean difference is {np.mean(b - a):.3f}. Pairing {'narrows' if paired < unpaired else 'takes'} its 95% interval from ±{unpaired:.3f} to ±{paired:.3f}."
 )
 
 # %% [markdown]
@@ -187,5 +214,5 @@ assert np.isclose(
     rankcf.evaluate(by_chance, test)["precision@10"],
 )
 show_text(
-    "Its MAP@10 is precision@10, and each list has exactly 10 items. Every order of them holds the same hits. This is the main clue to the thesis's protocol."
+    "Its MAP@10 is precision@10, and each of its lists has exactly 10 items. Every order of them holds the same hits. This is the main clue to the thesis's protocol."
 )

@@ -13,43 +13,62 @@
 # first says 2 and 5. The second says 4 and 3. Which is better?
 #
 # The example is from Liu and Yang (2008), as described in [Koskela
-# (2017)](../reference/bibliography.md). By the usual measure of a rating predictor, its error, the
-# two are equal:
+# (2017)](../reference/bibliography.md). The usual measure of a rating predictor is its error.
 
 # %%
 import numpy as np
 
+import rankcf
+from rankcf.experiments.parameters import Parameters
+from rankcf.report import plots
+from rankcf.report.examples import film, titled
+from rankcf.report.notebook import read_dataset, show, show_text, table
+
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
 truth = np.array([3, 4])
 first, second = np.array([2, 5]), np.array([4, 3])
 
-assert np.allclose([np.abs(first - truth).mean(), np.abs(second - truth).mean()], 1)
+guesses = {"First": first, "Second": second}
+{name: float(np.abs(guess - truth).mean().round(3)) for name, guess in guesses.items()}
 
 # %% [markdown]
-# But nobody shows you a predicted rating. They show you a list, and only the first recommender gets
-# the list right:
+# But nobody shows you a predicted rating. They show you a list, and a list is right if it orders
+# every pair of films as you would:
+
 
 # %%
-assert list(np.argsort(-first)) == list(np.argsort(-truth))
-assert list(np.argsort(-second)) != list(np.argsort(-truth))
+def order(stars):
+    return np.sign(stars[:, None] - stars)
+
+
+right = {
+    name: np.array_equal(order(guess), order(truth)) for name, guess in guesses.items()
+}
+right
 
 # %% tags=["remove-input"]
-from rankcf.report import plots
-from rankcf.report.notebook import show, show_text, table
-
+films = ["Titanic", "The Matrix", *map(str, range(3, len(truth) + 1))][: len(truth)]
 canvas, panels = plots.figure(2, height=2.6, sharey=True)
-for axes, guess, name in zip(
-    panels, (first, second), ("First: right order", "Second: wrong order"), strict=True
-):
-    axes.plot(["Titanic", "The Matrix"], truth, "o-", color=plots.GREY, label="true")
-    axes.plot(
-        ["Titanic", "The Matrix"], guess, "s--", color=plots.BLUE, label="guessed"
+for axes, (name, guess) in zip(panels, guesses.items(), strict=True):
+    axes.plot(films, truth, "o-", color=plots.GREY, label="true")
+    axes.plot(films, guess, "s--", color=plots.BLUE, label="guessed")
+    axes.set(
+        title=f"{name}: {'right' if right[name] else 'wrong'} order", xlabel="film"
     )
-    axes.set(title=name, xlim=(-0.4, 1.4), ylim=(1, 5.5), xlabel="film")
+    axes.margins(0.4, 0.25)
 panels[0].set_ylabel("stars")
 panels[0].legend(frameon=False)
 show(
     canvas,
-    "Two guesses, each one star off. One slopes the same way as the truth and one does not.",
+    "Each recommender's guesses beside the truth. A right order slopes the same way as the truth.",
 )
 
 # %% [markdown]
@@ -76,18 +95,20 @@ show(
 # searches the whole catalogue.
 
 # %%
-import rankcf
-from rankcf.report.examples import film, titled
-
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 model = rankcf.PointCF().fit(ratings)
 
+# 5 stars and 1, on this data's scale. Data without these films gets its most rated items.
+loved, disliked = np.interp([5, 1], (0.5, 5), ratings.scale)
 me = {
-    film(ratings, "Alien (1979)"): 5,
-    film(ratings, "Blade Runner"): 5,
-    film(ratings, "Grease (1978)"): 1,
+    film(ratings, "Alien (1979)", otherwise=0): loved,
+    film(ratings, "Blade Runner", otherwise=1): loved,
+    film(ratings, "Grease (1978)", otherwise=2): disliked,
 }
-tonight = [film(ratings, title) for title in ("Pretty Woman", "Brazil", "Twister")]
+tonight = [
+    film(ratings, title, otherwise=n)
+    for n, title in enumerate(["Pretty Woman", "Brazil", "Twister"], 3)
+]
 table(titled(model.rank_for(me, tonight), ratings))
 
 # %%
@@ -105,7 +126,7 @@ table(titled(model.recommend_for(me, n=5), ratings))
 
 # %% tags=["hide-cell"]
 shifted = first + 100
-assert list(np.argsort(-shifted)) == list(np.argsort(-first))
+assert np.array_equal(order(shifted), order(first))
 show_text(
-    f"The error grows to {np.abs(shifted - truth).mean():.0f} stars and the list does not change. A ranker is free of everything that keeps the order."
+    f"The error becomes {np.abs(shifted - truth).mean():.0f} stars and the list does not change. A ranker is free of everything that keeps the order."
 )

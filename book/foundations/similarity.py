@@ -22,6 +22,7 @@
 import numpy as np
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.methods.plain.similarity import (
     co_rated,
     cosine,
@@ -30,14 +31,26 @@ from rankcf.methods.plain.similarity import (
     pearson,
 )
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import show, show_text, source
+from rankcf.report.examples import as_ratings, matrix_table, someone
+from rankcf.report.notebook import is_ours, read_dataset, show, show_text, source
+from rankcf.report.tables import markdown_text
 
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+user = "100"  # or, in data without this id, a fairly active user
+neighbors = 50  # how many of the most similar users to mark
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
 _ = np.nan
 users = ["John", "Lucy", "Eric", "Diane"]
 films = ["The Matrix", "Titanic", "Die Hard", "Forrest Gump", "Wall-E"]
 R = np.array([[5, 1, _, 2, 2], [1, 5, 2, 5, 5], [2, _, 3, 5, 4], [4, 3, 5, 3, _]])
-john, lucy, eric, diane = R
+john, lucy, eric = R[:3]
 matrix_table(R, users, films)
 
 # %% [markdown]
@@ -50,9 +63,10 @@ matrix_table(R, users, films)
 
 # %% tags=["remove-input"]
 source(co_rated, cosine)
-assert cosine(john, lucy) > 0.5
+opposed = kendall_tau(john, lucy) < 0 < cosine(john, lucy)
+verdict = "mostly disagree, yet their cosine is" if opposed else "have a cosine of"
 show_text(
-    f"John and Lucy disagree about everything, yet their cosine is {cosine(john, lucy):.2f}. Stars are all positive, so all the vectors point roughly the same way."
+    f"John and Lucy {verdict} {cosine(john, lucy):.2f}. When stars are all positive, all the vectors point roughly the same way."
 )
 
 # %% [markdown]
@@ -74,6 +88,10 @@ matrix_table(ours, users, users, 3)
 # The thesis prints these values:
 
 # %% tags=["remove-input"]
+# The thesis's own ratings, which stay as printed when you edit R.
+TABLE_2 = np.array([[5, 1, _, 2, 2], [1, 5, 2, 5, 5], [2, _, 3, 5, 4], [4, 3, 5, 3, _]])
+VIEWERS = ["John", "Lucy", "Eric", "Diane"]
+FILMS = ["The Matrix", "Titanic", "Die Hard", "Forrest Gump", "Wall-E"]
 printed = np.array(
     [
         [1, -0.938, -0.839, 0.659],
@@ -82,32 +100,34 @@ printed = np.array(
         [0.659, -0.787, -0.659, 1],
     ]
 )
-matrix_table(printed, users, users, 3)
-assert np.argwhere(np.abs(ours - printed) > 0.001).tolist() == [[1, 3], [2, 1]]
+matrix_table(printed, VIEWERS, VIEWERS, 3)
+computed = np.array([[pearson(u, v) for v in TABLE_2] for u in TABLE_2])
+assert np.argwhere(np.abs(computed - printed) > 0.001).tolist() == [[1, 3], [2, 1]]
 
 # %% [markdown]
-# All but two agree. The two are misprints: a similarity table must be symmetric, and in each case
-# the mirror entry is ours. The compiled library gives the same numbers as the plain formula:
+# On the thesis's ratings, all but two agree with the formula. The two are misprints: a similarity
+# table must be symmetric, and in each case the mirror entry is ours. The compiled library gives the
+# same numbers as the plain formula:
 
 # %%
 found = dict(
     rankcf.PointCF.published()
     .fit(as_ratings(R, users, films))
-    .similarities("Eric")
+    .similarities(users[2])
     .select("user", "similarity")
     .rows()
 )
-assert np.allclose([found[user] for user in users], ours[2])
+assert np.allclose([found.get(name, 0) for name in users], ours[2], atol=1e-6)
 
 # %% [markdown]
 # (koskela-table-4)=
 # ## Between items (thesis, Table 4)
 #
-# The same formula on columns compares films. Each cell shows our value, and the printed one in
-# brackets.
+# The same formula on columns compares films. Each cell shows our value for the thesis's ratings,
+# and the printed one in brackets.
 
 # %%
-between_films = np.array([[pearson(i, j) for j in R.T] for i in R.T])
+between_films = np.array([[pearson(i, j) for j in TABLE_2.T] for i in TABLE_2.T])
 
 # %% tags=["remove-input"]
 printed = np.array(
@@ -121,7 +141,7 @@ printed = np.array(
 )
 assert np.allclose(between_films, printed, atol=0.001)
 matrix_table(
-    np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), films, films
+    np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), FILMS, FILMS
 )
 
 # %% [markdown]
@@ -139,7 +159,7 @@ matrix_table(
 
 # %% tags=["remove-input"]
 source(kendall_tau)
-all_fours = np.full(5, 4.0)
+all_fours = np.full(len(lucy), 4.0)
 show_text(
     f"The choice matters. Someone who gives every film 4 stars has a tau of {kendall_tau(all_fours, lucy):.0f} with Lucy by the first form, and {kendall_tau(all_fours, lucy, True):.0f} by the second."
 )
@@ -151,19 +171,21 @@ show_text(
 # user against all the others:
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
-others = rankcf.PointCF.published().fit(ratings).similarities(100).remove(user=100)
+ratings = read_dataset(dataset, reading)
+who = someone(ratings, user)
+model = rankcf.PointCF.published().fit(ratings, lazy=True)
+others = model.similarities(who).remove(user=who)
 shared, plain = others["shared"].to_numpy(), others["similarity"].to_numpy()
 weighted = plain * shared / (shared + 50)
 
 # %% tags=["remove-input"]
 canvas, panels = plots.figure(2, height=3)
-overlaps = []
+overlaps, top = [], min(max(neighbors, 1), len(others))
 for axes, values, name in zip(
     panels, (plain, weighted), ("Pearson", "Pearson × c / (c + 50)"), strict=True
 ):
-    chosen = values >= np.sort(values)[-50] - 1e-9
-    overlaps.append(np.median(shared[chosen]))
+    chosen = values >= np.sort(values)[-top:].min(initial=np.inf) - 1e-9
+    overlaps.append(np.median(shared[chosen]) if top else 0)
     axes.scatter(shared[~chosen], values[~chosen], s=7, color=plots.GREY)
     axes.scatter(
         shared[chosen], values[chosen], s=14, color=plots.BLUE, label="most similar"
@@ -172,11 +194,12 @@ for axes, values, name in zip(
 panels[0].legend(frameon=False, loc="lower right")
 show(
     canvas,
-    "Similarity against overlap forms a funnel. The highest plain values all have tiny overlaps; after weighting they do not.",
+    "Similarity against overlap, before and after weighting, with the most similar users marked",
 )
-assert overlaps[0] < overlaps[1] / 3
+if is_ours(ratings) and (user, neighbors) == ("100", 50):
+    assert overlaps[0] < overlaps[1] / 3
 show_text(
-    f"The 50 most similar users have a median overlap of {overlaps[0]:.0f} with this one. After the discount on the right, it is {overlaps[1]:.0f}."
+    f"The {top} most similar users have a median overlap of {overlaps[0]:.0f} with user {markdown_text(str(who))}. After the discount on the right, it is {overlaps[1]:.0f}."
 )
 
 # %% [markdown]
@@ -198,8 +221,10 @@ source(overlap_weight)
 
 # %% tags=["hide-cell"]
 assert np.isclose(kendall_tau(lucy**3, eric), kendall_tau(lucy, eric))
-assert not np.isclose(pearson(lucy**3, eric), pearson(lucy, eric))
-assert not np.isclose(cosine(lucy**3, eric), cosine(lucy, eric))
+measures = {"cosine": cosine, "Pearson": pearson, "tau": kendall_tau}
+same = [
+    name for name, s in measures.items() if np.isclose(s(lucy**3, eric), s(lucy, eric))
+]
 show_text(
-    "Only tau, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
+    f"Unchanged: {', '.join(same)}. Only tau is sure to be, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
 )

@@ -14,15 +14,37 @@
 # You must choose among three films. Three friends with taste like yours have each seen two of them.
 
 # %%
+from itertools import cycle, permutations
+
 import numpy as np
 import polars as pl
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.methods.plain.aggregation import greedy_order, preferences, random_walk
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import results, show, show_text, source, table
+from rankcf.report.examples import as_matrix, as_ratings, matrix_table
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    source,
+    table,
+)
 
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+alpha = 1.0  # how often the worked example's walk follows a preference
+seed = 0  # of the random splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
 _ = np.nan
 friends, films = ["Ann", "Ben", "Cy"], ["Fargo", "Heat", "Casino"]
 votes = np.array([[5, 2, _], [_, 5, 3], [3, _, 4]])
@@ -85,49 +107,57 @@ source(random_walk)
 # ## A worked example
 
 # %%
-psi = preferences(votes, weights=np.ones(3))
-matrix_table(psi, films, films)
+psi = preferences(votes, weights=np.ones(len(votes)))
+digits = 0 if np.allclose(psi, psi.round()) else 2
+matrix_table(psi, films, films, digits)
 
 # %%
 order = [films[i] for i in greedy_order(psi)]
-shares = random_walk(psi, jump=np.ones(3), alpha=1.0)
+shares = random_walk(psi, jump=np.ones(len(films)), alpha=alpha)
 order, shares.round(3).tolist()
 
+# %% tags=["remove-input"]
+overruled = [
+    name
+    for name, stars in zip(friends, votes[:, greedy_order(psi)], strict=True)
+    if np.triu(stars[:, None] < stars).any()
+]
+show_text(f"The greedy order overrules {' and '.join(overruled) or 'nobody'}.")
+
 # %% [markdown]
-# The greedy order overrules only Cy, whose preference is the weakest. To check it against the
-# library we add two films on which you and all three friends agree, so that each friend has
-# similarity 1.
+# To check it against the library we add two films on which you and all the friends agree, so that
+# each friend has similarity 1. The two may break a tie differently, so we check that the plain code
+# leaves the library's order as it is.
 
 # %%
-R = np.c_[np.vstack([votes, [_, _, _]]), [5] * 4, [1] * 4]
-everyone = as_ratings(R, [*friends, "you"], [*films, "Alien", "Grease"])
-assert (
-    rankcf.EigenRank.published().fit(everyone).recommend(["you"])["item"].to_list()
-    == order
-)
+R = np.vstack([votes, [_] * len(films)])
+R = np.c_[R, [5] * len(R), [1] * len(R)]
+everyone = as_ratings(R, [*friends, "you"], [*films, "a classic", "a flop"])
+asked = pl.DataFrame({"user": "you", "item": films})
 
-walker = rankcf.EigenRank.published(aggregation="walk", alpha=1.0, rated_in_walk=0).fit(
-    everyone
-)
-walked = dict(walker.recommend(["you"]).select("item", "score").rows())
-assert np.allclose([walked[name] for name in films], shares)
+ranked = rankcf.EigenRank.published().fit(everyone).rank(asked)
+listed = [films.index(name) for name in ranked["item"]]
+assert greedy_order(psi[np.ix_(listed, listed)]) == list(range(len(films)))
+
+walker = rankcf.EigenRank.published(aggregation="walk", alpha=alpha, rated_in_walk=0)
+walked = dict(walker.fit(everyone).rank(asked).select("item", "score").rows())
+assert np.allclose([walked[name] for name in films], shares, atol=1e-5)
 
 # %% [markdown]
 # ## A picture
 
 # %% tags=["remove-input"]
 canvas, (graph, walk) = plots.figure(2, height=3.2)
-color, places = (
-    plots.look("eigenrank")["color"],
-    np.array([[0, 1], [-1, -0.6], [1, -0.6]]),
-)
-graph.scatter(*places.T, s=6000 * shares, color=color, alpha=0.6)
+color = plots.look("eigenrank")["color"]
+angles = np.linspace(0, 2 * np.pi, len(films), endpoint=False)
+places = 1.1 * np.c_[-np.sin(angles), np.cos(angles)]
+graph.scatter(*places.T, s=6000 * shares.clip(0), color=color, alpha=0.6)
 for name, place in zip(films, places, strict=True):
     graph.text(*place, name, ha="center", va="center")
 for better, worse in np.argwhere(psi > 0):
     arrow = {
         "arrowstyle": "-|>",
-        "lw": psi[better, worse],
+        "lw": 3 * psi[better, worse] / psi.max(),
         "shrinkA": 32,
         "shrinkB": 32,
         "color": plots.DARK,
@@ -135,7 +165,7 @@ for better, worse in np.argwhere(psi > 0):
     graph.annotate("", places[better], places[worse], arrowprops=arrow)
     graph.text(
         *(0.68 * (places[better] + places[worse])),
-        f"{psi[better, worse]:.0f}",
+        f"{psi[better, worse]:.{digits}f}",
         ha="center",
         va="center",
     )
@@ -144,28 +174,29 @@ graph.set(
 )
 graph.axis("off")
 step = np.exp(psi.T) / np.exp(psi.T).sum(axis=1, keepdims=True)
+step = alpha * step + (1 - alpha) / len(films)
 path = np.array([np.linalg.matrix_power(step, t)[1] for t in range(13)])
-for name, share, style in zip(films, path.T, ("-", "--", ":"), strict=True):
+for name, share, style in zip(films, path.T, cycle(["-", "--", ":", "-."])):
     walk.plot(share, style, color=plots.DARK, label=name)
 walk.set(
     xlabel="steps",
     ylabel="chance of being at the film",
-    title="A walk that starts at Heat",
+    title=f"A walk that starts at {films[1]}",
 )
 walk.legend(frameon=False)
 show(
     canvas,
-    "Three films in a cycle of preferences, and the walk's probabilities settling after a few steps",
+    "The preferences between the films as arrows, and the walk's probabilities step by step",
 )
 
 # %% [markdown]
-# The walk goes round the cycle, but lingers where the way out is weakest. A circle's area is the
+# The walk follows the arrows, but lingers where the way out is weakest. A circle's area is the
 # film's final share.
 #
 # ## On real ratings
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 comparison = rankcf.compare(
     ratings,
     [
@@ -174,9 +205,12 @@ comparison = rankcf.compare(
         rankcf.Entry("eigenrank", {"aggregation": "walk"}, label="defaults, walk"),
     ],
     repeats=3,
+    seed=seed,
 )
-assert comparison.beats("item-mean", "published")
-assert comparison.beats("defaults", "published")
+as_written = is_ours(ratings) and seed == 0
+if as_written:
+    assert comparison.beats("item-mean", "published")
+    assert comparison.beats("defaults", "published")
 results(comparison)
 
 # %% [markdown]
@@ -186,24 +220,23 @@ results(comparison)
 #
 # ## Where it fails
 #
-# A neighbour can speak about a pair only by having rated *both* films. That is rare, and rarer
-# still among the neighbours that `published` picks, who tend to be light raters with a lucky
-# agreement.
+# A neighbour can speak about a pair only by having rated *both* films. In the bundled ratings that
+# is rare, and rarer still among the neighbours that `published` picks, who tend to be light raters
+# with a lucky agreement.
 
 # %%
-from rankcf.report.examples import as_matrix
-
-train, test = rankcf.holdout(ratings)
+train, test = rankcf.Protocol("holdout").split(ratings, seed)
 model, silent = rankcf.EigenRank.published().fit(train), []
 lists = test.to_frame().group_by("user", maintain_order=True).agg("item")
 for user, items in lists.head(100).rows():
     seen = 1.0 * ~np.isnan(as_matrix(train, model.neighbors_of(user)["user"], items))
-    silent.append(np.mean((seen.T @ seen)[np.triu_indices(10, 1)] == 0))
+    silent.append(np.mean((seen.T @ seen)[np.triu_indices(len(items), 1)] == 0))
 
 # %% tags=["remove-input"]
-assert np.mean(silent) > 0.5
+if as_written:
+    assert np.mean(silent) > 0.5
 show_text(
-    f"For the first 100 users, no neighbour has an opinion on {np.mean(silent):.0%} of the pairs that have to be ordered."
+    f"For the first {len(silent)} users, no neighbour has an opinion on {np.mean(silent):.0%} of the pairs that have to be ordered."
 )
 
 # %% [markdown]
@@ -214,25 +247,25 @@ show_text(
 
 # %% tags=["hide-cell"]
 full, weights = np.random.default_rng(0).uniform(1, 5, (8, 6)), np.linspace(0.2, 1, 8)
-assert greedy_order(preferences(full, weights)) == list(np.argsort(-weights @ full))
+means = (weights @ full)[greedy_order(preferences(full, weights))]
+assert (np.diff(means) < 1e-6).all()
 show_text(
     "They are the same. Each preference is then a difference of two weighted means, and the neighbours' own means cancel. Pairs add something only when ratings are missing."
 )
 
 # %% [markdown]
-# Try all six orders of the puzzle. Is the greedy one the best?
+# Try every order of the puzzle. Is the greedy one the best?
 
 # %% tags=["hide-cell"]
-from itertools import permutations
-
 agreement = {
     ", ".join(films[i] for i in p): np.triu(psi[np.ix_(p, p)]).sum()
-    for p in permutations(range(3))
+    for p in permutations(range(len(films)))
 }
-assert np.isclose(agreement[", ".join(order)], max(agreement.values()))
+is_best = np.isclose(agreement[", ".join(order)], max(agreement.values()))
+show_text("Here it is." if is_best else "Not here: it is only a shortcut.")
 table(
     pl.DataFrame(
         {"order": list(agreement), "net preference": list(agreement.values())}
     ),
-    0,
+    digits,
 )

@@ -18,12 +18,34 @@ import numpy as np
 import polars as pl
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.methods.plain.aggregation import predicted_ratings, weighted_mean
 from rankcf.methods.plain.similarity import pearson
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, film, matrix_table, titled
-from rankcf.report.notebook import results, show, show_text, source, table
+from rankcf.report.examples import as_ratings, film, matrix_table, someone, titled
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    source,
+    table,
+)
+from rankcf.report.tables import markdown_text
 
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+user = "100"  # or, in data without this id, a fairly active user
+neighbors = [3, 30, 300]  # the numbers that the last exercise tries
+seed = 0  # of the random splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
 _ = np.nan
 users = ["John", "Lucy", "Eric", "Diane"]
 films = ["The Matrix", "Titanic", "Die Hard", "Forrest Gump", "Wall-E"]
@@ -56,19 +78,23 @@ source(weighted_mean, predicted_ratings)
 # ## A worked example
 
 # %%
-eric, others = R[2], R[[0, 1, 3]]
-weights = np.array([max(pearson(eric, other), 0) for other in others])
+eric, others = R[2], np.delete(R, 2, axis=0)
+weights = np.array([max(round(pearson(eric, other), 12), 0) for other in others])
 by_hand = predicted_ratings(
     others, weights, np.nanmean(others, axis=1), np.nanmean(eric)
 )[1]
 
 small = rankcf.PointCF.published().fit(as_ratings(R, users, films))
-assert np.isclose(small.recommend(["Eric"])["score"][0], by_hand)
-table(small.explain("Eric", "Titanic"), 2)
+asked = pl.DataFrame({"user": [users[2]], "item": [films[1]]})
+if not np.isnan(R[:, 1]).all():  # the library knows only films that someone has rated
+    assert np.isclose(small.rank(asked)["score"][0], by_hand, atol=1e-5)
+    table(small.explain(users[2], films[1]), 2)
 
 # %% tags=["remove-input"]
+heard = np.delete(users, 2)[(weights > 0) & ~np.isnan(others[:, 1])]
+pull = by_hand - np.nanmean(eric)
 show_text(
-    f"Only Lucy is similar to Eric. She puts *Titanic* {5 - np.nanmean(R[1]):.1f} above her mean, and Eric's mean is {np.nanmean(eric):.1f}, so we predict {by_hand:.1f}."
+    f"Of those who rated *{films[1]}*, we listen only to people like {users[2]}: {' and '.join(heard) or 'nobody'}. That puts it {abs(pull):.1f} {'below' if pull < 0 else 'above'} {users[2]}'s mean of {np.nanmean(eric):.1f}, so we predict {by_hand:.1f}."
 )
 
 # %% [markdown]
@@ -77,9 +103,10 @@ show_text(
 # On real ratings, many neighbours each pull the prediction up or down.
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 model = rankcf.PointCF().fit(ratings)
-why = model.explain(100, film(ratings, "Pulp Fiction"))
+who, item = someone(ratings, user), film(ratings, "Pulp Fiction")
+why = model.explain(who, item)
 
 # %% tags=["remove-input"]
 votes = why.filter(kind="neighbor")
@@ -91,10 +118,10 @@ axes.axhline(0, color=plots.GREY)
 axes.set(xlabel="neighbour's weight", ylabel="stars added to the prediction")
 show(
     canvas,
-    "Each neighbour's contribution against their weight; most push the prediction up",
+    "Each neighbour's contribution against their weight",
 )
 show_text(
-    f"User 100's mean is {why['contribution'][0]:.2f}. With {len(votes)} neighbours' pulls, the prediction for *Pulp Fiction* is {why['contribution'].sum():.2f}."
+    f"User {markdown_text(str(who))}'s mean is {why['contribution'][0]:.2f}. With {len(votes)} neighbours' pulls, the prediction for *{markdown_text(ratings.title(item))}* is {why['contribution'].sum():.2f}."
 )
 
 # %% [markdown]
@@ -115,15 +142,18 @@ comparison = rankcf.compare(
         rankcf.Entry("pointcf", label="defaults"),
     ],
     repeats=3,
+    seed=seed,
 )
-assert comparison.beats("item-mean", "published")
-assert comparison.beats("published + overlap weighting", "published")
-assert comparison.beats("defaults", "item-mean")
+as_written = is_ours(ratings) and (user, seed) == ("100", 0)
+if as_written:
+    assert comparison.beats("item-mean", "published")
+    assert comparison.beats("published + overlap weighting", "published")
+    assert comparison.beats("defaults", "item-mean")
 results(comparison)
 
 # %% [markdown]
-# As published, the method loses to ignoring the user altogether. Overlap weighting alone repairs
-# much of that.
+# On the bundled ratings, the published method loses to ignoring the user altogether. Overlap
+# weighting alone repairs much of that.
 #
 # (koskela-table-5)=
 # ## What neighbourhood methods are good for (thesis, Table 5)
@@ -143,16 +173,18 @@ table(why.head(4).drop("title"))
 # one short list:
 
 # %%
-len(model.neighbors_of(100)), ratings.n_users
+len(model.neighbors_of(who)), ratings.n_users
 
 # %% [markdown]
 # **Stable.** A new user needs no refit, and changes nobody else's list:
 
 # %%
+# 5 stars and 1, on this data's scale.
+loved, disliked = np.interp([5, 1], (0.5, 5), ratings.scale)
 newcomer = {
-    film(ratings, "Toy Story (1995)"): 5,
-    film(ratings, "Aladdin (1992)"): 5,
-    film(ratings, "Seven (a.k.a"): 1,
+    film(ratings, "Toy Story (1995)", otherwise=0): loved,
+    film(ratings, "Aladdin (1992)", otherwise=1): loved,
+    film(ratings, "Seven (a.k.a", otherwise=2): disliked,
 }
 table(titled(model.recommend_for(newcomer, n=3), ratings))
 
@@ -162,15 +194,16 @@ table(titled(model.recommend_for(newcomer, n=3), ratings))
 # Let the published method search the whole catalogue:
 
 # %%
-obscure = titled(rankcf.PointCF.published().fit(ratings).recommend([100], n=5), ratings)
-assert obscure["ratings"].median() < 10
+obscure = titled(rankcf.PointCF.published().fit(ratings).recommend([who], n=5), ratings)
+if as_written:
+    assert obscure["ratings"].median() < 10
 table(obscure)
 
 # %% [markdown]
-# A mean over one enthusiastic neighbour beats a mean over fifty. Among thousands of films there is
-# always one such neighbour, so the list fills with films that almost nobody has seen. By default
-# `recommend` therefore first [shortlists plausible films](baselines.ipynb), and PointCF only orders
-# those.
+# A mean over one enthusiastic neighbour beats a mean over fifty. Among the thousands of films in
+# the bundled ratings there is always one such neighbour, so the list fills with films that almost
+# nobody has seen. By default `recommend` therefore first [shortlists plausible
+# films](baselines.ipynb), and PointCF only orders those.
 #
 # ## Exercise
 #
@@ -179,13 +212,12 @@ table(obscure)
 
 # %% tags=["hide-cell"]
 signed = np.array([pearson(eric, other) for other in others])
-answer = (
-    np.nanmean(eric)
-    + signed @ (others[:, 1] - np.nanmean(others, axis=1)) / np.abs(signed).sum()
-)
-assert answer > np.nanmean(eric)
+# A negative weight is a positive one on the opposite opinion.
+opinions = np.sign(signed) * (others[:, 1] - np.nanmean(others, axis=1))
+shift = weighted_mean(opinions[:, None], np.abs(signed).round(12))[0]
+agrees = np.sign(round(shift, 9)) == np.sign(round(pull, 9))
 show_text(
-    f"{answer:.2f}. John's dislike becomes evidence in favour, so here the conclusion is the same."
+    f"{np.nanmean(eric) + shift:.2f}. An opposite's dislike becomes evidence in favour. Here the conclusion {'is the same' if agrees else 'changes'}."
 )
 
 # %% [markdown]
@@ -194,10 +226,15 @@ show_text(
 # %% tags=["hide-cell"]
 sizes = rankcf.compare(
     ratings,
-    [rankcf.Entry("pointcf", {"neighbors": k}, label=str(k)) for k in (3, 30, 300)],
+    [
+        rankcf.Entry("pointcf", {"neighbors": k}, label=str(k))
+        for k in sorted(set(neighbors))
+    ],
+    seed=seed,
 )
-assert sizes.mean("300") > sizes.mean("3")
+if as_written and neighbors == [3, 30, 300]:
+    assert sizes.mean("300") > sizes.mean("3")
 table(sizes.table().select(neighbours=pl.col("method"), ndcg=pl.col("ndcg@10"))[2:])
 show_text(
-    "More than a few. To choose a number for real, use `rankcf.tune`, which does not look at the test ratings."
+    "On the bundled ratings, more than a few. To choose a number for real, use `rankcf.tune`, which does not look at the test ratings."
 )

@@ -35,23 +35,50 @@
 
 # %% tags=["remove-input"]
 import numpy as np
+import polars as pl
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.methods.plain.aggregation import greedy_order, preferences, schulze_wins
 from rankcf.methods.plain.similarity import degree, specialty, term_cosine, term_weights
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import results, show, show_text, source
+from rankcf.report.examples import as_ratings, matrix_table, someone
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    source,
+)
 
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+user = "100"  # or, in data without this id, a fairly active user
+seed = 0  # of the random splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %% tags=["remove-input"]
 source(degree, specialty, term_weights, term_cosine)
 
 # %% [markdown]
-# The paper's own example has 10,000 users, of whom 800 go one way and 200 the other:
+# The paper's own example has 10,000 users, of whom 800 go one way and 200 the other. It prints
+# weights of 2.74 and 0.81:
 
 # %%
 minority = degree(3) * specialty(200, 800, 10_000)
 majority = degree(1) * specialty(800, 200, 10_000)
-assert np.allclose([minority, majority], [2.74, 0.81], atol=0.006)
+np.round([minority, majority], 3).tolist()
+
+# %% tags=["remove-input"]
+paper = degree(np.array([3, 1])) * specialty(
+    np.array([200, 800]), np.array([800, 200]), 10_000
+)
+assert np.allclose(paper, [2.74, 0.81], atol=0.006)
 
 # %% [markdown]
 # (koskela-figure-3)=
@@ -65,7 +92,7 @@ assert np.allclose([minority, majority], [2.74, 0.81], atol=0.006)
 def vsrank(R, user, candidates, k=100):
     similarity = np.array([term_cosine(R[user], other, R) for other in R])
     similarity[user] = 0
-    neighbors = [v for v in np.argsort(-similarity)[:k] if similarity[v] > 0]
+    neighbors = [v for v in np.argsort(-similarity)[:k] if similarity[v] > 1e-9]
     psi = preferences(
         R[np.ix_(neighbors, candidates)], similarity[neighbors], signs=True
     )
@@ -81,7 +108,6 @@ def vsrank(R, user, candidates, k=100):
 # %%
 _ = np.nan
 films = ["The Godfather", "Batman & Robin", "Grease", "Fargo", "Alien", "Titanic"]
-users = ["you", "Ann", "Ben", *(f"other {n}" for n in range(6))]
 R = np.array(
     [
         [5, 2, 5, 2, _, _],
@@ -90,22 +116,29 @@ R = np.array(
         *[[5, 2, 2, 5, _, _]] * 6,
     ]
 )
+users = ["you", "Ann", "Ben", *(f"other {n}" for n in range(len(R) - 3))]
 matrix_table(R[:4], users[:4], films)
 
 # %%
-like_ann, like_ben = term_cosine(R[0], R[1], R), term_cosine(R[0], R[2], R)
-by_hand = [films[i] for i in vsrank(R, 0, [4, 5])]
+alike = [term_cosine(R[0], other, R) for other in R]
 
 model = rankcf.VSRank.published().fit(as_ratings(R, users, films))
-assert np.isclose(
-    model.similarities("you").filter(user="Ben")["similarity"][0], like_ben
+found = dict(model.similarities("you").select("user", "similarity").rows())
+assert np.allclose([found.get(name, 0) for name in users], alike, atol=1e-6)
+
+# Given in the library's order, so that a tie falls the same way.
+ranked = model.rank(pl.DataFrame({"user": "you", "item": films[4:]}))["item"]
+listed = [films.index(name) for name in ranked]
+assert vsrank(R, 0, listed) == listed
+
+# %% tags=["remove-input"]
+closer = "Ann" if alike[1] > alike[2] else "Ben"
+closer = "Neither" if np.isclose(alike[1], alike[2]) else closer
+show_text(
+    f"Ann's similarity to you is {alike[1]:.3f} and Ben's is {alike[2]:.3f}. {closer} counts for more, and your order is *{'*, *'.join(ranked)}*."
 )
-assert model.recommend(["you"])["item"].to_list() == by_hand == ["Titanic", "Alien"]
-round(like_ann, 3), round(like_ben, 3)
 
 # %% [markdown]
-# Those are Ann's similarity to you and Ben's. Ben counts for far more, so you get his order.
-#
 # ## A picture
 
 # %% tags=["remove-input"]
@@ -127,7 +160,9 @@ curves.set(
 curves.legend(frameon=False, fontsize=9)
 held = [
     (abs(w), *((i, j) if w > 0 else (j, i)))
-    for w, i, j in zip(term_weights(R[0], R), *np.triu_indices(6, 1), strict=True)
+    for w, i, j in zip(
+        term_weights(R[0], R), *np.triu_indices(len(films), 1), strict=True
+    )
     if w
 ]
 bars.barh(
@@ -138,7 +173,7 @@ bars.barh(
 bars.set(xlabel="weight", title="Your terms")
 show(
     canvas,
-    "Specialty rises as agreement gets rarer. Your preference for Grease over Fargo is your heaviest term.",
+    "Specialty rises as agreement gets rarer. Beside it, the weights of your terms.",
 )
 
 # %% [markdown]
@@ -152,7 +187,7 @@ show(
 source(schulze_wins)
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 comparison = rankcf.compare(
     ratings,
     [
@@ -164,28 +199,30 @@ comparison = rankcf.compare(
         rankcf.Entry("vsrank", label="defaults"),
     ],
     repeats=2,
+    seed=seed,
 )
-assert comparison.beats("published", "published, weighted tau")
+as_written = is_ours(ratings) and (user, seed) == ("100", 0)
+if as_written:
+    assert comparison.beats("published", "published, weighted tau")
 results(comparison)
 
 # %% [markdown]
-# Weighted tau has the very same term weights and does much worse. So the weights are not what makes
-# VSRank good. The difference is that the cosine divides by the length of each user's *whole*
-# vector. Two users who share three films share at most three terms out of hundreds, so their cosine
-# is tiny however well they agree. VSRank has overlap weighting built in. Here is how many films one
-# user typically shares with their neighbours, under each:
-
+# Weighted tau has the very same term weights, and on the bundled ratings it does much worse. So the
+# weights are not what makes VSRank good. The difference is that the cosine divides by the length of
+# each user's *whole* vector. Two users who share three films share at most three terms out of
+# hundreds, so their cosine is tiny however well they agree. VSRank has overlap weighting built in.
+# Here is how many films one user typically shares with their neighbours, under each:
 
 # %%
-def typical_overlap(similarity):
-    model = rankcf.VSRank.published(similarity=similarity).fit(ratings, lazy=True)
-    return (
-        model.neighbors_of(100).join(model.similarities(100), "user")["shared"].median()
-    )
+who, typical = someone(ratings, user), {}
+for name in ("term-cosine", "weighted-tau"):
+    model = rankcf.VSRank.published(similarity=name).fit(ratings, lazy=True)
+    shared = model.neighbors_of(who).join(model.similarities(who), "user")["shared"]
+    typical[name] = shared.median() or 0
 
-
-assert typical_overlap("term-cosine") > typical_overlap("weighted-tau")
-{name: typical_overlap(name) for name in ("term-cosine", "weighted-tau")}
+if as_written:
+    assert typical["term-cosine"] > typical["weighted-tau"]
+typical
 
 # %% [markdown]
 # ## Where it fails
