@@ -11,22 +11,39 @@
 #
 # ## A puzzle
 #
-# Somebody has rated *Toy Story*, *Aladdin* and *The Lion King*. Out of nine thousand films, which
-# will they watch next?
+# Somebody has rated *Toy Story*, *Aladdin* and *The Lion King*. Out of the nine thousand films in
+# the bundled ratings, which will they watch next? (In other data, the three most rated items stand
+# in for these.)
 
 # %%
 import numpy as np
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.examples import as_matrix, as_ratings, film, titled
-from rankcf.report.notebook import results, show, show_text, table
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    table,
+)
 
-ratings = rankcf.read_ratings("ml-small")
-viewer = {
-    film(ratings, title): 5
-    for title in ("Toy Story (1995)", "Aladdin (1992)", "Lion King, The")
-}
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+seed = 0  # of the splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
+ratings = read_dataset(dataset, reading)
+titles = ("Toy Story (1995)", "Aladdin (1992)", "Lion King, The")
+viewer = {film(ratings, title, n): ratings.scale[1] for n, title in enumerate(titles)}
 
 # %% [markdown]
 # ## The idea
@@ -42,19 +59,20 @@ viewer = {
 #
 # ## The formulas, worked
 #
-# We use a corner of the real data, the 40 most rated films, and hold each formula to the library.
+# We use a corner of the real data, up to 40 of the most rated films, and hold each formula to the
+# library.
 
 # %%
+items = ratings.to_frame()["item"]
 popular = (
-    ratings.to_frame()["item"]
-    .value_counts()
-    .sort("count", "item", descending=True)["item"][:40]
-    .sort()
+    items.value_counts().sort("count", "item", descending=True)["item"][:40].sort()
 )
-stars = as_matrix(ratings, ratings.users.values, popular)
-stars = stars[~np.isnan(stars).all(axis=1)]
+part = ratings.select(items.is_in(popular.to_list()).to_numpy())
+stars, n = as_matrix(part, part.users.values, popular), len(popular)
+if part.scale[0] <= 0:  # 0 must be free to mean "not rated"
+    stars += 1 - part.scale[0]
 R, X = np.nan_to_num(stars), 1.0 * ~np.isnan(stars)  # zeros for missing; who rated what
-corner = as_ratings(stars, range(len(R)), range(40))
+corner = as_ratings(stars, range(len(R)), range(n))
 
 
 def library(model, user=0):
@@ -65,7 +83,7 @@ def library(model, user=0):
 # %% [markdown]
 # **IBCF** averages the user's own ratings of the films most similar to $i$. The similarity is the
 # *adjusted cosine*, a cosine between films after subtracting each user's mean. The paper keeps 10
-# neighbours.
+# neighbours. If the user rated none of them, we predict the lowest rating.
 #
 # $$\hat r_{ui} = \frac{\sum_j s_{ij}\, r_{uj}}{\sum_j s_{ij}}$$
 
@@ -74,43 +92,43 @@ from rankcf.methods.plain.aggregation import weighted_mean
 from rankcf.methods.plain.similarity import cosine
 
 centred = stars - np.nanmean(stars, axis=1, keepdims=True)
-similarity = np.array(
-    [0] + [cosine(centred[:, 0], centred[:, j]) for j in range(1, 40)]
-)
-nearest = [j for j in np.argsort(-similarity)[:10] if similarity[j] > 0]
-busiest = int(X.sum(axis=1).argmax())
-by_hand = weighted_mean(stars[[busiest]][:, nearest].T, similarity[nearest])
+similarity = np.array([0] + [cosine(centred[:, 0], other) for other in centred.T[1:]])
+ibcf = rankcf.IBCF.published().fit(corner)
+nearest = ibcf.neighbors_.row(0)[
+    0
+]  # the ten best, with the library's choice among ties
+assert np.isclose(similarity[nearest].sum(), np.sort(similarity)[-10:].clip(0).sum())
 
-assert np.isclose(library(rankcf.IBCF.published(), busiest)[0], by_hand[0])
+busiest = int(X.sum(axis=1).argmax())
+by_hand = weighted_mean(stars[[busiest]][:, nearest].T, similarity[nearest])[0]
+assert np.isclose(library(ibcf, busiest)[0], by_hand or corner.scale[0])
 
 # %% [markdown]
 # **SVD** keeps the $F$ strongest patterns $V$ of the matrix, and projects each user onto them:
 # $\hat R = R V V^\top$.
 
 # %%
-V = np.linalg.svd(R, full_matrices=False).Vh[:4].T
-assert np.allclose(library(rankcf.SVD.published(factors=4)), R[0] @ V @ V.T, atol=1e-6)
+_, strengths, patterns = np.linalg.svd(R, full_matrices=False)
+V = patterns[:4].T
+tied = len(strengths) > 4 and np.isclose(
+    *strengths[3:5], rtol=1e-3
+)  # then either will do
+scores = library(rankcf.SVD.published(factors=4))
+assert tied or np.allclose(scores, R[0] @ V @ V.T, atol=1e-5 * R.max())
 
 # %% [markdown]
 # **NMF** also seeks $R \approx P Q^\top$, but allows no negative entry. Patterns can only add up,
 # so each tends to be a recognisable group of films. Lee and Seung's updates keep the signs by
-# multiplying:
+# multiplying. One round of them takes the library from one iteration to the next:
 
 # %%
-rng = np.random.default_rng(0)
-P, Q = rng.random((len(R), 4)), rng.random((40, 4))
-for _ in range(200):
-    P *= R @ Q / (P @ Q.T @ Q)
-    Q *= R.T @ P / (Q @ P.T @ P)
-
-fitted = rankcf.NMF.published(factors=4).fit(corner)
-errors = [
-    np.linalg.norm(R - p @ q.T)
-    for p, q in ((P, Q), (fitted.user_factors_, fitted.item_factors_[:40]))
-]
-assert np.isclose(
-    *errors, rtol=0.01
-)  # other starts, so other factors, but as good a fit
+before, after = (
+    rankcf.NMF.published(factors=4, iterations=i).fit(corner) for i in (1, 2)
+)
+P, Q = before.user_factors_, before.item_factors_[:n]
+P = P * (R @ Q) / (P @ Q.T @ Q)
+Q = Q * (R.T @ P) / (Q @ P.T @ P)
+assert np.allclose(P @ Q.T, after.user_factors_ @ after.item_factors_[:n].T, rtol=1e-4)
 
 # %% [markdown]
 # **EASE** predicts each column of $X$ from all the *other* columns by ridge regression. All the
@@ -119,9 +137,10 @@ assert np.isclose(
 # $$B_{ji} = -G_{ji} / G_{ii}, \qquad B_{ii} = 0, \qquad \hat X = X B$$
 
 # %%
-G = np.linalg.inv(X.T @ X + 50 * np.eye(40))
-B = np.eye(40) - G / np.diag(G)
-assert np.allclose(library(rankcf.EASE(penalty=50)), X[0] @ B, atol=1e-5)
+G = np.linalg.inv(X.T @ X + 50 * np.eye(n))
+B = np.eye(n) - G / np.diag(G)
+rounding = 1e-6 * np.linalg.cond(G)  # the library inverts in single precision
+assert np.allclose(library(rankcf.EASE(penalty=50)), X[0] @ B, atol=rounding)
 
 # %% [markdown]
 # ## A picture
@@ -130,8 +149,8 @@ assert np.allclose(library(rankcf.EASE(penalty=50)), X[0] @ B, atol=1e-5)
 
 # %% tags=["remove-input"]
 canvas, panels = plots.figure(3, height=2.5, sharey=True)
-user = int(np.abs(X.sum(axis=1) - 16).argmin())
-for axes, rank in zip(panels, (2, 10, 40), strict=True):
+user = int(np.abs(X.sum(axis=1) - 0.4 * n).argmin())
+for axes, rank in zip(panels, (min(2, n), min(10, (n + 1) // 2), n), strict=True):
     rebuilt, seen = library(rankcf.SVD.published(factors=rank), user), X[user] > 0
     axes.plot(np.flatnonzero(seen), rebuilt[seen], "x", color=plots.GREY, label="rated")
     axes.plot(
@@ -142,7 +161,7 @@ for axes, rank in zip(panels, (2, 10, 40), strict=True):
         **plots.look("svd"),
     )
     axes.set(title=f"rank {rank}", xlabel="film")
-assert np.allclose(rebuilt[~seen], 0)
+assert np.allclose(rebuilt[~seen], 0, atol=1e-4 * R.max())
 panels[0].set_ylabel("score")
 canvas.legend(
     *axes.get_legend_handles_labels(), loc="outside right center", frameon=False
@@ -215,12 +234,14 @@ gives {study.mean("item-mean + shortlist"):.3f}, and the best personalised order
 # %% [markdown]
 # ## Where they fail
 #
-# Ask the finders to order films that the user *has* chosen, and they lose to item mean:
+# Ask the finders to order films that the user *has* chosen, and on the bundled ratings they lose to
+# item mean:
 
 # %%
-comparison = rankcf.compare(ratings, ["ibcf", "svd", "nmf"])
-assert comparison.beats("item-mean", "svd")
-assert comparison.beats("item-mean", "nmf")
+comparison = rankcf.compare(ratings, ["ibcf", "svd", "nmf"], seed=seed)
+if is_ours(ratings) and seed == 0:
+    assert comparison.beats("item-mean", "svd")
+    assert comparison.beats("item-mean", "nmf")
 results(comparison)
 
 # %% [markdown]
@@ -232,8 +253,8 @@ results(comparison)
 # Why must the diagonal of EASE's $B$ be zero? Try plain ridge regression with a small penalty.
 
 # %% tags=["hide-cell"]
-free = np.linalg.solve(X.T @ X + 0.01 * np.eye(40), X.T @ X)
-assert np.allclose(free, np.eye(40), atol=0.01)
-show_text(
-    "Each film would predict itself, and $B$ would be the identity. It is the same failure as SVD at full rank."
-)
+free = np.linalg.solve(X.T @ X + 0.01 * np.eye(n), X.T @ X)
+if is_ours(ratings):
+    assert np.allclose(free, np.eye(n), atol=0.01)
+show_text(f"""Each film would predict itself, and $B$ would be the identity unless some columns of $X$ repeat or combine others.
+Here its diagonal averages {free.diagonal().mean():.2f}. It is the same failure as SVD at full rank.""")

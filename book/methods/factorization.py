@@ -21,10 +21,29 @@ import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.notebook import printed, results, show, show_text, table
+from rankcf.report.notebook import (
+    is_ours,
+    printed,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    table,
+)
 
-stars = np.array([5.0, 4, 1])
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+seed = 0  # of the splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
+stars = np.array([5, 4, 1], float)
 shifted, swapped = np.array([15.0, 14, 11]), np.array([4.4, 4.6, 1])
 
 # %% [markdown]
@@ -56,12 +75,13 @@ def squared(scores):
 
 # %%
 def ordinal(scores):
-    return np.maximum(0, 1 - scores[:, None] + scores)[stars[:, None] > stars].mean()
+    short = np.maximum(0, 1 - scores[:, None] + scores)[stars[:, None] > stars]
+    return short.mean() if short.size else 0.0
 
 
 # %% [markdown]
 # **CoFiRank's NDCG loss** finds the order $\pi$ that is both bad and tempting. With
-# $c_t = t^{-1/4}$ and $\pi^*$ the true order,
+# $c_t = t^{-1/4}$ and $\pi^*$ the true order, in which equal ratings follow the scores,
 #
 # $$\max_\pi \left[ 1 - \mathrm{NDCG}(\pi) + c \cdot (s_\pi - s_{\pi^*}) \right]$$
 #
@@ -70,11 +90,16 @@ def ordinal(scores):
 
 
 # %%
+def ndcg_lost(orders):
+    gain, discount = 2**stars - 1, 1 / np.log2(2 + np.arange(len(stars)))
+    ideal = -np.sort(-gain) @ discount
+    return 1 - gain[orders] @ discount / ideal if ideal else 0.0
+
+
 def ndcg_bound(scores):
-    orders, true = np.array(list(permutations(range(3)))), np.argsort(-stars)
-    gain, discount, c = 2**stars - 1, 1 / np.log2([2, 3, 4]), np.arange(1, 4) ** -0.25
-    ndcg = gain[orders] @ discount / (gain[true] @ discount)
-    return np.max(1 - ndcg + (scores[orders] - scores[true]) @ c)
+    orders = np.array(list(permutations(range(len(stars)))))
+    true, c = np.lexsort((-scores, -stars)), np.arange(1, len(stars) + 1) ** -0.25
+    return np.max(ndcg_lost(orders) + (scores[orders] - scores[true]) @ c)
 
 
 # %% [markdown]
@@ -94,33 +119,33 @@ def listrank(scores):
 
 # %%
 losses = (squared, ordinal, ndcg_bound)
-assert squared(shifted) > squared(swapped)
-assert np.allclose([ordinal(shifted), ndcg_bound(shifted)], 0)
-table(
-    [
+rows = []
+for loss in losses:
+    first, second = loss(shifted), loss(swapped)
+    worse = "the first" if first > second else "the second"
+    rows.append(
         {
             "loss": loss.__name__,
-            "15, 14, 11": loss(shifted),
-            "4.4, 4.6, 1": loss(swapped),
+            ", ".join(f"{score:g}" for score in shifted): first,
+            ", ".join(f"{score:g}" for score in swapped): second,
+            "corrects": "both alike" if np.isclose(first, second) else worse,
         }
-        for loss in losses
-    ]
-)
+    )
+table(rows)
 
 # %% [markdown]
-# Squared error corrects the first model, and the ranking losses correct the second. The library's
-# kernel follows the slope of the same loss:
+# Squared error corrects a model for being far from the stars, and the ranking losses for getting
+# the order wrong. The library's kernel follows the slope of the same loss:
 
 # %%
 from rankcf.methods.factorization.cofirank import ndcg_subgradient
 
-slope = np.zeros(3)
-ndcg_subgradient(2**stars - 1, swapped, slope)
-assert np.allclose(
-    slope,
-    [(ndcg_bound(swapped + 1e-6 * e) - ndcg_bound(swapped)) / 1e-6 for e in np.eye(3)],
-    atol=1e-6,
-)
+n = len(stars)
+near = swapped + 0.01 * np.random.default_rng(0).random(n)  # a tie has no single slope
+slope = np.zeros(n)
+ndcg_subgradient(2**stars - 1, near, slope)
+nudged = [ndcg_bound(near + 1e-7 * e) - ndcg_bound(near) for e in np.eye(n)]
+assert np.allclose(slope, np.array(nudged) / 1e-7, atol=1e-4)
 
 # %% [markdown]
 # ## A picture
@@ -130,7 +155,8 @@ assert np.allclose(
 
 # %% tags=["remove-input"]
 canvas, panels = plots.figure(4, height=2.5, sharex=True)
-slide = np.linspace(-3, 5, 200)
+middle, half = (stars.max() + stars.min()) / 2, np.ptp(stars) / 2
+slide, others = np.linspace(-half - 1, half + 3, 200), stars[1:] - middle
 for axes, loss, method in zip(
     panels,
     (*losses, listrank),
@@ -139,16 +165,16 @@ for axes, loss, method in zip(
 ):
     axes.plot(
         slide,
-        [loss(np.array([s, 1, -2]) + 3 * (loss is squared)) for s in slide],
+        [loss(np.append(s, others) + middle * (loss is squared)) for s in slide],
         color=plots.look(method)["color"],
     )
-    axes.axvline(1, color=plots.GREY, linestyle=":")
+    axes.axvline(others[0], color=plots.GREY, linestyle=":")
     axes.set_title(loss.__name__.replace("_", " "))
 panels[0].set_ylabel("loss")
 canvas.supxlabel("Vertigo's score (dotted: level with Jaws)", fontsize=10)
 show(
     canvas,
-    "Squared error rises on both sides. The three ranking losses only fall as the best film's score rises.",
+    "Four losses against Vertigo's score. Squared error rises on both sides. If Vertigo is the best film, the three ranking losses only fall.",
 )
 
 # %% [markdown]
@@ -158,14 +184,15 @@ show(
 # ratings.
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 comparison = rankcf.compare(
-    ratings, ["biased-mf", "cofirank", "listrank-mf"], repeats=3
+    ratings, ["biased-mf", "cofirank", "listrank-mf"], repeats=3, seed=seed
 )
-assert all(
-    comparison.mean(name) > comparison.mean("item-mean")
-    for name in comparison.labels[2:]
-)
+if is_ours(ratings) and seed == 0:
+    assert all(
+        comparison.mean(name) > comparison.mean("item-mean")
+        for name in comparison.labels[2:]
+    )
 results(comparison)
 
 # %% [markdown]
@@ -177,15 +204,15 @@ results(comparison)
 from rankcf.experiments.comparison import Comparison
 
 rows = []
-for dataset in ("ml-100k", "ml-1m"):
-    for label, figures in printed()["given_n"][dataset].items():
-        for n, theirs in figures.items():
-            study = Comparison.recorded(f"given-{n}", dataset)
+for data in ("ml-100k", "ml-1m"):
+    for label, figures in printed()["given_n"][data].items():
+        for given, theirs in figures.items():
+            study = Comparison.recorded(f"given-{given}", data)
             rows.append(
                 {
                     "method": label,
-                    "data": dataset,
-                    "N": int(n),
+                    "data": data,
+                    "N": int(given),
                     "printed": theirs,
                     "ours": study.mean(label),
                     "item mean": study.mean("item-mean"),
@@ -218,12 +245,8 @@ show_text(
 # is that so?
 
 # %% tags=["hide-cell"]
-gain, discount = 2**stars - 1, 1 / np.log2([2, 3, 4])
-for scores in np.random.default_rng(0).normal(size=(200, 3)):
-    assert (
-        ndcg_bound(scores)
-        >= 1 - gain[np.argsort(-scores)] @ discount / (gain @ discount) - 1e-12
-    )
+for scores in np.random.default_rng(0).normal(size=(200, len(stars))):
+    assert ndcg_bound(scores) >= ndcg_lost(np.argsort(-scores)) - 1e-9
 show_text(
     "The maximum includes the scores' own order. Since $c$ decreases, that order maximises the dot product with $c$, so its last term is at least 0."
 )

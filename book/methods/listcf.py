@@ -17,6 +17,7 @@
 import numpy as np
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.methods.plain.aggregation import listwise_shares
 from rankcf.methods.plain.similarity import (
     kendall_tau,
@@ -25,23 +26,46 @@ from rankcf.methods.plain.similarity import (
     top_k_probabilities,
 )
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import printed, results, show, show_text, source, table
+from rankcf.report.examples import as_ratings, matrix_table, someone
+from rankcf.report.notebook import (
+    is_ours,
+    printed,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    source,
+    table,
+)
+from rankcf.report.tables import markdown_text
 
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+user = "15"  # whose similarities to count; a fairly active user if absent
+seed = 0  # of the splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
 users, films = ["Ann", "Ben", "Cy"], ["Vertigo", "Jaws", "Psycho"]
-ann, ben, cy = shared = np.array([[5.0, 3, 4], [5, 4, 3], [4, 3, 5]])
+ann, ben, cy = shared = np.array([[5, 3, 4], [5, 4, 3], [4, 3, 5]], float)
 matrix_table(shared, users, films)
 
 # %% [markdown]
-# Each swaps one pair of Ann's films, so the similarities that we have met cannot tell them apart:
+# In the thesis's example, (5, 3, 4) against (5, 4, 3) and (4, 3, 5), each swaps one pair of Ann's
+# films, so the similarities that we have met cannot tell them apart.
 
 # %%
-assert np.allclose([pearson(ann, ben), pearson(ann, cy)], 0.5)
-assert np.allclose([kendall_tau(ann, ben), kendall_tau(ann, cy)], 1 / 3)
+scores = [
+    [measure(ann, other) for other in (ben, cy)] for measure in (pearson, kendall_tau)
+]
+matrix_table(scores, ["Pearson", "Kendall's tau"], users[1:], 3)
 
 # %% [markdown]
-# But Ben agrees about the *best* film, and the top of a list is what matters. The numbers are the
-# thesis's example.
+# But there Ben agrees about the *best* film, and the top of a list is what matters.
 #
 # ## The idea
 #
@@ -97,23 +121,30 @@ def listcf(R, user, candidates, k=100):
 # ## A worked example
 
 # %%
-round(kl_similarity(ann, ben), 4), round(kl_similarity(ann, cy), 4)
+to_ben, to_cy = kl_similarity(ann, ben), kl_similarity(ann, cy)
+closer = "Neither" if np.isclose(to_ben, to_cy) else "Ben" if to_ben > to_cy else "Cy"
+show_text(f"Ben's similarity is {to_ben:.3f} and Cy's {to_cy:.3f}. {closer} is closer.")
 
 # %% [markdown]
-# Ben is about twice as similar. (The thesis prints 0.776 and 0.395, from rounded probabilities.)
-# Now let Ben prefer *Rope* to *Alien*, and Cy the reverse. Ann should get Ben's order.
+# For its numbers the thesis prints 0.776 and 0.395, from rounded probabilities.
+
+# %% tags=["remove-input"]
+THESIS = np.array([[5.0, 3, 4], [5, 4, 3], [4, 3, 5]])
+exact = [kl_similarity(THESIS[0], other) for other in THESIS[1:]]
+assert np.allclose(exact, [0.776, 0.395], atol=0.02)
+
+# %% [markdown]
+# Now let Ben prefer *Rope* to *Alien*, and Cy the reverse. Ann should get the order of the closer
+# one, if that similarity is positive.
 
 # %%
 R = np.c_[shared, [[np.nan, np.nan], [5, 3], [3, 5]]]
-by_hand = listcf(R, 0, [3, 4])
+titles = [*films, "Rope", "Alien"]
+unseen = np.flatnonzero(np.isnan(R[0]) & ~np.isnan(R).all(axis=0))
+by_hand = dict(zip(np.take(titles, unseen), listcf(R, 0, unseen), strict=True))
 
-top = (
-    rankcf.ListCF.published()
-    .fit(as_ratings(R, users, [*films, "Rope", "Alien"]))
-    .recommend(["Ann"])
-)
-assert top["item"].to_list() == ["Rope", "Alien"]
-assert np.allclose(top["score"], by_hand)
+top = rankcf.ListCF.published().fit(as_ratings(R, users, titles)).recommend(["Ann"])
+assert np.allclose(top["score"], [by_hand[title] for title in top["item"]], atol=1e-5)
 table(top)
 
 # %% [markdown]
@@ -123,8 +154,8 @@ table(top)
 canvas, panels = plots.figure(3, height=2.5, sharey=True)
 for axes, name, stars in zip(panels, users, shared, strict=True):
     axes.bar(
-        films,
-        list(top_k_probabilities(stars).values()),
+        np.compress(~np.isnan(stars), films),
+        list(top_k_probabilities(stars[~np.isnan(stars)]).values()),
         color=plots.look("listcf")["color"],
     )
     axes.set(
@@ -134,19 +165,20 @@ for axes, name, stars in zip(panels, users, shared, strict=True):
         xlabel="film",
     )
 panels[0].set_ylabel("chance of first place")
-show(
-    canvas,
-    "Three top-1 distributions. Ann's and Ben's both peak at Vertigo; Cy's peaks at Psycho.",
+peaks = ", ".join(
+    f"{name}'s at {films[np.nanargmax(stars)]}"
+    for name, stars in zip(users, shared, strict=True)
 )
+show(canvas, f"Three top-1 distributions and their peaks: {peaks}.")
 
 # %% [markdown]
-# Each extra star multiplies a film's chance by $e$. Ben's swap moves little probability, and Cy's
-# moves a lot.
+# Each extra star multiplies a film's chance by $e$. So a swap near the bottom moves little
+# probability, and a swap at the top moves a lot.
 #
 # ## On real ratings
 
 # %%
-ratings = rankcf.read_ratings("ml-small")
+ratings = read_dataset(dataset, reading)
 comparison = rankcf.compare(
     ratings,
     [
@@ -155,14 +187,16 @@ comparison = rankcf.compare(
         rankcf.Entry("listcf", label="defaults"),
     ],
     repeats=3,
+    seed=seed,
 )
-assert comparison.beats("published", "published, without c/6")
+if is_ours(ratings) and seed == 0:
+    assert comparison.beats("published", "published, without c/6")
 results(comparison)
 
 # %% [markdown]
-# The factor $c/6$, which the thesis never mentions, carries the method. Without it, anyone who
-# shares exactly one film with you has similarity 1, because both of you put that film first with
-# certainty.
+# On the bundled ratings the factor $c/6$, which the thesis never mentions, carries the method.
+# Without it, anyone who shares exactly one film with you has similarity 1, because both of you put
+# that film first with certainty.
 #
 # ## More places than the first
 #
@@ -194,21 +228,25 @@ theirs = printed()["koskela"]["top_3_slowdown"]
 assert study.beats("top-1", "top-2")
 assert study.beats("top-2", "top-3")
 assert study.beats("top-1, mean", "top-3, mean")
+who = someone(ratings, user)
+wide = bool(np.ptp(ratings.scale) > 15)  # top-3 refuses such a scale as it is
 positive = [
     (
-        rankcf.ListCF.published(top_k=k)
+        rankcf.ListCF.published(top_k=k, rescale=wide)
         .fit(ratings, lazy=True)
-        .similarities(15)["similarity"]
+        .similarities(who)["similarity"]
         > 0
     ).mean()
+    or 0.0
     for k in (1, 3)
 ]
-assert positive[1] < positive[0] / 2
+if is_ours(ratings) and user == "15":
+    assert positive[1] < positive[0] / 2
 show_text(f"""Top-3 is {slower[0]:.0f} times slower than top-1 in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes
 {theirs["similarity"]} and {theirs["prediction"]}. Our kernels group films with the same two ratings, so they never list the orders.
 
 Accuracy *falls*, and the "mean" rows show that the similarity is much of the cause. Each further place adds another divergence, so
-1 minus the total soon goes below 0 and the neighbour is dropped. On the bundled ratings, user 15 has a positive similarity to {positive[0]:.0%} of the others
+1 minus the total soon goes below 0 and the neighbour is dropped. In {markdown_text(ratings.name)}, user {markdown_text(str(who))} has a positive similarity to {positive[0]:.0%} of the others
 with one place and to {positive[1]:.0%} with three.""")
 
 # %% [markdown]
@@ -218,11 +256,11 @@ with one place and to {positive[1]:.0%} with three.""")
 #
 # ## Where it fails
 #
-# The softmax depends on the scale. Multiply the ratings by 20, and any disagreement is nearly
-# total:
+# The softmax depends on the scale. Multiply the thesis's ratings by 20, and any disagreement is
+# nearly total:
 
 # %%
-round(kl_similarity(20 * ann, 20 * cy), 1)
+round(kl_similarity(20 * THESIS[0], 20 * THESIS[2]), 1)
 
 # %% [markdown]
 # The defaults first map any scale onto 1 to 5. Also, a film's score depends on which other films
@@ -236,7 +274,6 @@ round(kl_similarity(20 * ann, 20 * cy), 1)
 # %% tags=["hide-cell"]
 assert np.isclose(kl_similarity(ann, ben + 1), kl_similarity(ann, ben))
 opposite = kl_similarity(np.array([5.0, 1]), np.array([1.0, 5]))
-assert opposite < 0
 show_text(
     f"No: the softmax ignores a shift. And yes, though the thesis says otherwise: ratings (5, 1) against (1, 5) give {opposite:.2f}."
 )

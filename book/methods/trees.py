@@ -43,21 +43,40 @@
 # (koskela-figure-1)=
 # ## A picture (thesis, Figure 1)
 #
-# The thesis shows a tree about television programmes. This one is learnt from the bundled ratings.
+# The thesis shows a tree about television programmes. This one is learnt from the ratings.
 
 # %%
 import numpy as np
 import polars as pl
 
 import rankcf
+from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.examples import film
-from rankcf.report.notebook import results, show, show_text, table
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    results,
+    show,
+    show_text,
+    table,
+)
 
-ratings = rankcf.read_ratings("ml-small")
-star_wars = film(ratings, "Star Wars: Episode IV")
+# %% tags=["parameters"]
+dataset = "ml-small"  # a file, a folder or a data set's name
+reading = ""  # options of read_ratings, such as "user=kunde"
+title = "Star Wars: Episode IV"  # how it starts; the most rated item if absent
+seed = 0  # of the splits
+parameters = Parameters(globals())
+
+# %% tags=["remove-input"]
+parameters.check()
+
+# %%
+ratings = read_dataset(dataset, reading)
+target = film(ratings, title)
 model = rankcf.BayesNet(depth=2, damping=10).fit(ratings)
-tree = model.tree(star_wars)
+tree = model.tree(target)
 
 # %% tags=["remove-input"]
 from textwrap import fill
@@ -80,6 +99,7 @@ def draw(node, x, depth):
         ha="center",
         va="center",
         fontsize=9,
+        parse_math=False,
         bbox={
             "boxstyle": "round,pad=0.5",
             "facecolor": "#E8F3EC" if asks is None else "white",
@@ -108,49 +128,48 @@ def draw(node, x, depth):
 
 
 draw(0, 0, 0)
-axes.set(
-    xlim=(-2, 2),
-    ylim=(-2.3, 0.4),
-    title="Star Wars (1977): stars above the user's own mean",
-)
+axes.set(xlim=(-2, 2), ylim=(-2.3, 0.4))
+name = ratings.title(target)
+axes.set_title(f"{name}: stars above the user's own mean", parse_math=False)
 axes.axis("off")
-assert "Star Wars" in ratings.title(tree["asks"][0])
-show(
-    canvas,
-    "A two-level decision tree for Star Wars, whose first question is about another Star Wars film",
-)
+first = tree["asks"][0]
+if is_ours(ratings) and name.startswith("Star Wars: Episode IV"):
+    assert "Star Wars" in ratings.title(first)
+asked = "no question" if first is None else f"first about {ratings.title(first)}"
+show(canvas, f"A decision tree for {name}, which asks {asked}")
 
 # %% [markdown]
-# It has found the sequels without being told what a sequel is.
+# For *Star Wars* in the bundled ratings, it finds the sequels without being told what a sequel is.
 #
 # ## A worked example
 #
-# Walk the tree by hand for a new user, and compare:
+# Walk the tree by hand for a new user, and compare. In other data, much rated items stand in for
+# these films, and the stars are stretched onto that data's scale.
 
 # %%
+given = {"Star Wars: Episode V -": 5, "Star Wars: Episode VI -": 5, "Grease (1978)": 2}
 fan = {
-    film(ratings, "Star Wars: Episode V -"): 5,
-    film(ratings, "Star Wars: Episode VI -"): 5,
-    film(ratings, "Grease (1978)"): 2,
+    film(ratings, start, otherwise=n): np.interp(stars, (0.5, 5), ratings.scale)
+    for n, (start, stars) in enumerate(given.items(), 1)
 }
 mean = np.mean(list(fan.values()))
 
 node = tree.row(0, named=True)
 while node["asks"] is not None:
-    rating = fan.get(str(node["asks"]))
-    answer = 0 if rating is None else 1 if rating >= mean else -1
+    rating = fan.get(node["asks"])
+    answer = 0 if rating is None else 1 if rating >= mean - 1e-9 else -1
     node = tree.row(
         node["left"] if answer <= node["threshold"] else node["right"], named=True
     )
 
-assert np.isclose(model.rank_for(fan, [star_wars])["score"][0], mean + node["value"])
-table(model.explain(fan, star_wars).select("title", "rating", "contribution"), 2)
+assert np.isclose(model.rank_for(fan, [target])["score"][0], mean + node["value"])
+table(model.explain(fan, target).select("title", "rating", "contribution"), 2)
 
 # %% [markdown]
 # The cluster model explains the same prediction by the members of the user's group:
 
 # %%
-why = rankcf.Cluster().fit(ratings).explain(fan, star_wars)
+why = rankcf.Cluster().fit(ratings).explain(fan, target)
 table(
     why.group_by("kind", maintain_order=True).agg(
         rows=pl.len(), stars=pl.col("contribution").sum()
@@ -162,15 +181,15 @@ table(
 # ## On real ratings
 
 # %%
-comparison = rankcf.compare(ratings, ["bayes-net", "cluster", "pointcf"], repeats=2)
-assert comparison.mean("pointcf") > max(
-    comparison.mean("bayes-net"), comparison.mean("cluster")
-)
+methods = ["bayes-net", "cluster", "pointcf"]
+comparison = rankcf.compare(ratings, methods, repeats=2, seed=seed)
+if is_ours(ratings) and seed == 0:
+    assert max(methods, key=comparison.mean) == "pointcf"
 results(comparison)
 
 # %% [markdown]
-# The thesis says that both are less accurate than neighbourhood methods, and here they trail by a
-# little. [The verdict](../findings/verdict.ipynb) has larger data.
+# The thesis says that both are less accurate than neighbourhood methods, and on the bundled ratings
+# they trail by a little. [The verdict](../findings/verdict.ipynb) has larger data.
 #
 # ## Where they fail
 #
@@ -179,9 +198,10 @@ results(comparison)
 
 # %% tags=["remove-input"]
 grown = np.mean(np.diff(model.roots_)[:-1] > 1)
-assert grown < 0.2
+if is_ours(ratings):
+    assert grown < 0.2
 show_text(
-    f"Only {grown:.0%} of these films have enough. For the others the tree is a single leaf, the same for everyone."
+    f"Here {grown:.0%} of the items have enough. For any other the tree is a single leaf, the same for everyone."
 )
 
 # %% [markdown]
@@ -193,13 +213,15 @@ show_text(
 # What does the cluster model become with one cluster?
 
 # %% tags=["hide-cell"]
-train, test = rankcf.holdout(ratings)
+per_user = int(np.clip(ratings.by_user.lengths.max() // 2, 1, 10))
+train, test = rankcf.holdout(ratings, per_user, seed)
 one, by_mean = (
     method.fit(train).rank(test).sort("user", "item")["rank"]
     for method in (rankcf.Cluster(clusters=1), rankcf.ItemMean())
 )
-agreement = np.corrcoef(one, by_mean)[0, 1]
-assert agreement > 0.9
+agreement = pl.select(pl.corr(one, by_mean)).item()
+if is_ours(ratings) and seed == 0:
+    assert agreement > 0.9
 show_text(
-    f"Nearly item mean, with a correction for generous raters. The two methods' ranks have correlation {agreement:.2f}."
+    f"Item mean, with a correction for generous raters. Here the two methods' ranks have correlation {agreement:.2f}."
 )
