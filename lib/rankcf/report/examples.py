@@ -8,6 +8,7 @@ import polars as pl
 
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats
+from rankcf.errors import warn
 from rankcf.report.notebook import table
 
 
@@ -27,7 +28,8 @@ def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:
 
 
 def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digits: int = 0) -> None:
-    """Show a matrix with its labels."""
+    """Show a matrix with its labels, and with decimals if it has any."""
+    digits = digits or 2 * bool(np.nan_to_num(np.asarray(matrix, float) % 1).any())
     table(
         {" ": list(map(str, rows))} | dict(zip(columns, np.transpose(matrix), strict=True)), digits
     )
@@ -41,11 +43,12 @@ def film(ratings: Ratings, title: str, otherwise: int = 0) -> Any:
     return next(named, items[min(otherwise, len(items) - 1)])
 
 
-def someone(ratings: Ratings, user: Any = "") -> Any:
+def someone(ratings: Ratings, user: Any) -> Any:
     """That user's id; in data without them, the id of a fairly active user."""
     (position,) = ratings.users.find([user])
     if position < 0:
         position = np.argsort(ratings.by_user.lengths, kind="stable")[3 * ratings.n_users // 4]
+        warn(f"There is no user {user!r}, so {ratings.users.values[int(position)]!r} stands in.")
     return ratings.users.values[int(position)]
 
 

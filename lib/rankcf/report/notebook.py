@@ -25,11 +25,17 @@ from rankcf.report.export import export
 progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
 
 
+_shown: set[str] = set()
+
+
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:
     """A warning about the data belongs on the page, without the path of the cell's file."""
     if not issubclass(category, DataWarning):
         _usual_warning(message, category, *where)
         return
+    if str(message) in _shown:
+        return
+    _shown.add(str(message))
     display(Markdown(f"*Note: {tables.markdown_text(str(message))}*"))
     progress.log(f"Note: {message}")
 
@@ -89,7 +95,7 @@ def results(comparison: Comparison) -> None:
     Times are left out. So are the fourth decimal and the exact p, which processors dispute.
     """
     frame, p = tables.summary(comparison, digits=3)[:, :4], pl.col("p").cast(float, strict=False)
-    coarse = pl.when(p >= 0.05).then(pl.lit("≥0.05")).when(p >= 0).then(pl.lit("<0.05"))
-    frame = frame.with_columns(p=coarse.otherwise("p"))
+    coarse = pl.when(p >= 0.05).then(pl.lit("≥0.05")).when(pl.col("p") != "").then(pl.lit("<0.05"))
+    frame = frame.with_columns(p=coarse)
     parts = [f"*{tables.markdown_text(comparison.title)}*", tables.markdown(frame)]
     display(Markdown("\n\n".join([*parts, *map(tables.markdown_text, comparison.result["notes"])])))
