@@ -60,7 +60,7 @@ def refresh_pair(script: Path) -> None:
         page,
         record_timing=False,
         coalesce_streams=True,
-        extra_arguments=["--log-level=ERROR"],
+        extra_arguments=["--log-level=CRITICAL"],
         resources=resources,
     ).execute()
     if digest(edited_one(script)) != before:

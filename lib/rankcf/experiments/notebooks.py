@@ -87,7 +87,7 @@ def run_notebook(notebook: Path, parameters: Mapping[str, Any], output: Path) ->
         try:
             return papermill.execute_notebook(
                 copy, str(scratch), values, kernel_name="python3", progress_bar=False,
-                log_output=True, stderr_file=sys.stderr, extra_arguments=["--log-level=ERROR"],
+                log_output=True, stderr_file=sys.stderr, extra_arguments=["--log-level=CRITICAL"],
                 request_save_on_cell_execute=False,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:

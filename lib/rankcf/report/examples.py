@@ -29,7 +29,8 @@ def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:
 
 def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digits: int = 0) -> None:
     """Show a matrix with its labels, and with decimals if it has any."""
-    digits = digits or 2 * bool(np.nan_to_num(np.asarray(matrix, float) % 1).any())
+    if np.asarray(matrix).dtype.kind == "f" and np.nan_to_num(np.asarray(matrix) % 1).any():
+        digits = digits or 2
     table(
         {" ": list(map(str, rows))} | dict(zip(columns, np.transpose(matrix), strict=True)), digits
     )

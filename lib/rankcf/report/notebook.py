@@ -25,6 +25,7 @@ from rankcf.report.export import export
 progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
 
 
+warnings.filterwarnings("ignore", "IProgress not found")  # from libraries whose bars we never show
 _shown: set[str] = set()
 
 
