@@ -17,8 +17,10 @@ pytestmark = pytest.mark.skipif(
 
 
 def run(*command, cwd):
-    finished = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
+    own_kernels = os.environ | {"NUMBA_CACHE_DIR": str(cwd / "kernels")}
+    words = list(map(str, command))
+    finished = subprocess.run(words, cwd=cwd, env=own_kernels, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr + finished.stdout[-3000:]
     return finished.stdout
 
 
@@ -65,6 +67,37 @@ def test_the_wheel(tmp_path):
     assert (tmp_path / "rankcf-output" / "compare.html").exists()
     study = ("reproduce", "--study", "thesis", "--data", "ml-small", "--check")
     assert "same" in run(rankcf, *study, cwd=tmp_path)
+
+
+def test_the_lowest_versions_that_we_allow(tmp_path):
+    uv = (sys.executable, "-m", "uv")
+    run(*uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    lowest = (
+        "--resolution",
+        "lowest-direct",
+        "--editable",
+        f"{ROOT}[tune]",
+        "pytest>=8",
+        "hypothesis>=6.100",
+    )
+    run(*uv, "pip", "install", "--python", "env", *lowest, cwd=tmp_path)
+    python = shutil.which(
+        "python", path=tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    )
+    tests = (
+        "data/test_read.py",
+        "data/test_cases.py",
+        "report",
+        "cli",
+        "evaluation/test_tuning.py",
+    )
+    chosen = (
+        "-k",
+        "not (notebook or parameter or ctrl_c or real or run or reproduce)",
+        "-p",
+        "no:cacheprovider",
+    )
+    run(python, "-m", "pytest", *chosen, *(ROOT / "tests" / one for one in tests), cwd=tmp_path)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")

@@ -39,7 +39,9 @@ methods = (
 )
 settings = ""  # such as "neighbors=10,50,vsrank.vote=sign"
 published = False  # use the papers' settings
-protocol = "holdout"  # or "time" or "given-n"
+protocol = (
+    ""  # "holdout", "time", "given-n" or "top-n"; empty means what suits the data
+)
 given = 10  # for "given-n": the ratings of each user to train on
 splits = 1
 seed = 0
@@ -62,7 +64,7 @@ show(
 comparison = rankcf.compare(
     ratings,
     parse_names(methods),
-    protocol=Protocol.of(protocol, given=given),
+    protocol=Protocol.of(protocol, ratings, given=given),
     published=published,
     settings=parse_settings(settings),
     repeats=splits,

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from rankcf import forks as forks  # its hooks must be in place before any fork
 from rankcf.methods.registry import BUILT_IN, METHODS
 from rankcf.version import __version__
 

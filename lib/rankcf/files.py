@@ -15,6 +15,7 @@ from rankcf.errors import RankCFError
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block finishes."""
     target = Path(path).expanduser()
+    target = target if target.exists() else target.resolve()  # as in folder/absent/../file
     if target.is_dir():
         raise RankCFError(f"Cannot write {path}: it is a folder. Give a file name.")
     if target.exists() and not target.is_file():  # a pipe or device must not be replaced

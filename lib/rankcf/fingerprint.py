@@ -12,11 +12,11 @@ from rankcf.paths import PACKAGE
 NO_EFFECT = tuple(
     f"rankcf.{name}."
     for name in (
-        "errors", "files", "fingerprint", "paths", "progress", "version", "compute.cluster",
-        "compute.limits", "data.datasets", "data.read", "data.readers", "data.write",
-        "methods.explanation", "methods.registry", "methods.storage", "experiments.manifest",
-        "experiments.notebooks",
-        "experiments.parameters", "experiments.records", "experiments.reproduce", "report",
+        "errors", "files", "fingerprint", "forks", "paths", "progress", "version", "report",
+        "compute.cluster", "compute.limits", "data.datasets", "data.read", "data.readers",
+        "data.write", "methods.explanation", "methods.registry", "methods.storage",
+        "evaluation.journal", "experiments.manifest", "experiments.notebooks",
+        "experiments.parameters", "experiments.records", "experiments.reproduce",
     )
 )  # fmt: skip
 MESSAGES = ("warn", "progress.log")

@@ -15,11 +15,11 @@ from functools import cache, wraps
 from pathlib import Path
 from unittest.mock import patch
 
-import numba
 import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
+from rankcf.compute import threads
 from rankcf.data.ratings import Ratings
 from rankcf.data.splits import holdout
 from rankcf.data.synthetic import synthetic
@@ -73,7 +73,7 @@ def _pairs(frame: pl.DataFrame) -> set[tuple]:
 
 def _both_jobs(model: Method, test: Ratings) -> pl.DataFrame:
     both = (_well_formed(lists) for lists in (model.rank(test), model.recommend()))
-    return pl.concat(lists.cast({"user": pl.String, "item": pl.String}) for lists in both)
+    return pl.concat(lists[:, :4].cast({"user": pl.String, "item": pl.String}) for lists in both)
 
 
 def _well_formed(lists: pl.DataFrame) -> pl.DataFrame:
@@ -118,8 +118,8 @@ def ignores_threads_row_order_and_id_type(model: Method) -> None:
     """Results are the same to the last digit on any number of threads and for any row order."""
     train, test = _split(1100)  # enough for several blocks of users
 
-    def lists(frame: pl.DataFrame, threads: int) -> pl.DataFrame:
-        with patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
+    def lists(frame: pl.DataFrame, count: int) -> pl.DataFrame:
+        with patch.object(threads, "thread_count", return_value=count):
             return _both_jobs(model.fit(Ratings.from_frame(frame)), test)
 
     as_text = train.to_frame().reverse().cast({"user": pl.String, "item": pl.String})

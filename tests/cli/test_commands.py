@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import polars as pl
 import pytest
 
@@ -137,6 +136,7 @@ def test_a_notebook_runs_on_the_users_file_and_writes_a_report(run, notebook):
 
 
 def test_a_parameter_is_known_though_its_default_holds_an_equals_sign(run):
+    nbformat = pytest.importorskip("nbformat")
     cells = [
         nbformat.v4.new_code_cell('rule: str = "a=b"', metadata={"tags": ["parameters"]}),
         nbformat.v4.new_code_cell('open("seen.txt", "w").write(rule)'),
@@ -185,6 +185,31 @@ def test_a_sweep_its_plots_and_its_latex(run):
     assert "\\caption{50\\%}\n\\label{tab:k}" in latex
     assert "method & ndcg@5 & p \\\\" in latex
     assert latex.count("\\textbf") == latex.count("neighbors=40 & \\textbf") == 1
+
+
+@pytest.mark.parametrize("output", ["set/movies.csv", "set/nope/../ratings.csv", "link.csv"])
+def test_no_file_that_was_read_is_overwritten(run, output):
+    Path("set").mkdir()
+    Path("train.csv").rename("set/ratings.csv")
+    Path("set/movies.csv").write_text("movieId,title\n101,Heat\n")
+    Path("link.csv").symlink_to("set/movies.csv")
+    assert "overwrite the input" in run(f"recommend set -m popularity -o {output}")[2]
+    for _ in range(2):
+        assert run("recommend set -m popularity -o set/lists.csv")[0] == 0
+
+
+def test_the_reading_options_and_events(run):
+    Path("odd.csv").write_text(Path("train.csv").read_text() + "1,999,-1\n")
+    assert "--missing -1" in run("info odd.csv")[2]
+    for options, lowest in (("--missing -1", 1), ("--scale -1 5", -1)):
+        assert json.loads(run(f"info odd.csv {options} --json")[1])["min_rating"] == lowest
+    assert json.loads(run("info odd.csv --feedback events --json")[1])["feedback"] == "events"
+    assert "top-n" in run("compare odd.csv --feedback events -m svd")[1]
+
+
+def test_a_leak_is_refused_after_a_trip_through_a_file(run):
+    assert "in the training data" in run("rank train.csv train.csv -m item-mean -o out.csv")[2]
+    assert "would flatter it" in run("evaluate out.csv train.csv")[2]
 
 
 def test_help_loads_no_numerical_library():

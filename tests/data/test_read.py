@@ -12,7 +12,7 @@ from scipy import sparse
 import rankcf
 from rankcf import RankCFError, Ratings, read_ratings
 from rankcf.data.read import read_pairs, read_ranked
-from rankcf.data.readers import cells, netflix
+from rankcf.data.readers import locate, netflix
 
 ROWS = [(1, 10, 4.5), (1, 20, 0.0), (2, 10, -1.5)]
 CLEAN = "user,item,rating\n1,10,4.5\n1,20,0\n2,10,-1.5\n"
@@ -53,6 +53,9 @@ SAME_AS_CLEAN = {
     "names": "Customer ID,PRODUCT,Stars (1-5)\n" + BODY,
     "order and extras": "note,score,movie_id,userId\nx,4.5,10,1\n,0,20,1\ny,-1.5,10,2",
     "quoted": 'user,item,rating,review\n"1","10","4,5","a, b\nc"\n1,20,0,\n2,10,"-1,5",5" disc\n',
+    "padded quotes": 'user, item, rating\n"1", "10", "4,5"\n1, 20, 0\n2, 10, -1.5\n',
+    "json array": '[{"user":1,"item":10,"rating":4.5},{"user":1,"item":20,"rating":0},\n'
+    '{"item":"10","user":2,"rating":-1.5,"tags":[1]}]',
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "float ids": "user,item,rating\n1.0,10.0,4.5\n1.0,20.0,0\n2.0,10.0,−1.5\n",
 }
@@ -63,8 +66,7 @@ def test_ordinary_files_read_as_the_clean_one(read, variant):
     assert rows(read(SAME_AS_CLEAN[variant])) == ROWS
 
 
-def test_chunks_change_nothing(read, monkeypatch):
-    monkeypatch.setattr(cells, "CHUNK_CHARACTERS", 4)
+def test_one_late_id_with_a_zero_keeps_its_column_text(read):
     assert rows(read(CLEAN + "007,10,1\n")) == [
         ("1", 10, 4.5),
         ("1", 20, 0),
@@ -135,15 +137,15 @@ def test_columns_can_be_named_or_numbered(read):
         (BODY + CLEAN, "line 1 looks like a rating"),
         ("user;item;rating\n1;2;1,250\n", "line 2: '1,250' may have a decimal or a thousands"),
         ("user,customer_name,item,stars,score\n1,a,2,3,4\n", "'stars' and 'score' could each"),
-        ("user,item,timestamp\n1,2,881250949\n", "no rating column"),
+        ("user,item,food,service\n1,2,3,4\n1,3,5,1\n", "'food' and 'service' could each"),
         ("user,item,rating\n", "no rows"),
         ("", "empty"),
-        ("user,101,102,103\n1,4,5,3\n", "no item or rating column"),
+        ("user,101,102,103\n1,4,5,3\n", "looks like a grid"),
         ("1,10,4,5\n1,20,3,0\n", "decimal comma may have split"),
         ("0,1,10,4.5\n1,1,20,3.0\n", "the first may be a row number"),
         ("0,1,2\n" + BODY, "a frame's column numbers"),
         (",0,1,2\n0,1,10,4.5\n", "a frame's column numbers"),
-        ("id,1,2,3\n1,4,5,3\n", "line 1 is no row of data"),
+        ("id,1,2,3\n1,4,5,3\n", "looks like a grid"),
         ("user,item,rating,created_at,updated_at\n1,1,2,5,5\n1,1,3,4,6\n", "--column timestamp="),
         ("a,x,NA\nb,y,3\n", "line 1: the rating 'NA'"),
         ('user,item,rating,note\n1,1,5,"good\n1,2,3,x\n1,3,2,is 5"\n', "line 2: a quotation"),
@@ -168,7 +170,7 @@ def test_damaged_containers(read, name):
 
 
 def test_oversized_files_are_refused(read, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_BYTES", 1000)
+    monkeypatch.setattr(locate, "MAX_BYTES", 1000)
     for content, name in ((CLEAN * 100, "a.csv"), (gzip.compress(CLEAN.encode() * 100), "a.gz")):
         with pytest.raises(rankcf.TooLargeError):
             read(content, name)
@@ -215,7 +217,7 @@ def test_ids_survive_writing_and_reading(read, tmp_path, ending):
 def test_pairs_need_no_ratings(tmp_path):
     for text in ("1,10\n2,20\n", "Item;User\n10;1\n20;2\n", "1\t10\t5\t0\n2\t20\t3\t0\n"):
         (tmp_path / "pairs").write_text(text)
-        assert read_pairs(tmp_path / "pairs").rows() == [(1, 10), (2, 20)]
+        assert read_pairs(tmp_path / "pairs")[:, :2].rows() == [(1, 10), (2, 20)]
 
 
 def test_the_later_of_two_ratings_wins_and_is_counted(read):

@@ -46,12 +46,17 @@ def test_split_by_time_never_trains_on_the_future(small, tastes):
             rankcf.split_by_time(Ratings.from_frame(frame))
 
 
-def test_a_pair_in_both_files_is_not_trained_on():
+def test_a_pair_that_recurs_stays_in_the_past_and_is_not_tested():
     train = Ratings.from_frame(pl.DataFrame({"user": [1, 1], "item": [1, 2], "rating": 3}))
     test = Ratings.from_frame(pl.DataFrame({"user": ["1", "x"], "item": [2, 2], "rating": 4}))
     train, test = own_split(train, test)
-    assert triples(train) == {(1, 1, 3)}
-    assert [note[:6] for note in test.notes] == ["1 pair", "1 test"]
+    assert (triples(train), triples(test)) == ({(1, 1, 3), (1, 2, 3)}, {("x", 2, 4)})
+    assert [note[:11] for note in test.notes] == ["1 test pair", "1 test user"]
+
+
+def test_a_test_file_copied_from_the_data_is_not_trained_on(tastes):
+    train, test = rankcf.holdout(tastes)
+    assert triples(own_split(Ratings.from_frame(tastes), test)[0]) == triples(train)
 
 
 def test_synthetic_ratings_are_seeded_labelled_and_long_tailed():

@@ -149,3 +149,24 @@ def test_top_n_lists_are_not_taken_for_an_order_of_held_out_items(tastes):
         {name: compared.mean("svd", name) for name in figures}, abs=1e-6
     )
     assert "coverage@10" not in evaluate(lists, test.to_frame(), protocol="top-n")
+
+
+def test_pairs_that_were_trained_on_are_not_scored(tastes):
+    test = rankcf.holdout(tastes)[1]
+    with pytest.warns(rankcf.DataWarning, match="in the training data"):
+        ranked = rankcf.PointCF().fit(Ratings.from_frame(tastes)).rank(test)
+    with pytest.raises(RankCFError, match=f"fitted on {len(test):,} of these"):
+        evaluate(ranked, test)
+
+
+def test_ratings_that_the_lists_leave_out_are_counted(tastes):
+    with pytest.warns(rankcf.DataWarning, match="7 of the"):
+        assert evaluate(tastes[7:].with_columns(score=1), tastes)["ratings_not_listed"] == 7
+
+
+@pytest.mark.parametrize("protocol", ["holdout", "top-n"])
+def test_ids_that_gained_zeros_are_refused(tastes, protocol):
+    test = tastes.with_columns(pl.col("item") - 50)
+    padded = test.with_columns(pl.col("item").cast(pl.String).str.zfill(3), score=1)
+    with pytest.raises(RankCFError, match=r"such as '0\d\d' for '\d\d'"):
+        evaluate(padded, test, protocol=protocol)

@@ -31,3 +31,23 @@ def test_tuning_in_a_comparison_never_sees_the_test_ratings(tastes, runs):
     for part in (part for run in runs for part in run):
         assert part.to_frame().join(held_out, ["user", "item"]).is_empty()
     assert "neighbors" not in comparison.entry("pointcf")["tuned"][0]
+
+
+def test_an_interrupted_trial_and_a_torn_line_change_nothing(tastes, tmp_path, monkeypatch):
+    unbroken, journal, run = (
+        rankcf.tune("pointcf", tastes, trials=8),
+        tmp_path / "log",
+        Protocol.run,
+    )
+    calls = iter(range(6, -1, -1))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Protocol, "run", lambda *args: 1 / next(calls) and run(*args))
+        rankcf.tune("pointcf", tastes, trials=8, journal=journal)
+    journal.write_bytes(journal.read_bytes()[:-9])
+    assert rankcf.tune("pointcf", tastes, trials=8, journal=journal) == unbroken
+
+
+def test_a_journal_that_cannot_be_written_only_warns(tastes, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.warns(rankcf.DataWarning, match="cannot be resumed"):
+        assert rankcf.tune("item-mean", tastes, trials=2, journal=tmp_path / "file/log").trials

@@ -129,9 +129,28 @@ def test_models_and_numpy_numbers_are_taken(tastes, tmp_path):
 
 
 def test_a_comparison_that_can_tell_nothing_says_so(tastes):
-    clicks = tastes.with_columns(rating=1)
-    assert "top-n" in rankcf.compare(clicks, "random").result["notes"][-1]
+    alike = tastes.with_columns(rating=4)
+    assert "as events" in rankcf.compare(alike, "random").result["notes"][-1]
     assert not rankcf.compare(tastes, "random", protocol=Protocol(per_user=2)).result["notes"]
+
+
+def test_a_method_that_runs_out_of_memory_ends_only_its_own_row(tastes):
+    class Greedy(rankcf.ItemMean):
+        def _fit(self, train):
+            np.empty(2**55, np.uint8)
+
+    comparison = rankcf.compare(tastes, [Greedy, "svd"])
+    assert comparison.labels[2:] == ["svd"]
+    assert comparison.result["notes"] == ["greedy was not run: it ran out of memory."]
+
+
+def test_an_interval_leaves_out_zero_just_when_the_corrected_p_is_small():
+    comparison = rankcf.Comparison.recorded("ingredients", "ml-100k")
+    pairs = [tuple(pair) for pair in comparison.corrected_p]
+    for pair in pairs:
+        lead = comparison.lead(*pair)
+        assert (lead.low > 0 or lead.high < 0) == (comparison.corrected_p[frozenset(pair)] < 0.05)
+    assert any(comparison.difference(*pair).p < 0.05 <= comparison.lead(*pair).p for pair in pairs)
 
 
 def test_the_title_admits_tuning_of_published_settings(tastes):

@@ -61,28 +61,26 @@ def evaluate(
     protocol: ProtocolName = None,
     train: Annotated[
         str | None,
-        Option(metavar="FILE", help="top-n: the catalogue to cover. Default: as split wrote it."),
+        Option(metavar="FILE", help="The training part, for coverage and recurring pairs."),
     ] = None,
     cutoff: Cutoffs = None,
     relevant: Relevant = None,
-    scale: Annotated[
-        tuple[float, float] | None, Option(metavar="LOW HIGH", help="Default: TEST's own range.")
-    ] = None,
     json: Json = False,
 ) -> None:
     """Score ranked lists against held-out ratings."""
     from rankcf.data.read import read_ranked
     from rankcf.evaluation import scoring
+    from rankcf.evaluation.protocols import Protocol
 
     beside = (
         Path(test).expanduser().with_name("train.csv") if Path(test).name == "test.csv" else None
     )
-    if not train and (protocol or "").lower() == "top-n" and beside and beside.is_file():
+    truth, lists = read(test), read.table(read_ranked, ranked)
+    if not train and Protocol.of(protocol, truth).is_top_n and beside and beside.is_file():
         train = str(beside)
         progress.log(f"Coverage is of the items in {train}")
-    truth, lists = read(test), read.table(read_ranked, ranked)
     figures = scoring.evaluate(
-        lists, truth, parse_cutoffs(cutoff), relevant, scale, protocol=protocol,
+        lists, truth, parse_cutoffs(cutoff), relevant, protocol=protocol,
         train=read(train) if train else None,
     )  # fmt: skip
     print_object(figures, json)
@@ -107,9 +105,10 @@ def split(
 
     paths = [output.expanduser() / name for name in ("train.csv", "test.csv")]
     refuse_overwriting(paths, data)
-    plan = Protocol.of(protocol or "holdout", per_user=per_user, given=given, max_users=max_users)
-    train, test = plan.split(read(data), seed, fold)
-    frames = dict(zip(paths, (train.to_frame(), test.to_frame()), strict=True))
+    ratings = read(data)
+    plan = Protocol.of(protocol, ratings, per_user=per_user, given=given, max_users=max_users)
+    train, test = plan.split(ratings, seed, fold)
+    frames = dict(zip(paths, (train.to_log(), test.to_log()), strict=True))
     for path, frame in frames.items():
         if path.is_file() and not force and path.read_bytes() != to_csv(frame).encode():
             raise RankCFError(f"{path} holds other ratings. Choose another folder, or --force.")

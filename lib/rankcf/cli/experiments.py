@@ -101,9 +101,9 @@ def compare(
     refuse_overwriting([path for path, _ in files], data, test, *outside.values())
     columns = [name.strip() for name in table_columns.split(",")] if table_columns else None
     options = {"per_user": per_user, "given": given, "max_users": max_users, "relevant": relevant}
-    plan = Protocol.of(protocol or "holdout", cutoffs=parse_cutoffs(cutoff), **options)
-    tables.check_choices(plan, columns, label)
     ratings = read(data)
+    plan = Protocol.of(protocol, ratings, cutoffs=parse_cutoffs(cutoff), **options)
+    tables.check_choices(plan, columns, label)
     comparison = running.compare(
         ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
         lists={name: read.table(read_ranked, file) for name, file in outside.items()},
@@ -163,12 +163,10 @@ def tune(
     from rankcf.evaluation.protocols import Protocol
 
     refuse_overwriting([journal], data)
-    fixed, plan = (
-        parse_settings(settings),
-        Protocol.of(protocol or "holdout", given=given, max_users=max_users),
-    )
+    fixed = parse_settings(settings)
     model = make_method(method or DEFAULT_METHOD).with_settings(**fixed)
     ratings = read(data)
+    plan = Protocol.of(protocol, ratings, given=given, max_users=max_users)
     found = tuning.tune(
         model, ratings, plan, trials, seed, journal or cache_folder() / "tuning.log", tuple(fixed)
     )

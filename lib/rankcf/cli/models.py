@@ -15,6 +15,7 @@ from rankcf.cli.options import (
     Published,
     Scheduler,
     Settings,
+    method_file,
     refuse_overwriting,
     stop_at_once_on_ctrl_c,
 )
@@ -49,7 +50,7 @@ def fit(
     """Fit a model and save it. The file holds the users' ratings."""
     from rankcf.compute.cluster import connect
 
-    refuse_overwriting([output], data)
+    refuse_overwriting([output], data, method_file(method))
     model = _unfitted(method, published, settings)
     with connect(scheduler) as client:
         model.fit(read(data), client=client).save(output)
@@ -71,7 +72,7 @@ def rank(
     """Order each user's items in PAIRS."""
     from rankcf.data.read import read_pairs
 
-    refuse_overwriting([output], data, pairs)
+    refuse_overwriting([output], data, pairs, method_file(method))
     model = _model(data, read, method, published, settings)
     asked = read.table(read_pairs, pairs)
     _prepare(model, asked["user"].unique().to_list(), scheduler)
@@ -95,7 +96,7 @@ def recommend(
     """List unseen items for known users, or for a new one."""
     if user and rating:
         raise RankCFError("Give --user for a known user or --rating for a new one, not both.")
-    refuse_overwriting([output], data)
+    refuse_overwriting([output], data, method_file(method))
     new_user = _new_user(rating)
     model = _model(data, read, method, published, settings)
     if new_user:
@@ -128,7 +129,7 @@ def explain(
 
     if (user is None) == (not rating):
         raise RankCFError("Give either --user for a known user or --rating for a new one.")
-    refuse_overwriting([output], data)
+    refuse_overwriting([output], data, method_file(method))
     model = _model(data, read, method, published, settings)
     why = model.explain(_new_user(rating) or user, item, job)  # type: ignore[arg-type]
     if output:

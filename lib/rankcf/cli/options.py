@@ -3,6 +3,7 @@
 import json
 import signal
 import threading
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,7 +30,11 @@ Seed = Annotated[int, Option(min=0, help="Chooses the split.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or 'local'.")]
 ProtocolName = Annotated[
     str | None,
-    Option("--protocol", metavar="NAME", help="holdout (the default), top-n, time or given-n."),
+    Option(
+        "--protocol",
+        metavar="NAME",
+        help="holdout, top-n, time or given-n. Default: holdout; for events top-n.",
+    ),
 ]
 PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
 Given = Annotated[int, Option(min=1, help="given-n: ratings to train on.")]
@@ -53,19 +58,23 @@ def stop_at_once_on_ctrl_c() -> None:
 
 
 def refuse_overwriting(outputs: Iterable[Path | None], *inputs: str | None) -> None:
-    """An output must not be an input, or the ratings inside an input folder."""
-    from rankcf.data import datasets
-    from rankcf.data.readers.locate import rating_files
+    """An output must not be any file that an input is read from, however its path is spelt."""
+    from rankcf.data.read import files_read
 
-    for output in outputs:
-        if output is None or not output.expanduser().is_file():
-            continue
-        for source in filter(None, inputs):
-            files = rating_files(datasets.resolve(source)[0])
-            if any(output.expanduser().samefile(str(file)) for file in files):
+    for output in filter(None, outputs):
+        target = output.expanduser().resolve()
+        for source in filter(None, inputs) if target.is_file() else ():
+            with warnings.catch_warnings(action="ignore"):  # reading will say it again
+                files = files_read(source)
+            if any(map(target.samefile, files)):
                 raise RankCFError(
                     f"Writing {output} would overwrite the input. Choose another name."
                 )
+
+
+def method_file(method: str | None) -> str | None:
+    """The FILE of FILE.py:Class."""
+    return method.rpartition(":")[0] if method and ".py:" in method else None
 
 
 def print_object(values: dict[str, Any], as_json: bool) -> None:

@@ -18,7 +18,23 @@ T = TypeVar("T")
 OPTIONS: dict[str, Any] = {
     "column": Annotated[
         list[str] | None,
-        Option(metavar="ROLE=NAME", help="The user, item, rating, timestamp or title column."),
+        Option(
+            metavar="ROLE=NAME",
+            help="The user, item, rating, count, timestamp, title, score or rank column.",
+        ),
+    ],
+    "missing": Annotated[
+        list[str] | None, Option(metavar="VALUE", help='A value that means "not rated".')
+    ],
+    "scale": Annotated[
+        tuple[float, float] | None,
+        Option(metavar="LOW HIGH", help="The lowest and the highest rating."),
+    ],
+    "feedback": Annotated[
+        str | None, Option(metavar="ratings|events", help="What the rows are, if it is unclear.")
+    ],
+    "grid": Annotated[
+        str | None, Option(metavar="users|items", help="What the rows of a grid are.")
     ],
     "decimal": Annotated[
         str | None, Option(metavar="MARK", help="The decimal mark, if it is unclear.")

@@ -1,6 +1,11 @@
 """Refusing, before it starts, a job that this machine cannot finish."""
 
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -8,11 +13,50 @@ from rankcf.errors import RankCFError, TooLargeError
 from rankcf.progress import duration
 
 DEFAULT_MAX_MINUTES = 60.0
+CGROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def _cgroup_values(controller: str, *names: str) -> Iterator[list[float]]:
+    """The numbers in these files of this process's control group, and of each group above it."""
+    groups = (
+        [line.split(":", 2) for line in OWN_GROUPS.read_text().splitlines()]
+        if OWN_GROUPS.exists()
+        else []
+    )
+    for _, controllers, group in (one for one in groups if {"", controller} & {*one[1].split(",")}):
+        for level in (Path(group), *Path(group).parents):
+            folder = CGROUPS / controllers / level.relative_to("/")
+            with suppress(OSError, ValueError):  # no such file, or "max"
+                yield [
+                    float(word) for name in names for word in (folder / name).read_text().split()
+                ]
+
+
+@cache
+def memory_bytes() -> float:
+    """The machine's memory, or less if a container or a job scheduler says so."""
+    limits = [
+        *_cgroup_values("memory", "memory.max"),
+        *_cgroup_values("memory", "memory.limit_in_bytes"),
+    ]
+    return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)])
+
+
+@cache
+def core_quota() -> float:
+    """How many cores' time a container allows, rounded up; infinite if it sets no limit."""
+    quotas = [
+        *_cgroup_values("cpu", "cpu.max"),
+        *_cgroup_values("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min(
+        (math.ceil(quota / period) for quota, period in quotas if quota > 0), default=math.inf
+    )
 
 
 def require_memory(n_bytes: float, job: str, advice: str) -> None:
-    """Refuse a job that needs more than half of the machine's memory, or `RANKCF_MAX_GB`."""
-    limit = _limit("RANKCF_MAX_GB", psutil.virtual_memory().total / 2e9)
+    """Refuse a job that needs more than half of `memory_bytes`, or `RANKCF_MAX_GB`."""
+    limit = _limit("RANKCF_MAX_GB", memory_bytes() / 2e9)
     if n_bytes / 1e9 > limit:
         raise TooLargeError(
             f"{job} would need about {n_bytes / 1e9:,.1f} GB of memory; the limit is "

@@ -5,6 +5,7 @@ Unlike `prange`, that balances uneven rows, lets Ctrl-C through between blocks, 
 and cannot make a result depend on the number of threads, since blocks are cut the same way.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
@@ -15,14 +16,16 @@ import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded for its threa
 from threadpoolctl import ThreadpoolController
 
 from rankcf import progress
+from rankcf.compute.limits import core_quota
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def thread_count() -> int:
-    """Every core, or `NUMBA_NUM_THREADS`."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """`NUMBA_NUM_THREADS`, or every core that this process may use."""
+    asked = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return asked if "NUMBA_NUM_THREADS" in os.environ else int(min(asked, core_quota()))
 
 
 class _OneBlasThread:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rankcf import progress
+from rankcf.data.readers.locate import enclosing_archive
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.paths import project_root
 
@@ -53,13 +54,14 @@ def find(name: str) -> Path | None:
     own = os.environ.get("RANKCF_DATA")
     names = [name, f"{name}.zip", *(["ml-10M100K"] if name == "ml-10m" else [])]
     folders = [Path(own).expanduser(), cache_folder()] if own else [cache_folder()]
-    return next((folder / n for folder in folders for n in names if (folder / n).exists()), None)
+    places = (folder / n for folder in folders for n in names)
+    return next(filter(os.path.exists, places), None)  # Path.exists raises if home is closed
 
 
 def resolve(source: str | os.PathLike[str], download: bool = False) -> tuple[Path, str]:
     """The path and the name of a file, a folder or a named data set."""
     path = Path(source).expanduser()
-    if path.exists():
+    if path.exists() or enclosing_archive(path):
         return path, path.absolute().name
     if path.name != str(source) or not str(source).strip():
         raise RankCFError(f"There is no file or folder {str(source)!r}.")

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rankcf.errors import RankCFError
+from rankcf.forks import refuse_if_forked
 
 
 def normalize_ids(ids: pl.Series) -> pl.Series:
@@ -53,6 +54,7 @@ def id_text(value: Any) -> str:
 
 def columns_of(frame: Any, names: tuple[str, ...], what: str) -> pl.DataFrame:
     """These columns of a caller's frame, with normalised ids and nothing missing."""
+    refuse_if_forked()
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if not set(names) <= set(getattr(frame, "columns", ())):
         raise RankCFError(f"{what} must be a frame with columns {', '.join(names)}.")
@@ -97,6 +99,12 @@ class Ids:
     def encode(cls, column: pl.Series) -> tuple["Ids", NDArray[np.int32]]:
         """The distinct ids of a column, and each row's position among them."""
         column = normalize_ids(column)
+        if column.dtype == pl.Int64 and column.is_between(0, 4 * len(column)).all() and len(column):
+            numbers = column.to_numpy()  # small whole numbers can index a table
+            is_used = np.zeros(numbers.max() + 1, np.bool_)
+            is_used[numbers] = True
+            positions = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+            return cls(pl.Series("id", np.flatnonzero(is_used))), positions[numbers]
         distinct = column.unique().to_frame("id")
         text = pl.col("id").cast(pl.String)
         # Shorter text first, which is numeric order for whole numbers of either type.
@@ -116,6 +124,7 @@ class Ids:
 
     def find(self, wanted: pl.Series | Iterable[Any]) -> NDArray[np.int32]:
         """The position of each wanted id, or -1."""
+        refuse_if_forked()
         if not isinstance(wanted, pl.Series):
             return np.array([self._positions.get(id_text(one), -1) for one in wanted], np.int32)
         wanted, known = normalize_ids(wanted), self.values
@@ -125,6 +134,24 @@ class Ids:
         found = wanted.replace_strict(known, positions, default=-1, return_dtype=pl.Int32)
         return found.to_numpy(writable=True)
 
+    def refuse_respelt(self, wanted: pl.Series, kind: str, where: str) -> None:
+        """Refuse ids that are unknown mostly because zeros or capitals were added or lost."""
+
+        def bare(ids: pl.Series) -> pl.Series:
+            return ids.cast(pl.String).str.to_lowercase().str.replace_all(r"^0+|\.0$", "")
+
+        distinct = normalize_ids(wanted).unique(maintain_order=True)
+        unknown = distinct.filter(self.find(distinct) < 0)
+        unlisted = self.values.filter(Ids(distinct).find(self.values) < 0)
+        respelt = unknown.filter(bare(unknown).is_in(bare(unlisted).implode()))
+        if len(respelt) > 1 and len(respelt) >= 0.2 * min(len(unknown), len(unlisted)):
+            ours = unlisted.filter(bare(unlisted) == bare(respelt)[0])[0]
+            raise RankCFError(
+                f"{len(respelt):,} {kind} ids are written otherwise in {where}, such as "
+                f"{str(respelt[0])!r} for {str(ours)!r}. Write them alike in both."
+            )
+
     def take(self, positions: NDArray[np.integer]) -> pl.Series:
         """The ids at these positions."""
+        refuse_if_forked()
         return self.values.gather(positions)

@@ -10,11 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from rankcf.data.events import Events
 from rankcf.data.ids import Ids, id_text, mix
+from rankcf.data.readers import sources
 from rankcf.data.readers.options import Options
-from rankcf.data.readers.table import ROLES, Table, naming, read_frame, times_of, titles_of
+from rankcf.data.readers.table import Table, naming, ratings_table, titles_of
 from rankcf.data.rows import Floats, Positions, Rows, offsets
 from rankcf.errors import RankCFError, TooLargeError, warn
+from rankcf.forks import refuse_if_forked
 
 MAX_IDS = 2**24  # `top_k` packs a user or an item into 24 bits
 
@@ -25,7 +28,8 @@ class Ratings:
 
     Get one from `read_ratings` or `Ratings.from_frame`. Ratings are held sorted by user and
     item, so the order of the input rows affects nothing. Every user and item has a rating.
-    The arrays cannot be written to.
+    The arrays cannot be written to. If the `feedback` is "events", every rating is 1, and each
+    pair has its `counts` and its latest time.
     """
 
     users: Ids
@@ -37,6 +41,8 @@ class Ratings:
     notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
     source_scale: tuple[float, float] | None = None  # of the ratings that these are a part of
     training_items: int | None = None  # of a test part: the size of the training catalogue
+    declared_scale: tuple[float, float] | None = None
+    events: Events | None = None
 
     def __post_init__(self) -> None:
         """Kernels do not check their indices, so they are checked here and then frozen."""
@@ -53,7 +59,7 @@ class Ratings:
         items_fit = len(items) and items.min() >= 0 and items.max() < self.n_items
         if not (rows_fit and items_fit and (np.diff(starts) > 0).all()):
             raise RankCFError("The rows of ratings do not fit the users and items.")
-        for array in (*self.by_user, *beside):
+        for array in (*self.by_user, *beside, *(self.events or ())):
             np.asarray(array).setflags(write=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -63,14 +69,17 @@ class Ratings:
     @classmethod
     def from_frame(cls, frame: Any, **options: Any) -> "Ratings":
         """Ratings from a pandas or polars frame, with the options of `read_ratings`."""
+        refuse_if_forked()
         reading = Options.of(**options)
         if isinstance(frame, Ratings):
             return frame
         if sparse.issparse(frame):
             entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
-            frame = pl.DataFrame({"user": entries.row, "item": entries.col, "rating": entries.data})
+            frame = pl.DataFrame({"user": entries.row, "item": entries.col, "value": entries.data})
         with naming("The frame"):
-            ratings = cls.from_table(read_frame(frame, ROLES, reading), reading)
+            ratings = cls.from_table(
+                ratings_table(sources.from_frame(frame, bool(reading.grid)), reading)
+            )
         for note in ratings.notes:
             warn(f"The frame: {note}")
         return ratings
@@ -81,49 +90,36 @@ class Ratings:
         return cls.from_frame(matrix)
 
     @classmethod
-    def from_table(cls, table: Table, options: Options) -> "Ratings":
-        """Ratings from what a reader found."""
-        frame, notes = table
-        times = unusable = None
-        try:
-            times = times_of(frame, options)
-        except RankCFError as error:
-            unusable = error
-            notes += (f"The timestamps are not used: {error}",)
-        ratings = cls.from_columns(frame["user"], frame["item"], frame["rating"], times)
-        if unusable and len(ratings) < len(frame):
-            raise RankCFError(
-                f"some pairs are rated twice, and which is later is unclear: {unusable}"
+    def from_table(cls, table: Table) -> "Ratings":
+        """From a reader's checked columns. Of a pair rated twice, the later rating wins."""
+        frame, notes = table.frame, table.notes
+        (users, user_of), (items, item_of) = Ids.encode(frame["user"]), Ids.encode(frame["item"])
+        times = frame["timestamp"].to_numpy() if "timestamp" in frame.columns else None
+        order, is_last = _by_pair(user_of, item_of, times)
+        kept, events = order if is_last.all() else order[is_last], None
+        if "count" in frame.columns:
+            starts, values = np.append(0, np.flatnonzero(is_last) + 1), np.ones(len(kept))
+            amounts = frame["count"].to_numpy()[order]
+            events = Events(starts, amounts, None if times is None else times[order])
+        else:
+            values = frame["rating"].to_numpy()[kept].astype(np.float64, copy=False)
+            values += 0.0  # -0.0 becomes 0.0
+        if not events and (replaced := len(order) - len(kept)):
+            rule = " in the file" if times is None else ", by its timestamp"
+            notes += (
+                f"{replaced:,} repeated rating(s) of a pair replaced by the later one{rule}.",
             )
-        return replace(ratings, titles=titles_of(frame), notes=notes + ratings.notes)
-
-    @classmethod
-    def from_columns(
-        cls,
-        user: pl.Series,
-        item: pl.Series,
-        rating: pl.Series,
-        timestamp: pl.Series | None = None,
-    ) -> "Ratings":
-        """Ratings from complete columns. Of a pair rated twice, the later rating wins."""
-        if len(rating) == 0:
-            raise RankCFError("there are no ratings.")
-        users, user_of = Ids.encode(user)
-        items, item_of = Ids.encode(item)
-        times = None if timestamp is None else timestamp.to_numpy()
-        kept = _latest_of_each_pair(user_of, item_of, times)
-        values = rating.to_numpy()[kept].astype(np.float64, copy=False)
-        values += 0.0  # -0.0 becomes 0.0
         by_user = Rows.from_sorted(user_of[kept], item_of[kept], values, len(users))
-        replaced = len(rating) - len(kept)
-        rule = " in the file" if times is None else ", by its timestamp"
-        note = f"{replaced:,} repeated rating(s) of a pair replaced by the later one{rule}."
+        latest = None if times is None else times[kept].astype(np.int64, copy=False)
         return cls(
             users,
             items,
             by_user,
-            None if times is None else times[kept].astype(np.int64, copy=False),
-            notes=(note,) if replaced else (),
+            latest,
+            titles_of(frame),
+            notes=notes,
+            declared_scale=table.scale,
+            events=events,
         )
 
     def __len__(self) -> int:
@@ -131,9 +127,9 @@ class Ratings:
 
     def __repr__(self) -> str:
         low, high = self.scale
+        kind = "pairs with events" if self.events else f"ratings from {low:g} to {high:g}"
         return (
-            f"<{self.name}: {len(self):,} ratings from {low:g} to {high:g}, "
-            f"{self.n_users:,} users, {self.n_items:,} items>"
+            f"<{self.name}: {len(self):,} {kind}, {self.n_users:,} users, {self.n_items:,} items>"
         )
 
     @property
@@ -146,8 +142,20 @@ class Ratings:
 
     @cached_property
     def scale(self) -> tuple[float, float]:
-        """The lowest and the highest rating."""
-        return float(self.by_user.values.min()), float(self.by_user.values.max())
+        """The lowest and the highest rating, unless a scale was declared."""
+        return self.declared_scale or (
+            float(self.by_user.values.min()),
+            float(self.by_user.values.max()),
+        )
+
+    @property
+    def feedback(self) -> str:
+        return "events" if self.events else "ratings"
+
+    @property
+    def counts(self) -> Floats | None:
+        """Of events: each pair's number or total quantity, in the order of `to_frame`."""
+        return self.events.counts if self.events else None
 
     def title(self, item: Any) -> str:
         """The item's title, or its id where it has none."""
@@ -155,36 +163,42 @@ class Ratings:
 
     def holds(self, users: pl.Series, items: pl.Series) -> NDArray[np.bool_]:
         """Whether each (user, item) pair is among these."""
-        user, item = self.users.find(users).astype(np.int64), self.items.find(items)
-        pairs = self.by_user.row_of_entry().astype(np.int64) * self.n_items + self.by_user.columns
-        wanted = user * self.n_items + item
-        nearest = pairs[np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)]
-        return (nearest == wanted) & (user >= 0) & (item >= 0)
+        user, item = self.users.find(users), self.items.find(items)
+        return self.by_user.holds(user, item)
 
     def to_frame(self) -> pl.DataFrame:
-        """Columns user, item, rating and, where there is one, timestamp."""
+        """Columns user, item, rating and, where there are any, count and timestamp."""
         columns: dict[str, Any] = {
             "user": self.users.take(self.by_user.row_of_entry()),
             "item": self.items.take(self.by_user.columns),
             "rating": self.by_user.values,
         }
-        if self.timestamps is not None:
-            columns["timestamp"] = self.timestamps
-        return pl.DataFrame(columns)
+        columns |= {"count": self.counts, "timestamp": self.timestamps}
+        return pl.DataFrame({name: one for name, one in columns.items() if one is not None})
 
-    def info(self) -> dict[str, int | float]:
+    def to_log(self) -> pl.DataFrame:
+        """`to_frame`, but with a row for every event, so that reading it back loses nothing."""
+        if not self.events:
+            return self.to_frame()
+        pair = np.repeat(np.arange(len(self)), np.diff(self.events.starts))
+        columns = {"count": self.events.amounts, "timestamp": self.events.times}
+        own = {name: one for name, one in columns.items() if one is not None}
+        return self.to_frame().select("user", "item")[pair].with_columns(**own)
+
+    def info(self) -> dict[str, Any]:
         """Counts and the scale, as `rankcf info` prints them."""
         return {
             "users": self.n_users,
             "items": self.n_items,
             "ratings": len(self),
-            "min_rating": self.scale[0],
-            "max_rating": self.scale[1],
+            "min_rating": float(self.by_user.values.min()),
+            "max_rating": float(self.by_user.values.max()),
             "mean_rating": float(self.by_user.values.mean()),
             "ratings_per_user": len(self) / self.n_users,
             "ratings_per_item": len(self) / self.n_items,
             "sparsity": 1 - len(self) / (self.n_users * self.n_items),
-        }
+            "feedback": self.feedback,
+        } | ({"events": len(self.events.amounts)} if self.events else {})
 
     def pair_hashes(self, seed: int) -> NDArray[np.uint64]:
         """A seeded random key for each rating that depends only on its user and item ids."""
@@ -204,7 +218,7 @@ class Ratings:
     def with_values(self, values: Floats) -> "Ratings":
         """The same pairs with other ratings, given in the order of `to_frame`."""
         by_user = self.by_user._replace(values=np.array(values, np.float64))
-        return replace(self, by_user=by_user, source_scale=None)
+        return replace(self, by_user=by_user, source_scale=None, declared_scale=None, events=None)
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""
@@ -224,22 +238,29 @@ class Ratings:
             items=Ids(self.items.take(np.flatnonzero(has_rating))),
             by_user=Rows(offsets(rows.lengths[users]), renumbered[rows.columns], rows.values),
             timestamps=None if self.timestamps is None else self.timestamps[wanted],
+            events=self.events.of_pairs(wanted) if self.events else None,
             notes=(),
             source_scale=self.source_scale or self.scale,
         )
 
 
-def _latest_of_each_pair(users: Positions, items: Positions, times: Any) -> NDArray[np.integer]:
-    """Row numbers in pair order; of a repeated pair, the latest by time and then by row."""
-
-    def by_pair(order: NDArray[np.integer]) -> NDArray[np.integer]:
-        starts = np.arange(len(order) + 1, dtype=np.int32)
-        for key in (items, users):  # transposing is a stable counting sort, lean and linear
-            order = sparse.csr_array((order, key[order], starts)).tocsc().data
-        return order
-
-    order = by_pair(np.arange(len(users), dtype=np.int32))
-    is_last = np.append((np.diff(users[order]) != 0) | (np.diff(items[order]) != 0), True)
-    if is_last.all():
-        return order
-    return (order if times is None else by_pair(np.argsort(times, kind="stable")))[is_last]
+def _by_pair(
+    users: Positions, items: Positions, times: Any
+) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
+    """Row numbers in order of pair, then time, then row; and which are the last of their pair."""
+    keys, bits = users * np.int64(items.max() + 1), len(users).bit_length()
+    keys += items
+    if int(keys.max()).bit_length() + bits < 64:  # sorting values is several times quicker
+        keys <<= bits
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        order = (keys & (1 << bits) - 1).astype(np.int32)
+        keys >>= bits
+    else:
+        order = np.argsort(keys, kind="stable").astype(np.int32)
+        keys = keys[order]
+    is_last = np.append(keys[1:] != keys[:-1], True)
+    if times is not None and not is_last.all():
+        repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
+        order[repeated] = order[repeated][np.lexsort((times[order[repeated]], keys[repeated]))]
+    return order, is_last

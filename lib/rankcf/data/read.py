@@ -1,6 +1,7 @@
 """Reading ratings, pairs and ranked lists from wherever the caller has them."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,43 +11,48 @@ import polars as pl
 
 from rankcf.data import datasets
 from rankcf.data.ratings import Ratings
-from rankcf.data.readers import locate
+from rankcf.data.readers import locate, sources, table
 from rankcf.data.readers.netflix import is_netflix, read_netflix
 from rankcf.data.readers.options import Options
-from rankcf.data.readers.table import ROLES, naming, read_file
-from rankcf.data.readers.titles import titles_beside
-from rankcf.errors import RankCFError, warn
+from rankcf.data.readers.titles import titles_beside, titles_file
+from rankcf.errors import warn
+from rankcf.forks import refuse_if_forked
 
 EACHMOVIE_COLUMNS = {"user": "1", "item": "2", "rating": "3", "timestamp": "5"}
 
 
 def read_ratings(source: Any = "ml-small", *, download: bool = False, **options: Any) -> Ratings:
-    """Ratings from a file, a folder, a data set's name, a frame or a SciPy sparse matrix.
+    """Ratings or events from a file, a folder, a data set's name, a frame or a sparse matrix.
 
-    Columns are found by their usual names. Otherwise give `user`, `item`, `rating`, `timestamp`
-    or `title`: a name, or a number counted from 1. `decimal`, `day_first` and `sheet` settle
-    what a file leaves ambiguous. `download` fetches a MovieLens set that is not at hand.
-    Whatever was skipped, replaced or assumed is a `DataWarning`, and is in the result's `notes`.
+    Columns are found by their usual names. Otherwise give `user`, `item`, `rating`, `count`,
+    `timestamp` or `title`: a name, or a number counted from 1. `missing`, `scale`, `feedback`,
+    `grid`, `decimal`, `day_first` and `sheet` settle what a file leaves ambiguous. `download`
+    fetches a MovieLens set that is not at hand. Whatever was skipped, replaced or assumed is a
+    `DataWarning`, and is in the result's `notes`.
     """
     if not isinstance(source, str | os.PathLike):
         return Ratings.from_frame(source, **options)
-    path, name = datasets.resolve(source, download)
-    files = locate.rating_files(locate.opened(path))
-    with naming(name if len(files) > 1 else files[0].name):
-        ratings = _read_files(files, _for_roles(Options.of(**options), ROLES))
+    refuse_if_forked()
+    reading, (path, name) = Options.of(**options), datasets.resolve(source, download)
+    with locate.opened(path) as place:
+        files = locate.rating_files(place, str(path))
+        with table.naming(name if len(files) > 1 else files[0].name):
+            ratings = _read_files(files, reading)
+        titles = ratings.titles or titles_beside(files[0])
+    is_known = name in datasets.KNOWN
     notes = tuple(
-        note for note in ratings.notes if name not in datasets.KNOWN or "header" not in note
+        note
+        for note in ratings.notes
+        if not (is_known and note.startswith(("No header", "Took", "Read as")))
     )
     for note in notes:
         warn(f"{name}: {note}")
-    return replace(
-        ratings, name=name, notes=notes, titles=ratings.titles or titles_beside(files[0])
-    )
+    return replace(ratings, name=name, notes=notes, titles=titles)
 
 
 def read_pairs(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
-    """Columns user and item of a file; any others are ignored."""
-    return _read_columns(path, ("user", "item"), Options.of(**options))
+    """Columns user and item of a file, and the text of its ratings if it has any."""
+    return _read_table(path, table.pairs_table, options)[:, 1:]
 
 
 def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
@@ -54,36 +60,47 @@ def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     A column of ranks may stand in for the scores, and then 1 is best.
     """
-    return _read_columns(path, ("user", "item", "score"), Options.of(**options))
+    frame = _read_table(path, table.lists_table, options)
+    return frame.select("user", "item", "score", "^trained_on$")
 
 
-def _for_roles(options: Options, roles: tuple[str, ...]) -> Options:
-    return replace(options, columns={r: n for r, n in options.columns.items() if r in roles})
+def files_read(source: str | os.PathLike[str]) -> list[Path]:
+    """The files on disk that reading this source opens."""
+    path = datasets.resolve(source)[0]
+    if archive := locate.enclosing_archive(path):
+        return [archive]
+    files = locate.rating_files(path, str(path))
+    return [file for file in (*files, titles_file(files[0])) if isinstance(file, Path)]
 
 
-def _read_columns(path: Any, roles: tuple[str, ...], options: Options) -> pl.DataFrame:
-    options = _for_roles(options, roles)
-    file = locate.rating_files(locate.opened(Path(path).expanduser()))[0]
-    with naming(file.name):
-        frame, notes = read_file(file, roles, options)
-        if frame.is_empty():
-            raise RankCFError("it has no rows.")
-    for note in notes:
+def _read_table(
+    path: Any, read: Callable[[sources.Sheet, Options], table.Table], options: dict[str, Any]
+) -> pl.DataFrame:
+    refuse_if_forked()
+    reading = Options.of(**options)
+    with locate.opened(Path(path).expanduser()) as place:
+        file = locate.rating_files(place, str(path))[0]
+        with table.naming(file.name):
+            found = read(sources.from_file(file, reading), reading)
+    for note in found.notes:
         warn(f"{file.name}: {note}")
-    if "place" in frame.columns:
-        frame = frame.with_columns(-pl.col("score"))
-    return frame.select(roles)
+    return found.frame
 
 
 def _read_files(files: list[locate.File], options: Options) -> Ratings:
     if len(files) > 1 or is_netflix(files[0]):
-        return Ratings.from_columns(*read_netflix(files).get_columns())
+        frame = read_netflix(files)
+        if options == Options():  # its ratings are known, and it is too large to copy lightly
+            return Ratings.from_table(table.Table(frame, ()))
+        sheet = sources.from_frame(frame)
+    else:
+        sheet = sources.from_file(files[0], options)
     if files[0].name.lower() != "vote.txt" or options.columns:
-        return Ratings.from_table(read_file(files[0], ROLES, options), options)
-    options = replace(options, columns=EACHMOVIE_COLUMNS)
-    ratings = Ratings.from_table(read_file(files[0], ROLES, options), options)
+        return Ratings.from_table(table.ratings_table(sheet, options))
+    options = replace(options, columns=EACHMOVIE_COLUMNS, scale=options.scale or (0, 6))
+    ratings = replace(Ratings.from_table(table.ratings_table(sheet, options)), declared_scale=None)
     fifths = 5 * ratings.by_user.values
-    if ratings.scale[0] < 0 or ratings.scale[1] > 1 or not np.allclose(fifths, fifths.round()):
+    if ratings.scale[1] > 1 or not np.allclose(fifths, fifths.round()):
         return ratings
     note = "EachMovie's scores of 0 to 1 were read as 1 to 6, as the literature does."
     return replace(ratings.with_values(fifths.round() + 1), notes=(*ratings.notes, note))

@@ -62,6 +62,17 @@ class Rows(NamedTuple):
         span = slice(self.starts[row], self.starts[row + 1])
         return self.columns[span], self.values[span]
 
+    def holds(self, rows: NDArray[np.integer], columns: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Whether each (row, column) is stored, if rows are ascending; -1 never is."""
+        low, stop = self.starts[rows], self.starts[rows + 1] * (rows >= 0)
+        high, last = stop, len(self.columns) - 1
+        while (is_open := low < high).any():  # a binary search of every row at once
+            middle = (low + high) // 2
+            is_later = self.columns[np.minimum(middle, last)] < columns
+            low = np.where(is_open & is_later, middle + 1, low)
+            high = np.where(is_open & ~is_later, middle, high)
+        return (low < stop) & (self.columns[np.minimum(low, last)] == columns)
+
     def sums(self, values: NDArray[np.number]) -> Floats:
         """Each row's total of one number an entry."""
         totals = np.zeros(self.n_rows)

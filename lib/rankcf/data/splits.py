@@ -103,17 +103,27 @@ def _parts(
 
 
 def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
-    """The caller's two parts, made safe: a pair that is in both is taken out of training."""
+    """The caller's two parts. The past stays as it was, so a pair that recurs is not tested.
+
+    Only a test file that is wholly a copy of some training ratings is taken out of training.
+    """
+    train.users.refuse_respelt(test.users.values, "user", test.name)
+    train.items.refuse_respelt(test.items.values, "item", test.name)
     if (train.users.find(test.users.values) < 0).all():
         raise RankCFError(f"No user of {test.name} has a rating in {train.name}.")
-    leaked = test.holds(*train.to_frame().select("user", "item"))
-    if leaked.all():
-        raise RankCFError(f"Every rating of {train.name} is also in {test.name}.")
     ends = (*train.scale, *test.scale)
     test = replace(test, source_scale=test.source_scale or (min(ends), max(ends)))
-    train = train.select(~leaked)
+    recurs, copies = train.holds(*test.to_frame().select("user", "item")), 0
+    if recurs.all():
+        is_copy = test.holds(*train.to_frame().select("user", "item"))
+        same = np.array_equal(train.by_user.values[is_copy], test.by_user.values)
+        if train.events or is_copy.all() or not same:
+            raise RankCFError(f"Every pair of {test.name} is also in {train.name}.")
+        train, copies, recurs = train.select(~is_copy), len(test), ~recurs
+    test = replace(test.select(~recurs), notes=test.notes)
     counts = {
-        "pair(s) in both files are used only for testing.": leaked.sum(),
+        "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
+        "test rating(s), all copies of training ratings, are not trained on.": copies,
         "test user(s) have no training ratings, get no list and score 0.": (
             train.users.find(test.users.values) < 0
         ).sum(),

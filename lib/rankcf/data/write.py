@@ -1,5 +1,6 @@
 """Writing tables so that ids and titles stay text."""
 
+import io
 import os
 from pathlib import Path
 
@@ -25,22 +26,24 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         raise RankCFError(f"Cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx.")
     if suffix == ".xlsx" and len(frame) > MAX_SHEET_ROWS:
         raise TooLargeError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {len(frame):,}. Use CSV.")
+    content = io.BytesIO()  # whole first, so that a full disk is one plain OSError
+    if suffix == ".parquet":
+        frame.write_parquet(content)
+    elif suffix == ".xlsx":
+        _write_workbook(frame, content)
+    else:
+        content.write(to_csv(frame, "\t" if suffix == ".tsv" else ",").encode())
     with atomic_path(path) as scratch:
-        if suffix == ".parquet":
-            frame.write_parquet(scratch)
-        elif suffix == ".xlsx":
-            _write_workbook(frame, scratch)
-        else:
-            scratch.write_bytes(to_csv(frame, "\t" if suffix == ".tsv" else ",").encode())
+        scratch.write_bytes(content.getbuffer())
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+def _write_workbook(frame: pl.DataFrame, file: io.BytesIO) -> None:
     import xlsxwriter
 
     # A spreadsheet's numbers have 15 digits, which a long id would not survive.
     frame = frame.with_columns(pl.col("^(user|item)$").cast(pl.String))
-    as_text = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
-    with xlsxwriter.Workbook(path, as_text) as workbook:
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    with xlsxwriter.Workbook(file, as_text) as workbook:
         sheet = workbook.add_worksheet()
         for row, cells in enumerate([frame.columns, *frame.iter_rows()]):
             for column, cell in enumerate(cells):

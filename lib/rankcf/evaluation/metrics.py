@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rankcf.data.ids import columns_of
+from rankcf.data.ids import columns_of, frame_column
 from rankcf.data.ratings import Ratings
+from rankcf.data.readers.options import checked_scale
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError, warn
 
@@ -33,12 +34,19 @@ def grades(ratings: Floats, low: float, high: float) -> Floats:
 
 def relevance_threshold(low: float, high: float) -> float:
     """4 on five- and six-star scales, as in the thesis; otherwise the top 30% of the scale."""
-    return 4.0 if low >= 0 and 4 <= high <= 6 else low + 0.7 * (high - low)
+    return 4.0 if low >= 0 and 4 < high <= 6 else low + 0.7 * (high - low)
 
 
 def lists_frame(ranked: Any) -> pl.DataFrame:
     """Columns user, item and score of a caller's frame, in which ranks may stand for scores."""
     names = set(getattr(ranked, "columns", ()))
+    if "trained_on" in names:
+        marks = frame_column(ranked, "trained_on").cast(pl.String).str.to_lowercase()
+        if leaks := marks.is_in(["true", "1"]).sum():
+            raise RankCFError(
+                f"The model was fitted on {leaks:,} of these {len(marks):,} pairs, so scoring them "
+                "would flatter it. Fit on ratings without them, such as `rankcf split` writes."
+            )
     if "score" in names or "rank" not in names:
         return columns_of(ranked, ("user", "item", "score"), "The ranked lists")
     by_rank = columns_of(ranked, ("user", "item", "rank"), "The ranked lists")
@@ -121,13 +129,7 @@ def ndcg(lists: ScoredLists, truth: Rows, gains: Floats, cutoffs: Sequence[int])
 
 
 def scale_of(test: Ratings, given: tuple[float, float] | None) -> tuple[float, float]:
-    if given is None:
-        return test.source_scale or test.scale
-    if np.shape(given) != (2,) or not np.isfinite(given).all():
-        raise RankCFError(
-            f"A scale is two numbers, the lowest rating and the highest, not {given}."
-        )
-    return float(given[0]), float(given[1])
+    return (test.source_scale or test.scale) if given is None else checked_scale(given)
 
 
 def evaluate_users(

@@ -71,9 +71,18 @@ class Protocol:
             object.__setattr__(self, "relevant", float(self.relevant))
 
     @classmethod
-    def of(cls, protocol: "str | Protocol", **changes: Any) -> "Protocol":
-        """From a name or a protocol, with those of the changes that are not None."""
+    def of(
+        cls, protocol: "str | Protocol | None", data: Ratings | None = None, **changes: Any
+    ) -> "Protocol":
+        """From a name, a protocol or what suits the data, with the changes that are not None."""
+        has_events = data is not None and data.events is not None
+        protocol = protocol or ("top-n" if has_events else "holdout")
         base = cls(protocol.lower()) if isinstance(protocol, str) else protocol
+        if data is not None and has_events and not base.is_top_n:
+            raise RankCFError(
+                f"{data.name} holds events, and every order of a user's events is as good as any "
+                f"other. Use protocol top-n, not {base.name}."
+            )
         return replace(base, **{name: one for name, one in changes.items() if one is not None})
 
     @property

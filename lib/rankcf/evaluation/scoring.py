@@ -1,13 +1,13 @@
 """Scoring lists that a caller made, once it is clear which job they do."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
+from rankcf.data.splits import own_split
 from rankcf.errors import RankCFError, warn
-from rankcf.evaluation.metrics import ScoredLists, relevance_threshold, scale_of
+from rankcf.evaluation.metrics import ScoredLists, lists_frame, relevance_threshold, scale_of
 from rankcf.evaluation.protocols import Protocol
 
 
@@ -31,23 +31,28 @@ def evaluate(
     hit. That gives precision, recall, `ndcg@k`, Ifada et al.'s `ndcg_paper@k`, and coverage of the
     items in `train`, which a test part from one of our splits already knows.
     """
-    plan = Protocol.of(protocol or "holdout", cutoffs=cutoffs, relevant=relevant)
     test = read_ratings(test)
+    plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant)
     if train is not None:
-        test = replace(test, training_items=read_ratings(train).n_items)
+        test = own_split(read_ratings(train), test)[1]
+        for note in test.notes:
+            warn(note)
     for note in doubts(ranked, test, plan, insist=protocol is not None):
         warn(note)
     figures = plan.score(ranked, test, scale).metrics
-    if plan.relevant is not None:
-        return figures | {"relevant_from": plan.relevant}
     if plan.is_top_n:
-        return figures
-    return figures | {"relevant_from": relevance_threshold(*scale_of(test, scale))}
+        return figures if plan.relevant is None else figures | {"relevant_from": plan.relevant}
+    lowest = relevance_threshold(*scale_of(test, scale)) if plan.relevant is None else plan.relevant
+    unlisted = len(test) - int(test.holds(*lists_frame(ranked)[:, :2]).sum())
+    return figures | {"ratings_not_listed": unlisted, "relevant_from": lowest}
 
 
 def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
     """How the lists fall short of the job. Another job's are refused, unless we `insist`."""
-    lists = ScoredLists(ranked, test)
+    frame = lists_frame(ranked)
+    test.users.refuse_respelt(frame["user"], "user", "the lists")
+    test.items.refuse_respelt(frame["item"], "item", "the lists")
+    lists = ScoredLists(frame, test)
     if protocol.is_top_n:
         longest = int(lists.rows.lengths.max())
         if len(lists.places) and lists.is_held_out.all() and len(lists.places) == len(test) > 100:

@@ -22,10 +22,13 @@ class Estimate(NamedTuple):
         return f"{self.value:+.4f} (95% interval {self.low:+.4f} to {self.high:+.4f})"
 
 
-def contrast(means: ArrayLike, covariance: ArrayLike, n_users: int, weights: ArrayLike) -> Estimate:
+def contrast(
+    means: ArrayLike, covariance: ArrayLike, n_users: int, weights: ArrayLike, tests: float = 1
+) -> Estimate:
     """Student's t for a weighted sum of methods' scores; weights 1 and -1 give the paired test.
 
     `covariance` is between the methods' per-user scores, which is all that the test needs.
+    As one of several `tests`, its interval widens and its p-value grows by Bonferroni's rule.
     """
     w = np.asarray(weights, float)
     value = float(w @ np.asarray(means))
@@ -34,9 +37,9 @@ def contrast(means: ArrayLike, covariance: ArrayLike, n_users: int, weights: Arr
     error = float(np.sqrt(max(w @ np.asarray(covariance) @ w, 0) / n_users))
     if error < 1e-12:
         return Estimate(value, value, value, float(abs(value) < 1e-9))
-    margin = float(special.stdtrit(n_users - 1, 0.975)) * error
+    margin = float(special.stdtrit(n_users - 1, 1 - 0.025 / tests)) * error
     p = 2 * float(special.stdtr(n_users - 1, -abs(value) / error))
-    return Estimate(value, value - margin, value + margin, p)
+    return Estimate(value, value - margin, value + margin, min(p * tests, 1.0))
 
 
 def holm(p_values: Sequence[float]) -> Floats:

@@ -1,16 +1,14 @@
 """Choosing a method's settings with Optuna, on a validation split inside the training data."""
 
-import json
 import os
-from dataclasses import asdict
 from hashlib import sha256
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from rankcf import progress
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, require_extra
+from rankcf.evaluation.journal import Journal
 from rankcf.evaluation.protocols import Protocol
 from rankcf.fingerprint import code_fingerprint
 from rankcf.methods.base import Method
@@ -48,71 +46,49 @@ def tune(
         raise RankCFError("trials must be at least 1.")
     model = model if isinstance(model, Method) else make_method(model)
     model.check_settings()
-    protocol = Protocol.of(protocol or "holdout")
-    journal = journal if model.is_built_in() else None
-    code = code_fingerprint([__name__, type(model).__module__]) if journal else ""
-    rest, validation = protocol.validation_split(read_ratings(train), seed)
+    train = read_ratings(train)
+    protocol = Protocol.of(protocol, train)
+    rest, validation = protocol.validation_split(train, seed)
     space = {name: kind for name, kind in model.SEARCH.items() if name not in fixed}
-    identity = [
-        rest.fingerprint,
-        validation.fingerprint,
-        model.name,
-        model.settings,
-        list(space),
-        seed,
-    ]
-    identity += [asdict(protocol), code]
+    done = Journal(journal if model.is_built_in() else None)
+    code = code_fingerprint([__name__, type(model).__module__]) if done.path else ""
+    data = [(part.fingerprint, part.scale, _digest(part.timestamps)) for part in (rest, validation)]
+
+    def score(changes: dict[str, Any]) -> float:
+        tried = model.with_settings(**changes)
+        key = _digest(repr([data, model.name, tried.settings, protocol, code]).encode())
+        if key not in done.scores:
+            done.add(key, protocol.run(tried, rest, validation).metrics[protocol.headline])
+        return done.scores[key]
+
+    # Every search is replayed from its start, so a resumed one is the same as an unbroken one.
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(
-        study_name=sha256(json.dumps(identity, default=repr).encode()).hexdigest(),
-        storage=_storage(optuna, journal),
-        direction="maximize",
-        load_if_exists=True,
-    )
-    done = [t for t in study.trials if t.state.name in ("COMPLETE", "PRUNED")]
-    for number in range(len(done), trials if space else 1):
-        # A seed for each trial makes a resumed search the same as an unbroken one.
+    study, results = optuna.create_study(direction="maximize"), []
+    for number in range(trials if space else 1):
         study.sampler = optuna.samplers.TPESampler(
             seed=(seed + number) % 2**32, n_startup_trials=RANDOM_TRIALS
         )
-        trial = study.ask()
+        trial, heading = study.ask(), f"{model.name} trial {number + 1}/{trials}"
         changes = {
             name: _suggest(trial, name, kind, getattr(model, name))
             for name, kind in space.items()
             if number
         }
         try:
-            score = protocol.run(model.with_settings(**changes), rest, validation).metrics[
-                protocol.headline
-            ]
+            value = study.tell(trial, score(changes)).value
+            progress.log(f"{heading}: {protocol.headline} {value:.4f}")
         except RankCFError as error:
             if not number:
                 raise
-            done.append(study.tell(trial, state=optuna.trial.TrialState.PRUNED))
-            progress.log(f"{model.name} trial {number + 1}/{trials} failed: {error}")
-        else:
-            done.append(study.tell(trial, score))
-            progress.log(
-                f"{model.name} trial {number + 1}/{trials}: {protocol.headline} {score:.4f}"
-            )
-    results = [{"settings": trial.params, "score": trial.value} for trial in done[:trials]]
-    best = max(
-        (result for result in results if result["score"] is not None), key=lambda r: r["score"]
-    )
+            value = study.tell(trial, state=optuna.trial.TrialState.PRUNED).value
+            progress.log(f"{heading} failed: {error}")
+        results.append({"settings": changes, "score": value})
+    best = max((one for one in results if one["score"] is not None), key=lambda one: one["score"])
     return Tuned(best["settings"], best["score"], results)
 
 
-def _storage(optuna: Any, journal: str | os.PathLike[str] | None) -> Any:
-    if journal is None:
-        return None
-    Path(journal).parent.mkdir(parents=True, exist_ok=True)
-    with Path(journal).open("a+b") as file:
-        file.seek(0)
-        if file.read(10) not in (b"", b'{"op_code"'):
-            raise RankCFError(f"{journal} is not a tuning journal. Choose another name.")
-    backends = optuna.storages.journal
-    lock = backends.JournalFileOpenLock(str(journal))
-    return optuna.storages.JournalStorage(backends.JournalFileBackend(str(journal), lock))
+def _digest(content: Any) -> str:
+    return sha256(b"" if content is None else content).hexdigest()[:32]
 
 
 def _suggest(trial: Any, name: str, kind: Span | tuple[Any, ...], current: Any) -> Any:

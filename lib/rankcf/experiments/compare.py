@@ -17,9 +17,17 @@ from rankcf.evaluation.metrics import lists_frame, relevance_threshold, scale_of
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.evaluation.scoring import doubts
 from rankcf.experiments.comparison import Comparison, summarize
-from rankcf.experiments.entries import Asked, Contestant, contestants_for, sharing_a_fit
+from rankcf.experiments.entries import (
+    PAPER_METHODS,
+    THESIS_METHODS,
+    Asked,
+    Contestant,
+    contestants_for,
+    sharing_a_fit,
+)
 from rankcf.experiments.records import describe_data, new_record
 from rankcf.experiments.runs import Plan, Run, Split, run_group, run_here
+from rankcf.methods.registry import DEFAULT_METHOD
 
 
 def compare(
@@ -46,13 +54,19 @@ def compare(
 
     A key of `settings` is either a setting, for every method that has it and does not give it
     itself, or "method.setting". A list of values is a sweep, with a row for each. `protocol` is
-    "holdout" by default, and `cutoffs` and `relevant` are as in `Protocol`. `repeats` defaults to
-    1, or to every fold. With `trials`, each method is first tuned inside each training part. A
+    "holdout", or for events "top-n", and `cutoffs` and `relevant` are as in `Protocol`. `repeats`
+    defaults to 1, or to every fold.
+    With `trials`, each method is first tuned inside each training part. A
     Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
     seed, trials = index(seed), index(trials)  # NumPy's integers are not JSON
-    protocol = Protocol.of(protocol or "holdout", cutoffs=cutoffs, relevant=relevant)
-    contestants = contestants_for(methods, protocol, published, settings or {})
+    ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
+    protocol = Protocol.of(
+        protocol, ratings if ratings.events else own_test, cutoffs=cutoffs, relevant=relevant
+    )
+    contestants = contestants_for(
+        methods or _usual(protocol, ratings, published), protocol, published, settings or {}
+    )
     groups = [[one] for one in contestants] if trials else sharing_a_fit(contestants)
     if test is not None and protocol.per_user is not None:
         raise RankCFError("The test file says what is held out: give no number for each user.")
@@ -61,10 +75,14 @@ def compare(
             "Outside lists need the split that they were made for: give its training part as the "
             "data and its test part with --test (in Python: test=). `rankcf split` writes both."
         )
-    ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
     protocol = protocol if own_test else protocol.fitted_to(ratings)
     plan = Plan(ratings, own_test, protocol, seed, trials, groups)
     repeats, first_split = _repeats(plan, repeats), plan.split(0)
+    if (first_split[0].items.find(first_split[1].items.values) < 0).all():
+        raise RankCFError(
+            f"{ratings.name} is too thin to compare methods on: no held-out item is in the "
+            "training part. Collaborative filtering needs items that several users share."
+        )
 
     notes, rows, outcomes = [*ratings.notes, *first_split[1].notes], [], []
     outside = {}
@@ -89,7 +107,7 @@ def compare(
     if not protocol.is_top_n and not _has_preferences(first_split[1]):
         notes.append(
             "No user's held-out ratings differ, so every order is perfect and NDCG says nothing. "
-            "Hold out two or more ratings a user, or for clicks and purchases use protocol top-n."
+            "Hold out two or more ratings a user, or read clicks and purchases as events."
         )
     result = {
         "protocol": asdict(protocol),
@@ -107,6 +125,15 @@ def compare(
     elif not protocol.is_top_n:
         record["relevant_from"] = relevance_threshold(*scale_of(first_split[1], None))
     return Comparison(record)
+
+
+def _usual(protocol: Protocol, ratings: Ratings, published: bool) -> list[Asked]:
+    ours = [] if published else [DEFAULT_METHOD]
+    if not protocol.is_top_n:
+        return ["popularity", *THESIS_METHODS, *ours]
+    if ratings.events:  # EASE's cost is the cube of the catalogue
+        return ["svd", "nmf", *["ease"] * (ratings.n_items <= 6000), *ours]
+    return [*PAPER_METHODS, "ease", *ours]
 
 
 def _repeats(plan: Plan, asked: int | None) -> int:
@@ -145,6 +172,8 @@ def _score_lists(
         lists = lists_frame(
             read_ranked(source) if isinstance(source, str | os.PathLike) else source
         )
+        if not protocol.is_top_n:  # a pair that recurs in the test file is not tested
+            lists = lists.filter(~train.holds(lists["user"], lists["item"]))
         notes, outcome = doubts(lists, test, protocol), protocol.score(lists, test)
     except RankCFError as error:
         raise type(error)(f"{label}: {error}") from None

@@ -122,14 +122,16 @@ class Comparison:
     def _headline_means(self) -> list[float]:
         return [self.mean(label) for label in self.labels]
 
-    def contrast(self, weights: Mapping[str, float], group: str = "all") -> Estimate:
+    def contrast(
+        self, weights: Mapping[str, float], group: str = "all", tests: float = 1
+    ) -> Estimate:
         """A weighted sum of entries' headline scores, over all users or an activity group."""
         statistics = self.result["groups"][group]
         for label in weights.keys() - set(self.labels):
             raise unknown_name("entry", label, self.labels)
         means = self._headline_means if group == "all" else statistics["means"]
         dense = [weights.get(label, 0) for label in self.labels]
-        return contrast(means, statistics["covariance"], statistics["users"], dense)
+        return contrast(means, statistics["covariance"], statistics["users"], dense, tests)
 
     def effect(self, plus: Sequence[str], minus: Sequence[str]) -> Estimate:
         """The mean of some entries less the mean of others."""
@@ -147,6 +149,20 @@ class Comparison:
         corrected = holm([self.difference(*pair).p for pair in pairs])
         return dict(zip(map(frozenset, pairs), corrected.tolist(), strict=True))
 
+    def lead(self, label: str, other: str | None = None) -> Estimate:
+        """The difference from another entry or the baseline, as the table and the plots give it.
+
+        Its interval is widened to match the corrected p-value, so leaves out 0 only if that is
+        below 0.05.
+        """
+        other = other or self.result["baseline"]
+        plain, most = self.difference(label, other), len(self.corrected_p)
+        if label == other:
+            return plain
+        corrected = self.corrected_p[frozenset((label, other))]
+        tests = corrected / plain.p if plain.p > 0 and corrected < 1 else most
+        return self.contrast({label: 1, other: -1}, tests=min(max(tests, 1), most))
+
     def beats(self, label: str, other: str) -> bool:
         """Whether it is ahead at the 5% level, after the correction."""
         return (
@@ -163,7 +179,7 @@ class Comparison:
         )
         rows = []
         for label in self.labels:
-            own, lead = self.contrast({label: 1}), self.difference(label, baseline)
+            own, lead = self.contrast({label: 1}), self.lead(label)
             tests = {
                 "low": max(own.low, 0.0),
                 "high": min(own.high, 1.0),

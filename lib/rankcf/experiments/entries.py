@@ -12,7 +12,7 @@ import numpy as np
 from rankcf.errors import RankCFError, TooLargeError, unknown_name
 from rankcf.evaluation.protocols import Protocol
 from rankcf.methods.base import Method
-from rankcf.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
+from rankcf.methods.registry import METHODS, make_method, method_class
 from rankcf.methods.settings import setting_fields
 
 THESIS_METHODS = ("pointcf", "eigenrank", "vsrank", "listcf")
@@ -60,16 +60,14 @@ class Contestant:
 
 
 def contestants_for(
-    methods: Iterable[Asked] | Asked | None,
+    methods: Iterable[Asked] | Asked,
     protocol: Protocol,
     published: bool,
     settings: Mapping[str, Any],
 ) -> list[Contestant]:
     """Random order, the baseline, and what was asked for, with `settings` applied."""
-    usual = (*PAPER_METHODS, "ease") if protocol.is_top_n else ("popularity", *THESIS_METHODS)
-    default: list[Asked] = [*usual, *([] if published else [DEFAULT_METHOD])]
     is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
-    asked: list[Any] = [methods] if is_one and methods else list(methods or default)  # type: ignore[arg-type]
+    asked: list[Any] = [methods] if is_one else list(methods)  # type: ignore[arg-type]
     everyone = [one for one in asked if isinstance(one, str) and one.lower() == "all"]
     implied = ["random", protocol.baseline, *(METHODS if everyone else ())]
     by_label = {one.label: one for one in (_settled(name, published) for name in implied)}

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
+from rankcf.compute.limits import memory_bytes
 from rankcf.compute.threads import thread_count
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
@@ -41,7 +41,7 @@ def hardware() -> dict[str, Any]:
     return {
         "processor": named[1] if named else platform.processor() or platform.machine(),
         "threads": thread_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "memory_gb": round(memory_bytes() / 2**30),
         "system": platform.system(),
         "python": platform.python_version(),
     }

@@ -116,7 +116,9 @@ class Job(NamedTuple):
 
     def check(self, data: dict[str, Any]) -> list[str]:
         stored = records.read_record(self.path)
-        if found := records.differences(stored["data"], data, 1e-9, "data"):
+        if found := records.differences(
+            stored["data"]["fingerprint"], data["fingerprint"], 0, "data"
+        ):
             return found
         extra = {self.study.checks_with: str(self.path)} if self.study.checks_with else {}
         found = records.differences(stored["result"], self.run(**extra), TOLERANCE)

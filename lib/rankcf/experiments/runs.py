@@ -63,17 +63,23 @@ def run_group(plan: Plan, job: Job, split: Split | None = None) -> list[Run]:
             ).settings
             model = model.with_settings(**tuned)
         seconds = protocol.fit(model, train, test)
-    except RankCFError as error:
-        return [Run(None, refusal=str(error))] * len(group)
+    except (RankCFError, MemoryError) as error:
+        return [_refused(error)] * len(group)
     runs = []
     for contestant in group:
         wanted = contestant.model().settings | tuned
         twin = model.rescored(**{name: wanted[name] for name in model.SCORING_SETTINGS})
         try:
             runs.append(Run(protocol.measure(twin, test, seconds), tuned))
-        except RankCFError as error:
-            runs.append(Run(None, refusal=str(error)))
+        except (RankCFError, MemoryError) as error:
+            runs.append(_refused(error))
     return runs
+
+
+def _refused(error: Exception) -> Run:
+    return Run(
+        None, refusal="it ran out of memory." if isinstance(error, MemoryError) else str(error)
+    )
 
 
 _warmed: set[str] = set()

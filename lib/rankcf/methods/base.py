@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -35,6 +35,7 @@ class Method(Settings):
 
     name: ClassVar[str]  # by default from the class's own name, never a parent's
     predicts_ratings: ClassVar[bool] = False  # if so, scores come back on the caller's scale
+    needs_ratings: ClassVar[bool] = False  # if so, it refuses events, which are all alike
     SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist",)  # can change without a refit
     explains: ClassVar[str] = "the score"  # what the contributions of `explain` add up to
 
@@ -111,6 +112,11 @@ class Method(Settings):
         if not isinstance(ratings, Ratings):
             raise RankCFError("fit takes Ratings: use read_ratings or Ratings.from_frame.")
         self.check_settings()
+        if self.needs_ratings and ratings.events:
+            raise RankCFError(
+                f"{self.name} needs graded ratings, and {ratings.name} holds events. Use the "
+                "default method, ease or svd; or, if the numbers are ratings, --feedback ratings."
+            )
         self._forget()
         try:
             self._attach(ratings)
@@ -135,12 +141,14 @@ class Method(Settings):
 
         An item that has no training ratings is ranked on no evidence; if no item is known, that
         is an error. So is an unknown user, who with `unknown="popular"` gets popularity order
-        instead, marked in a `source` column.
+        instead, marked in a `source` column. If `pairs` has ratings and the model was fitted on
+        some of them, those are marked in a `trained_on` column, which `evaluate` refuses.
         """
         frame = requests.pairs_frame(pairs)
         asked, row_of_pair = Ids.encode(frame["user"])
         request = self._find_users(asked.values, unknown)
-        return ranking.rank(_Scorer(self, request), request, row_of_pair, frame["item"])
+        ranked = ranking.rank(_Scorer(self, request), request, row_of_pair, frame["item"])
+        return requests.with_leaks_marked(ranked, pairs, self.ratings_)
 
     def recommend(
         self, users: Iterable[Any] | None = None, n: int = 10, unknown: Unknown = "error"
@@ -149,7 +157,7 @@ class Method(Settings):
         return self._recommend(self._find_users(users, unknown), n)
 
     def recommend_for(self, ratings: Mapping[Any, float], n: int = 10) -> pl.DataFrame:
-        """Recommend to a new user, given as {item: rating}, with no refit."""
+        """Recommend to a new user, given as {item: rating} or, for events, as items; no refit."""
         return self._recommend(self._new_user(ratings), n)
 
     def rank_for(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> pl.DataFrame:
@@ -198,13 +206,13 @@ class Method(Settings):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with the ratings it was fitted on, for `rankcf.load`."""
-        fields = {
+        found = {
             name: value
             for name, value in vars(self).items()
             if name.endswith("_") and name not in ("ratings_", "scale_", "train_")
         }
         outside = None if self.is_built_in() else type(self).__name__
-        storage.write(storage.Saved(self.name, outside, self.settings, self.ratings_, fields), path)
+        storage.write(storage.Saved(self.name, outside, self.settings, self.ratings_, found), path)
 
     @classmethod
     def restore(cls, saved: storage.Saved) -> Self:
@@ -213,6 +221,9 @@ class Method(Settings):
         model.check_settings()
         model._attach(saved.ratings)
         vars(model).update(saved.learned)
+        lacking = [one.name for one in fields(cls) if one.name not in vars(model)]
+        if lacking and cls.is_built_in() and not saved.ratings.events:
+            raise RankCFError(f"The model's file is damaged: it lacks {', '.join(lacking)}.")
         return model
 
     def __getattr__(self, name: str) -> Any:

@@ -71,6 +71,7 @@ class ItemMean(_OneScoreAnItem):
 
     name: ClassVar = "item-mean"
     predicts_ratings: ClassVar = True
+    needs_ratings: ClassVar = True
     SEARCH: ClassVar = {"damping": Span(0.5, 50)}
 
     shortlist: CountOrZero = 30

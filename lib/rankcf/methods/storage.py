@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from rankcf.data.events import Events
 from rankcf.data.ids import Ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Rows
@@ -19,7 +20,7 @@ from rankcf.version import __version__
 FORMAT = "rankcf-model"
 FORMAT_VERSION = 2
 HEADER = "rankcf-model.json"
-SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}}
+SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}, "scale": None}
 
 
 class Saved(NamedTuple):
@@ -47,12 +48,15 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
         "users": ratings.users.values.to_list(),
         "items": ratings.items.values.to_list(),
         "titles": ratings.titles,
+        "scale": ratings.declared_scale,
         "values": {},
         "arrays": [],
         "rows": [],
         "sparse": {},
     }
     fields: dict[str, Any] = {"by_user": ratings.by_user, "timestamps": ratings.timestamps}
+    if ratings.events:
+        fields |= {f"events.{part}": one for part, one in ratings.events._asdict().items()}
     for name, value in (saved.learned | fields).items():
         if sparse.issparse(value):
             header["sparse"][name] = [type(value).__name__, value.shape]
@@ -103,6 +107,8 @@ def read(path: str | os.PathLike[str]) -> Saved:
         raise RankCFError(f"{path} is not a rankcf model.")
     try:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
+            if broken := archive.zip.testzip():  # NumPy skips the checksum of what it half reads
+                raise ValueError(f"{broken} fails its checksum")
             header = json.loads(archive[HEADER].tobytes()) if HEADER in archive else None
             if header is not None and header["format_version"] <= FORMAT_VERSION:
                 return _unpack(SINCE_VERSION_1 | header, archive)
@@ -128,6 +134,7 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         matrix = build(fields[name][::-1], shape)
         matrix.check_format()
         fields[name] = matrix.asformat(layout)
+    log = [fields.get(f"events.{part}") for part in Events._fields]
     ratings = Ratings(
         Ids(pl.Series(header["users"])),
         Ids(pl.Series(header["items"])),
@@ -135,6 +142,8 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         fields.pop("timestamps"),
         dict(header["titles"]),
         header["data"],
+        declared_scale=tuple(header["scale"]) if header["scale"] else None,
+        events=Events(*log) if log[0] is not None else None,
     )
     learned = {name: value for name, value in fields.items() if name.endswith("_")}
     about = str(header["method"]), header["class"], dict(header["settings"])

@@ -15,7 +15,10 @@ def as_ratings(matrix: Floats, users: Sequence[Any], items: Sequence[Any]) -> Ra
     """Ratings from users by items, with NaN for no rating."""
     rows, columns = np.nonzero(~np.isnan(matrix))
     ids = {"user": pl.Series(users).gather(rows), "item": pl.Series(items).gather(columns)}
-    return Ratings.from_frame(pl.DataFrame({**ids, "rating": matrix[rows, columns]}))
+    return Ratings.from_frame(
+        pl.DataFrame({**ids, "rating": matrix[rows, columns]}),
+        scale=(np.nanmin(matrix), np.nanmax(matrix)),
+    )
 
 
 def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
@@ -28,6 +28,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#56B4E9",
 )
 GREY, DARK = "#999999", "#333333"
+CORRECTED = "95% interval, corrected as p is"
 LOOKS = {
     "random": ("#BBBBBB", "x"),
     "popularity": (GREY, "P"),
@@ -76,6 +77,9 @@ def log_axis(axis: Any) -> None:
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
+    low, high = axis.get_view_interval()
+    if 0 < high < 100 * low:  # or it might have one labelled tick, or none
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else range(1, 10)))
 
 
 def image(canvas: Figure, kind: str = "png") -> bytes:
@@ -93,10 +97,9 @@ def legend(canvas: Figure) -> None:
 
 
 def draw_leads(axes: Axes, comparison: Comparison, labels: list[str]) -> None:
-    """Each entry's lead over the baseline with its paired 95% interval, first label on top."""
-    baseline = comparison.result["baseline"]
+    """Each entry's lead over the baseline with its corrected interval, first label on top."""
     for place, label in enumerate(labels):
-        lead = comparison.difference(label, baseline)
+        lead = comparison.lead(label)
         axes.errorbar(
             lead.value,
             -place,
@@ -115,7 +118,7 @@ def leads(comparison: Comparison) -> Figure:
     canvas, axes = figure(height=1 + 0.27 * len(labels))
     draw_leads(axes, comparison, labels)
     axes.set_xlabel(
-        f"{comparison.headline} above {baseline}'s {comparison.mean(baseline):.3f} (95% interval)"
+        f"{comparison.headline} above {baseline}'s {comparison.mean(baseline):.3f} ({CORRECTED})"
     )
     return canvas
 
@@ -129,22 +132,23 @@ def accuracy_against_time(comparison: Comparison, labels: list[str] | None = Non
             axes.axhline(comparison.mean(label), label=f"{label} (not timed)", **style)
             continue
         seconds = comparison.mean(label, "fit_seconds") + comparison.mean(label, "predict_seconds")
-        own, style = comparison.contrast({label: 1}), look(comparison.entry(label)["method"])
+        lead, style = comparison.lead(label), look(comparison.entry(label)["method"])
         style |= {"marker": next(markers)} if style["color"] == DARK else {}
         style |= {"markerfacecolor": "white"} if label.endswith("shortlist") else {}
         axes.errorbar(
             max(seconds, 1e-3),
-            own.value,
-            own.high - own.value,
+            comparison.mean(label),
+            lead.high - lead.value,
             label=label,
             linestyle="",
             linewidth=0.8,
             **style,
         )
     log_axis(axes.xaxis)
-    axes.set(
-        xlabel="seconds to fit and predict", ylabel=f"{comparison.headline}, with 95% interval"
-    )
+    baseline = comparison.result["baseline"]
+    axes.axhline(comparison.mean(baseline), color=GREY, linewidth=1)
+    ylabel = f"{comparison.headline}; a bar clear of {baseline}'s line has p < 0.05"
+    axes.set(xlabel="seconds to fit and predict", ylabel=ylabel)
     legend(canvas)
     return canvas
 
@@ -166,7 +170,7 @@ def sweep(comparison: Comparison) -> Figure:
         dashes: dict[str, Iterator[str]] = defaultdict(lambda: cycle(["-", "--", ":", "-."]))
         for series, points in curves.items():
             points = sorted(points, key=lambda point: point[0]) if is_numeric else points
-            leads = [comparison.difference(entry["label"], baseline) for _, entry in points]
+            leads = [comparison.lead(entry["label"]) for _, entry in points]
             method = points[0][1]["method"]
             axes.errorbar(
                 [value if is_numeric else str(value) for value, _ in points],
@@ -180,7 +184,7 @@ def sweep(comparison: Comparison) -> Figure:
             axes.set_xticks(sorted(set(values)))
         axes.axhline(0, color=GREY, linewidth=1)
         axes.set_xlabel(setting, parse_math=False)
-    grid[0, 0].set_ylabel(f"{comparison.headline} above {baseline} (95% interval)")
+    grid[0, 0].set_ylabel(f"{comparison.headline} above {baseline}\n({CORRECTED})")
     legend(canvas)
     return canvas
 
@@ -206,14 +210,16 @@ def effects(by_data: Mapping[str, Mapping[str, Estimate]]) -> Figure:
 
 def data_profile(ratings: Ratings) -> Figure:
     canvas, (values, users, items) = figure(3, height=2.6)
-    levels, counts = np.unique(ratings.by_user.values, return_counts=True)
+    numbers = np.diff(ratings.events.starts) if ratings.events else ratings.by_user.values
+    levels, counts = np.unique(numbers, return_counts=True)
     if len(levels) <= 21:
         values.bar(
             levels, counts, 0.8 * np.diff(levels).min(initial=np.ptp(levels) or 1), color=BLUE
         )
     else:
-        values.hist(ratings.by_user.values, 20, color=BLUE)
-    values.set(xlabel="rating", ylabel="ratings")
+        values.hist(numbers, 20, color=BLUE, log=bool(ratings.events))
+    unit = "pairs" if ratings.events else "ratings"
+    values.set(xlabel="events of a pair" if ratings.events else "rating", ylabel=unit)
     sides = (
         (users, ratings.by_user.lengths, "users"),
         (items, np.bincount(ratings.by_user.columns), "items"),
@@ -222,7 +228,7 @@ def data_profile(ratings: Ratings) -> Figure:
         axes.plot(np.linspace(0, 100, len(sizes)), np.sort(sizes)[::-1], color=BLUE)
         axes.set(
             xlabel=f"{name}, busiest first (%)",
-            ylabel="ratings each",
+            ylabel=f"{unit} each",
             ylim=(0.8, 2 * sizes.max() + 10),
         )
         log_axis(axes.yaxis)

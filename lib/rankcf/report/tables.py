@@ -68,8 +68,9 @@ def _other_metrics(comparison: Comparison) -> list[str]:
 
 def footnotes(comparison: Comparison) -> list[str]:
     legend = (
-        "± is a 95% interval over users. p is from a paired t-test over users, Holm-corrected for "
-        "all pairs. Fit time includes similarity and neighbour search, and excludes compiling."
+        "± is a 95% interval over users. p is from a paired t-test, which can part two methods "
+        "whose intervals overlap, and is Holm-corrected for all pairs. Fit time includes "
+        "similarity and neighbour search, and excludes compiling."
     )
     lowest = comparison.record.get("relevant_from")
     if comparison.headline.startswith("precision"):

@@ -1,33 +1,43 @@
-"""Which column is which, from the names in a header."""
+"""Which column is which: by the names in a header, or else by place and by what they hold."""
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+import polars as pl
 
 from rankcf.errors import RankCFError, unknown_name
 
 NAMES = {
     "user": "user u uid customer client member person respondent reviewer rater reader buyer "
-    "shopper account visitor participant profile cust subscriber viewer student",
+    "shopper account visitor participant profile cust subscriber viewer student listener",
     "item": "item i iid movie film product article book isbn asin sku song track artist game "
-    "anime joke show recipe business restaurant course video title",
-    "rating": "rating r rate rated score stars star starrating vote grade value mark overall "
-    "preference bookrating userrating reviewscore",
+    "anime joke show recipe business restaurant course video stock title",
+    "rating": "rating r rate rated score stars star starrating grade mark overall preference "
+    "reviewscore",
+    "count": "count counts plays playcount listencount listens quantity qty hours hoursplayed "
+    "playtime minutes duration views clicks purchases visits frequency freq",
     "score": "score prediction predicted predictedrating estimate",
+    "rank": "rank ranking position pos place order",
     "timestamp": "timestamp time date datetime ts ratedat createdat created when unixtime "
     "unixreviewtime reviewdate ratingdate daterated ratedon updatedat",
     "title": "title movietitle filmtitle booktitle itemtitle producttitle itemname productname",
+    "trained_on": "trainedon",
 }
-OPTIONAL = ("timestamp", "title")
-PLACES = ("rank", "ranking", "position", "place")  # scores of which the lowest is best
+VAGUE = {
+    "rating": r"feedback|vote|value|weight|amount|label|.+rating",
+    "title": r"description",
+    "item": r"title",
+}
+ID_ENDING = r"^id|(id|no|nr|number|code|key)$"
+NO_RATING = re.compile(rf"{ID_ENDING}|price|cost|year|age$|zip|index|^unnamed|^$")
 OTHER_DATES = re.compile(r"releas|publi|launch|birth|born|join|sign|regist|expir")
+TIME = r"^(\d{8,}(\.\d+)?|.*\d[-/. ]\w+[-/., ]+\d.*)$"
+
+Sample = Callable[[int], pl.Series]  # a column's first cells that hold anything, as text
 
 
-class NoLayoutError(RankCFError):
-    """These rows, cut this way, are not a table of the wanted kind."""
-
-
-class NoSuchColumnError(NoLayoutError):
+class NoSuchColumnError(RankCFError):
     """A column that the caller named is not there."""
 
 
@@ -38,100 +48,160 @@ def plain_name(name: str) -> str:
 
 
 def name_fit(name: str, role: str) -> int:
-    """How surely a column's name means this role; 0 is not at all."""
+    """How surely a column's name means this role; 0 is not at all, and 1 only vaguely."""
     plain, usual = plain_name(name), NAMES[role].split()
     if role in ("user", "item"):
-        stem = re.sub(r"^id|(id|no|nr|number|code|key)$", "", plain)
+        stem = re.sub(ID_ENDING, "", plain)
         if stem != plain and stem in usual:
             return 5 if stem == role else 4
         if re.sub(r"(name|title|s)$", "", plain) in usual and plain not in usual:
             return 1
-    if role == "score" and plain in PLACES:
-        return 1
-    if role == "timestamp" and plain not in usual:
-        is_time = re.search(r"[_ ](at|on|date|time)$", name.strip().lower())
+    if role == "timestamp" and (plain == "time" or plain not in usual):  # maybe the time of day
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.strip()).lower()
+        is_time = re.search(r"[_ ](at|on|time)$|(^time|date|timestamp)$", words)
         return int(bool(is_time) and not OTHER_DATES.search(plain))
-    if role == "timestamp" and plain == "time":  # may be only the time of day
+    if re.fullmatch(VAGUE.get(role, "(?!)"), plain):
         return 1
-    return (
-        3 if plain == role else 1 if plain == "title" and role == "item" else 2 * (plain in usual)
-    )
+    return 3 if plain == role else 2 * (plain in usual)
 
 
-def match_header(
-    names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]
-) -> dict[str, int]:
-    """The column of each role; `chosen` names or numbers override the usual names."""
-    places: dict[str, int] = {}
-    for role in sorted(roles, key=lambda role: role not in chosen):
-        if role not in chosen:
-            fits = [
-                name_fit(name, role) * (at not in places.values()) for at, name in enumerate(names)
-            ]
-        elif chosen[role].isdigit():
-            fits = [int(at + 1 == int(chosen[role])) for at in range(len(names))]
-        else:
-            fits = [
-                int(name.strip().casefold() == chosen[role].strip().casefold()) for name in names
-            ]
-        best = [at for at, fit in enumerate(fits) if fit == max(fits) > 0]
+def by_name(
+    names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str], sample: Sample
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """The column of each role that the header has, and a note if others could have been meant."""
+    places = _chosen(names, len(names), chosen)
+    free = lambda: [at for at in range(len(names)) if at not in places.values()]  # noqa: E731
+    for role in (role for role in roles if role not in places):
+        fits = {at: name_fit(names[at], role) for at in free()}
+        best = [at for at, fit in fits.items() if fit == max(fits.values()) > 0]
         if len(best) == 1:
             places[role] = best[0]
-        elif best and role not in OPTIONAL and {"user", "item"} & {*places, role}:
-            both = " and ".join(repr(names[at]) for at in best)
-            raise RankCFError(f"columns {both} could each be the {role}. {_how_to_name([role])}")
-    return places
-
-
-def require_roles(
-    names: Sequence[str], places: Mapping[str, int], roles: Sequence[str], chosen: Mapping[str, str]
-) -> None:
-    """Refuse a header that lacks a needed or a chosen column."""
-    needed = [place for role, place in places.items() if role != "title"]
-    if len(set(needed)) < len(needed):
-        raise RankCFError("one column cannot have two roles.")
-    missing = [r for r in roles if r not in places and (r not in OPTIONAL or r in chosen)]
-    for role in missing:
-        if role in chosen:
-            raise NoSuchColumnError(str(unknown_name(f"{role} column", chosen[role], names)))
-    if missing:
-        raise NoLayoutError(
-            f"found no {' or '.join(missing)} column among {', '.join(map(repr, names[:12]))}. "
-            + _how_to_name(missing)
-        )
-
-
-def read_header(
-    names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    """Each role's column, and a note if others could have been meant.
-
-    Three more keys may qualify a role: "clock" is the time of day beside a date, "rival" is one of
-    several columns that could each be the timestamp, and "place" repeats a score that is a rank.
-    """
-    places = match_header(names, roles, chosen)
-    require_roles(names, places, roles, chosen)
-    unused = [at for at, name in enumerate(names) if name.strip() and at not in places.values()]
+        elif best and role in ("user", "item", "rating", "score"):
+            raise _rivals(role, [names[at] for at in best])
+    for role, other in (("user", "item"), ("item", "user")):
+        ids = [
+            at
+            for at in free()
+            if re.search(r"id$", plain_name(names[at])) and plain_name(names[at]) != "id"
+        ]
+        rest = ids or [at for at in free() if names[at] and len(names) <= len(places) + 1]
+        if role not in places and other in places and len(rest) == 1:
+            places[role] = rest[0]
+    if (
+        "rating" in roles
+        and {"user", "item"} <= set(places)
+        and not {"rating", "count"} & set(places)
+    ):
+        rest = [
+            at
+            for at in free()
+            if not NO_RATING.search(plain_name(names[at])) and looks_like_scale(sample(at))
+        ]
+        if len(rest) == 1 == len(free()):
+            places["rating"] = rest[0]
+        elif rest:
+            raise _rivals(
+                "rating", [names[at] for at in rest], " If none is, use --feedback events."
+            )
     guessed = [
         f"{names[at]!r} as the {role}"
         for role, at in places.items()
-        if role not in chosen and role != "title" and name_fit(names[at], role) < 3
+        if role not in (*chosen, "title") and name_fit(names[at], role) < (3 if free() else 2)
     ]
-    notes = (f"Took column {', '.join(guessed)}.",) if guessed and unused else ()
-    times = [at for at in unused if "timestamp" in roles and name_fit(names[at], "timestamp")]
+    return places | _time_parts(names, free(), places, roles), (
+        f"Took column {', '.join(guessed)}.",
+    ) * bool(guessed)
+
+
+def _time_parts(
+    names: Sequence[str], free: list[int], places: Mapping[str, int], roles: Sequence[str]
+) -> dict[str, int]:
+    """A "clock" is the time of day beside a date. A "rival" could be the time, as could another."""
+    times = [at for at in free if "timestamp" in roles and name_fit(names[at], "timestamp")]
     clocks = [at for at in times if plain_name(names[at]).endswith("time")]
-    dates = [at for at in times if plain_name(names[at]).endswith("date")]
-    if "timestamp" not in places and len(times) == 2 and clocks and dates:
-        places["timestamp"] = dates[0]
-    if "timestamp" not in places and times:
-        places["rival"] = times[0]
-    elif len(clocks) == 1 and "date" in plain_name(names[places["timestamp"]]):
-        places["clock"] = clocks[0]
-    if "score" in places and plain_name(names[places["score"]]) in PLACES:
-        places["place"] = places["score"]
-    return places, notes
+    dates = [
+        at
+        for at in (*times, places.get("timestamp"))
+        if at is not None and "date" in plain_name(names[at])
+    ]
+    if len(clocks) == 1 and len(dates) == 1 and dates != clocks:
+        return {"timestamp": dates[0], "clock": clocks[0]}
+    return {"rival": times[0]} if times and "timestamp" not in places else {}
 
 
-def _how_to_name(roles: Sequence[str]) -> str:
+def by_place(
+    width: int, roles: Sequence[str], chosen: Mapping[str, str], sample: Sample
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """With no header the order is user, item, value and time, and either of the last may lack."""
+    places = _chosen([], width, chosen)
+    free = [at for at in range(width) if at not in places.values() and (at < 2 or len(sample(at)))]
+    for role in ("user", "item"):
+        if role not in places and free:
+            places[role] = free.pop(0)
+    is_time = {at: sample(at).str.contains(TIME).all() for at in free}
+    value = next((role for role in ("rating", "score") if role in roles), None)
+    if (
+        value
+        and free
+        and not {"rating", "count", "score", "rank"} & set(places)
+        and not is_time[free[0]]
+    ):
+        places[value] = free.pop(0)
+        rest = sample(free[0]) if free and not is_time[free[0]] else pl.Series(["x"])
+        if (
+            not chosen
+            and _numbers(rest).null_count() == 0
+            and not (rest == "0").all()
+            and len(roles) > 3
+        ):
+            raise RankCFError(
+                f"with no header, column 3 or 4 could be the {value}: the first may be a row "
+                "number, or a decimal comma may have split it. Add a header naming every column."
+            )
+    if (
+        "timestamp" in roles
+        and "timestamp" not in places
+        and free
+        and (is_time[free[0]] or (sample(free[0]) == "0").all())
+    ):
+        places["timestamp"] = free[0]
+    taken = ", ".join(f"{at + 1} as {role}" for role, at in places.items() if role not in chosen)
+    return places, (f"No header: took column {taken}.",) * bool(taken)
+
+
+def _chosen(names: Sequence[str], width: int, chosen: Mapping[str, str]) -> dict[str, int]:
+    places, plain = {}, [name.strip().casefold() for name in names]
+    for role, name in chosen.items():
+        if name.isdigit() and 1 <= int(name) <= width:
+            places[role] = int(name) - 1
+        elif name.strip().casefold() in plain:
+            places[role] = plain.index(name.strip().casefold())
+        else:
+            known = names or [str(at + 1) for at in range(width)]
+            raise NoSuchColumnError(str(unknown_name(f"{role} column", name, known)))
+    needed = [place for role, place in places.items() if role != "title"]
+    if len(set(needed)) < len(needed):
+        raise RankCFError("one column cannot have two roles.")
+    return places
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def looks_like_scale(cells: pl.Series) -> bool:
+    """Numbers that differ, within the ends of the usual rating scales."""
+    numbers = _numbers(cells)
+    return numbers.n_unique() > 1 and not numbers.null_count() and numbers.is_between(-10, 10).all()
+
+
+def _rivals(role: str, names: list[str], more: str = "") -> RankCFError:
+    could = "could each be" if len(names) > 1 else "could be"
+    return RankCFError(
+        f"column {' and '.join(map(repr, names))} {could} the {role}. {how_to_name([role])}{more}"
+    )
+
+
+def how_to_name(roles: Sequence[str]) -> str:
     options = " ".join(f"--column {role}=NAME" for role in roles)
     return f"Name it with {options} (in Python: {roles[0]}='NAME')."

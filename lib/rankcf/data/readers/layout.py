@@ -1,125 +1,128 @@
-"""Where a table starts, and whether it has a header."""
+"""Where a table starts, and whether it has a header, from its first rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rankcf.data.readers.columns import (
-    OPTIONAL,
-    NoLayoutError,
-    match_header,
-    name_fit,
-    plain_name,
-    read_header,
-    require_roles,
-)
+from rankcf.data.readers.columns import name_fit, plain_name
+from rankcf.data.readers.options import Options
 from rankcf.errors import RankCFError
 
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
-TIME = re.compile(r"0|\d{8,}(\.\d+)?|.*\d[-/. ]\w+[-/., ]+\d.*")
+BLANKS = ("", "na", "n/a", "nan", "null", "none", "-", "inf")
+NAMED = ("user", "item", "rating", "count", "score", "rank")
+
+Head = list[tuple[int, list[str]]]  # the rows that hold anything, with their line numbers
 
 
-class Layout(NamedTuple):
-    """Where the data starts and where each role's column is."""
-
-    first_line: int
-    places: dict[str, int]
+class Start(NamedTuple):
+    line: int  # the first of data
+    names: list[str] | None
     width: int
-    has_header: bool
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
-def find_layout(
-    rows: list[tuple[int, list[str]]], roles: Sequence[str], chosen: Mapping[str, str]
-) -> Layout:
-    """From the first rows: a header of known names, or else columns in the order of `roles`."""
-    needed = [role for role in roles if role not in OPTIONAL]
-    if not rows:
-        raise NoLayoutError("it is empty.")
-    by_name = {role: name for role, name in chosen.items() if not name.isdigit()}
-    for at, (line, cells) in enumerate(rows[:30]):
-        named = match_header(
-            cells, [role for role in roles if role in by_name or role not in chosen], by_name
-        )
-        known = {at for at, cell in enumerate(cells) for role in needed if name_fit(cell, role)}
-        if len(known | set(named.values())) >= 2 and not any(map(NUMBER.fullmatch, cells[:3])):
-            places, notes = read_header(cells, roles, chosen)
-            return Layout(line + 1, places, len(cells), True, _skipped(rows[:at], places) + notes)
-    return _without_header(rows, roles, needed, chosen)
+def first_rows(rows: Iterable[Sequence[str]]) -> Head:
+    stripped = ([cell.strip() for cell in row] for row in rows)
+    return [(line, row) for line, row in enumerate(stripped, 1) if any(row)]
 
 
-def _without_header(
-    rows: list[tuple[int, list[str]]],
-    roles: Sequence[str],
-    needed: list[str],
-    chosen: Mapping[str, str],
-) -> Layout:
-    # Only a comment or a line of words can be a title: anything else may be a broken rating.
-    at = 0
-    while at < len(rows) - 1 and _is_title(rows[at][1]):
-        at += 1
-    (line, cells), below = rows[at], [row for _, row in rows[at + 1 :]]
-    if len(cells) < len(needed):
-        raise NoLayoutError(
-            f"line {line} has {len(cells)} column(s), too few for {', '.join(needed)}."
-        )
-    labels = cells if cells[0] else cells[1:]
-    if len(labels) > 2 and labels == [str(number) for number in range(len(labels))]:
+def choose(heads: Mapping[str, Head], options: Options, rivals: str = "") -> tuple[str, Start]:
+    """Which of several ways to cut a file, or of its sheets, holds the table, and where it starts.
+
+    A header of known names decides. Otherwise it is the first that gives most rows enough cells.
+    """
+    found = {key: start for key, head in heads.items() if (start := _known_header(head, options))}
+    for width in (3, 2):
+        wide = [
+            key
+            for key, head in heads.items()
+            if 2 * sum(len(row) >= width for _, row in head) > len(head)
+        ]
+        found = found or {
+            key: _without_known_names(heads[key], options) for key in wide[: None if rivals else 1]
+        }
+    if not found:
+        rows = [row for head in heads.values() for row in head]
         raise RankCFError(
-            f"line {line} may be a row of data, or a frame's column numbers. Put the header "
-            f"{','.join(needed)} above it or in its place."
+            f"line {rows[0][0]} has too few columns for a user and an item."
+            if rows
+            else "it is empty."
         )
-    in_order = {role: str(place + 1) for place, role in enumerate(needed)} | dict(chosen)
-    places = match_header(cells, list(in_order), in_order)
-    require_roles(cells, places, roles, in_order)
-    if _is_header(cells, below, places):
-        if not set(needed) <= set(chosen):
-            try:
-                require_roles(cells, match_header(cells, roles, chosen), roles, chosen)
-            except NoLayoutError as error:
-                raise NoLayoutError(
-                    f"line {line} is no row of data; as a header, {error}"
-                ) from None
-        return Layout(line + 1, places, len(cells), False, _skipped(rows[: at + 1], {}))
-    notes = _skipped(rows[:at], places)
-    if not chosen and len(needed) == 3 and any(cells[3:]):
-        fourth = [row[3] for row in (cells, *below) if len(row) > 3]
-        if "timestamp" in roles and all(map(TIME.fullmatch, fourth)):
-            places["timestamp"] = 3
-        elif "score" in roles or all(map(NUMBER.fullmatch, fourth)):
-            raise RankCFError(
-                f"with no header, column 3 or 4 of line {line} could be the {needed[2]}: the first "
-                "may be a row number, or a decimal comma may have split it. Add a header, or use "
-                f"--column {needed[2]}=3."
-            )
-    taken = ", ".join(f"{place + 1} as {role}" for role, place in places.items())
-    return Layout(line, places, len(cells), False, (*notes, f"No header: took column {taken}."))
+    if rivals and len(found) > 1:
+        raise RankCFError(rivals.format(", ".join(found)))
+    return next(iter(found.items()))
 
 
-def _is_header(cells: list[str], below: list[list[str]], places: Mapping[str, int]) -> bool:
+def _known_header(head: Head, options: Options) -> Start | None:
+    chosen = {name.strip().casefold() for name in options.columns.values() if not name.isdigit()}
+    for at, (line, cells) in enumerate(head[:30]):
+        known = [
+            cell.casefold() in chosen or any(name_fit(cell, role) for role in NAMED)
+            for cell in cells
+        ]
+        if sum(known) >= 2 and not any(map(NUMBER.fullmatch, cells[:3])):
+            for above, row in head[:at]:
+                if len(row) == len(cells) and all(row) and any(map(NUMBER.fullmatch, row)):
+                    raise RankCFError(
+                        f"line {above} looks like a rating but stands above the header."
+                    )
+            return Start(line + 1, cells, len(cells), _skipped(at))
+    lines = [" ".join(cells) for _, cells in head]
+    if "@data" in map(str.lower, lines):  # ARFF lists its columns' names above the rows
+        names = [
+            one.split()[1].strip("'") for one in lines if one.lower().startswith("@attribute ")
+        ]
+        line, after = head[list(map(str.lower, lines)).index("@data")][0], head[-1][1]
+        return Start(line + 1, names, len(names)) if len(after) == len(names) else None
+    return None
+
+
+def _without_known_names(head: Head, options: Options) -> Start:
+    at = 0
+    while at < len(head) - 1 and _is_title(head[at][1]):
+        at += 1
+    (line, cells), below = head[at], [row for _, row in head[at + 1 :]]
+    labels = cells if cells[0] else cells[1:]
+    if not options.grid and len(labels) > 2 and labels == [str(n) for n in range(len(labels))]:
+        raise RankCFError(
+            f"line {line} may be a row of data, or a frame's column numbers. Put a header such as "
+            "user,item,rating above it or in its place."
+        )
+    if options.grid and below and len(below[0]) == len(cells) + 1:  # as R writes row names
+        cells = ["", *cells]
+    if _is_header(cells, below, bool(options.grid)):
+        return Start(line + 1, cells, len(cells), _skipped(at))
+    return Start(line, None, max(len(cells), *(len(row) for row in below[:1]), 2), _skipped(at))
+
+
+def _is_header(cells: list[str], below: list[list[str]], is_grid: bool) -> bool:
     """Whether a first row of unknown names differs from the rows below as only a header would."""
-    if name_fit(cells[0], "user") > 2 or plain_name(cells[0]) == "id":  # a users-by-items grid
+    is_corner = (
+        not cells[0]
+        or plain_name(cells[0]) == "id"
+        or max(name_fit(cells[0], role) for role in NAMED[:2]) > 1
+    )
+    if is_corner and len(cells) > 3 and all(cells[1:]):
         return True
+    words = [cell.casefold() not in BLANKS and not NUMBER.fullmatch(cell) for cell in cells]
+    if is_grid or (len(cells) > 3 and all(words) and all(_are_numbers(row[1:]) for row in below)):
+        return all(words[1:])
     if any(re.search(r"\d", cell) for cell in cells):
         return False
-    value = places.get("rating", places.get("score"))
-    if value is not None:
-        return cells[value].casefold() not in ("", "na", "n/a", "nan", "null", "none", "-", "inf")
-    return bool(below) and all(NUMBER.fullmatch(cell) for row in below for cell in row[:2])
+    return words[2] if len(cells) > 2 else bool(below) and all(map(_are_numbers, below))
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return all(cell.casefold() in BLANKS or NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _is_title(cells: list[str]) -> bool:
+    """Only a comment, words or a lone count: anything else may be a broken rating."""
     first = cells[0]
-    is_words = not any(cells[1:]) and " " in first and first[0].isalpha()
-    return is_words or first.startswith("sep=") or first == "#" or first.startswith("# ")
+    is_words = not any(cells[1:]) and (first.isdigit() or (" " in first and first[0].isalpha()))
+    return is_words or first.startswith(("sep=", "# ", "% ")) or first in ("#", "%")
 
 
-def _skipped(rows: list[tuple[int, list[str]]], places: Mapping[str, int]) -> tuple[str, ...]:
-    for line, cells in rows:
-        number = places.get("rating", len(cells))
-        is_full = max(places.values(), default=0) < len(cells) and all(
-            cells[at] for at in places.values()
-        )
-        if is_full and number < len(cells) and NUMBER.fullmatch(cells[number]):
-            raise RankCFError(f"line {line} looks like a rating but stands above the header.")
-    return (f"Skipped {len(rows)} line(s) of text above the table.",) if rows else ()
+def _skipped(count: int) -> tuple[str, ...]:
+    return (f"Skipped {count} line(s) above the table.",) if count else ()

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from rankcf.errors import RankCFError, unknown_name
 
-COLUMN_ROLES = ("user", "item", "rating", "timestamp", "title", "score")
+COLUMN_ROLES = ("user", "item", "rating", "timestamp", "title", "count", "score", "rank")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Options:
     decimal: str | None = None
     day_first: bool | None = None
     sheet: str | None = None
+    missing: Any = None  # a value that means "not rated", or several
+    scale: tuple[float, float] | None = None
+    feedback: str | None = None
+    grid: str | None = None
 
     @classmethod
     def of(cls, /, **keywords: Any) -> "Options":
@@ -30,3 +36,26 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise RankCFError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+        for name, choices in (("feedback", ("ratings", "events")), ("grid", ("users", "items"))):
+            if getattr(self, name) not in (None, *choices):
+                raise unknown_name(f"choice of {name}", getattr(self, name), choices)
+        if self.scale is not None:
+            object.__setattr__(self, "scale", checked_scale(self.scale))
+
+    @property
+    def missing_texts(self) -> list[str]:
+        given: Any = [] if self.missing is None else np.array(self.missing, object).ravel()
+        return [str(one).strip() for one in given]
+
+
+def checked_scale(given: Any) -> tuple[float, float]:
+    ends = np.asarray(given)
+    if (
+        ends.shape != (2,)
+        or ends.dtype.kind not in "iuf"
+        or not -np.inf < ends[0] <= ends[1] < np.inf
+    ):
+        raise RankCFError(
+            f"A scale is two numbers, the lowest rating and the highest, not {given}."
+        )
+    return float(ends[0]), float(ends[1])

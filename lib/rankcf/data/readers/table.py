@@ -1,25 +1,28 @@
-"""Any table of users and items, as a frame with a `line` number and one column for each role."""
+"""From a `Sheet` to a frame with one checked column for each role, after each row's number."""
 
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
-from rankcf.data.ids import frame_column
-from rankcf.data.readers import cells, values
-from rankcf.data.readers.columns import NoLayoutError, read_header
-from rankcf.data.readers.layout import Layout, find_layout
-from rankcf.data.readers.locate import File
+from rankcf.data.readers import columns, feedback, grid, values
 from rankcf.data.readers.options import Options
-from rankcf.errors import RankCFError, unknown_name
+from rankcf.data.readers.sources import Sheet
+from rankcf.errors import RankCFError
 
-Table = tuple[pl.DataFrame, tuple[str, ...]]  # and notes on how it was read
+RATINGS = ("user", "item", "rating", "count", "timestamp", "title")
+PAIRS = ("user", "item", "rating")
+LISTS = ("user", "item", "score", "rank", "trained_on")
+TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum(me)?|average|mean|count|gesamt\w*)\s*:?\s*$"
+ASIN = r"^B0[0-9A-Z]{8}$"
 
 
-ROLES = ("user", "item", "rating", "timestamp", "title")
+class Table(NamedTuple):
+    frame: pl.DataFrame  # it has "count" if it holds events, and "rating" if ratings
+    notes: tuple[str, ...]
+    scale: tuple[float, float] | None = None
 
 
 @contextmanager
@@ -31,42 +34,164 @@ def naming(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from None
 
 
-def read_file(file: File, roles: Sequence[str], options: Options) -> Table:
-    """Read Parquet, a workbook or delimited text."""
-    suffix = Path(file.name).suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        source = file if isinstance(file, Path) else io.BytesIO(file.read_bytes())
-        try:
-            frame = pl.read_parquet(source, glob=False)
-        except pl.exceptions.PolarsError as error:
-            raise RankCFError(f"it is not a whole Parquet file ({error}).") from None
-        return read_frame(frame, roles, options)
-    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return _read_workbook(cells.sheet_rows(cells.file_bytes(file)), roles, options)
-    text, encoding_notes = cells.decode_table(cells.file_bytes(file))
-    separator, layout = _text_layout(text, roles, options)
-    frame, notes = _typed(cells.text_rows(text, separator, layout.first_line), layout, options)
-    return frame.with_columns(
-        map(values.unguarded, frame.select("user", "item"))
-    ), encoding_notes + notes
+def ratings_table(sheet: Sheet, options: Options) -> Table:
+    """Ratings or events, with any times and titles."""
+    roles = [
+        role
+        for role in RATINGS
+        if role != "rating" or options.feedback != "events" or not sheet.names
+    ]
+    if options.grid:
+        sheet = grid.as_rows(sheet, options)
+    elif not options.columns:
+        grid.refuse_grid(sheet)
+    frame, names, notes = _cells(sheet, RATINGS if _has_rating(sheet, options) else roles, options)
+    if options.missing is not None:
+        frame, notes = _without(
+            frame, _is_missing(frame, options), "hold a value given as missing", notes
+        )
+    is_named = "rating" in options.columns or columns.plain_name(
+        names.get("rating", "value")
+    ) not in ("value", "weight", "amount")
+    if options.feedback == "events" and "rating" in frame.columns and frame["rating"].has_nulls():
+        frame = frame.drop("rating")
+    if "rating" in frame.columns:
+        frame = _with_numbers(frame, "rating", options)
+        if sheet.names is None and not options.columns:
+            _refuse_swapped(frame)
+        if "count" in options.columns or feedback.are_events(frame["rating"], is_named, options):
+            levels = feedback.Levels(frame["rating"])
+            counts = "count" not in frame.columns and (
+                not is_named or levels.values[-1] <= 1 or levels.are_counts()
+            )
+            frame = frame.rename({"rating": "count"}) if counts else frame.drop("rating")
+    elif options.feedback == "ratings" and "count" in frame.columns:
+        frame = _with_numbers(frame.rename({"count": "rating"}), "rating", options)
+    elif options.feedback == "ratings" or options.scale:
+        raise RankCFError(f"found no rating column. {columns.how_to_name(['rating'])}")
+    if "rating" in frame.columns:
+        frame = frame.drop("count", strict=False)
+        feedback.check_ratings(frame["rating"], frame.to_series(0), is_named, options)
+    else:
+        frame, notes = _events(frame, options, notes)
+    frame, notes = _with_times(_with_ids(frame, sheet), options, notes)
+    return Table(frame, notes, options.scale if "rating" in frame.columns else None)
 
 
-def read_frame(frame: Any, roles: Sequence[str], options: Options) -> Table:
-    """Read a pandas or polars frame."""
-    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    if not hasattr(frame, "columns"):
-        raise RankCFError(f"expected a pandas or polars frame, not {type(frame).__name__}.")
-    if hasattr(frame, "reset_index"):  # pandas may hold the ids in its index
-        levels = [name for name in frame.index.names if name and name not in frame.columns]
-        frame = frame.reset_index(levels) if levels else frame
-    labels = list(frame.columns)
-    names = [str(label) for label in labels]
-    places, notes = read_header(names, roles, _counted_from_1(options.columns, names))
-    columns = {role: frame_column(frame, labels[place]) for role, place in places.items()}
-    return _convert(pl.DataFrame(columns).with_row_index("row", 1), options, False), notes
+def _has_rating(sheet: Sheet, options: Options) -> bool:
+    """With `--feedback events`, a column of unknown name is not taken for ratings."""
+    return "rating" in options.columns or any(
+        columns.name_fit(name, "rating") for name in sheet.names or ()
+    )
 
 
-def _counted_from_1(chosen: Mapping[str, str], names: list[str]) -> Mapping[str, str]:
+def pairs_table(sheet: Sheet, options: Options) -> Table:
+    """Users and items, and the text of any ratings."""
+    roles = PAIRS if sheet.names is None or _has_rating(sheet, options) else PAIRS[:2]
+    frame, _, notes = _cells(sheet, roles, options)
+    return Table(_with_ids(frame, sheet), notes)
+
+
+def lists_table(sheet: Sheet, options: Options) -> Table:
+    """Users, items and scores. Ranks, of which the lowest is best, may stand for scores."""
+    if columns.name_fit(options.columns.get("score", ""), "rank"):
+        chosen = {
+            "rank" if role == "score" else role: name for role, name in options.columns.items()
+        }
+        options = replace(options, columns=chosen)
+    frame, _, notes = _cells(sheet, LISTS, options)
+    if "rank" in options.columns or ("rank" in frame.columns and "score" not in frame.columns):
+        frame = _with_numbers(frame, "rank", options).with_columns(score=-pl.col("rank"))
+    elif "score" not in frame.columns:
+        raise RankCFError(
+            "found no score column. Name it with --column score=NAME, or with --column rank=NAME "
+            "if it holds positions and 1 is best."
+        )
+    else:
+        frame, score = _with_numbers(frame, "score", options), pl.col("score")
+        place = (
+            score.rank("ordinal").over("user")
+            if sheet.names is None
+            else pl.int_range(1, pl.len() + 1).over("user")
+        )
+        counts_up = frame.select(
+            (score - score.min() + 1 == place).all()
+            & score.min().is_in([0.0, 1.0])
+            & (score.max() > 1)
+        ).item()
+        if counts_up and "score" not in options.columns and "rank" not in frame.columns:
+            which = "score" if sheet.names else "3"
+            raise RankCFError(
+                "each list's scores count up in ones, as positions do. If the lowest is best, use "
+                f"--column rank={which}. If the highest is, use --column score={which}."
+            )
+    return Table(_with_ids(frame, sheet), notes)
+
+
+def _cells(
+    sheet: Sheet, roles: Sequence[str], options: Options
+) -> tuple[pl.DataFrame, dict[str, str], tuple[str, ...]]:
+    """Each role's raw cells, its name in the header, and notes. Rows that hold no data are gone."""
+
+    def sample(at: int) -> pl.Series:
+        cells = sheet.column(at).head(200)
+        text = (
+            cells.clear().cast(pl.Null).cast(pl.String)
+            if cells.dtype.is_nested()
+            else cells.cast(pl.String)
+        )
+        return text.str.strip_chars().replace("", None).drop_nulls()
+
+    chosen = {role: name for role, name in options.columns.items() if role in roles}
+    if sheet.names is None:
+        places, notes = columns.by_place(sheet.width, roles, chosen, sample)
+    else:
+        chosen = chosen if sheet.lines.name == "line" else _counted_from_1(chosen, sheet.names)
+        places, notes = columns.by_name(sheet.names, roles, chosen, sample)
+    if absent := [role for role in ("user", "item") if role not in places]:
+        header = ", ".join(map(repr, (sheet.names or ())[:12]))
+        where = f"line {sheet.lines[0] - 1}'s " if sheet.lines.name == "line" else ""
+        raise RankCFError(
+            f"found no {' or '.join(absent)} column among {where}{header}. "
+            + columns.how_to_name(absent)
+        )
+    if sheet.surplus is not None and sheet.surplus.null_count() < len(sheet.surplus):
+        problem = f"it has more than the table's {sheet.width} columns, ending in {{}}."
+        values.refuse(sheet.surplus.str.strip_chars() != "", sheet.lines, sheet.surplus, problem)
+    frame = pl.DataFrame(
+        {sheet.lines.name: sheet.lines}
+        | {role: _blank_as_null(sheet.column(at)) for role, at in places.items()}
+    )
+    filled = pl.sum_horizontal(pl.col(role).is_not_null() for role in places)
+    if any(frame.null_count().row(0)):
+        frame = frame.filter(filled > 0)
+        is_stray = (filled == 1) & pl.col("user").is_null() & (len(places) > 2)
+        frame, notes = _without(frame, is_stray, "hold only a stray cell", notes)
+    last = frame.tail(3)
+    labels = [
+        pl.col(role).str.contains(TOTAL)
+        for role in ("user", "item")
+        if frame[role].dtype == pl.String
+    ]
+    if labels and len(totals := last.filter(pl.any_horizontal(labels))):
+        is_total = pl.any_horizontal(labels).fill_null(False)
+        if len(frame.filter(is_total)) == len(totals) < len(frame):
+            frame, notes = _without(frame, is_total, "are a spreadsheet's totals", notes)
+    if frame.is_empty():
+        raise RankCFError("it has no rows.")
+    names = {role: sheet.names[at] for role, at in places.items() if sheet.names}
+    return frame, names, sheet.notes + notes
+
+
+def _blank_as_null(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    if cells.dtype == pl.String and str(cells.min() or " ")[0] <= " ":  # so some cell may be blank
+        return cells.set((cells.str.strip_chars() == "").fill_null(False), None)
+    return cells
+
+
+def _counted_from_1(chosen: dict[str, str], names: list[str]) -> dict[str, str]:
     """pandas labels unnamed columns 0, 1, 2, so a chosen number may be a label or a count."""
     numbers = {role: name for role, name in chosen.items() if name.isdigit()}
     if not set(numbers.values()) <= set(names):
@@ -77,113 +202,122 @@ def _counted_from_1(chosen: Mapping[str, str], names: list[str]) -> Mapping[str,
     return {**chosen, **as_labels}
 
 
-def _text_layout(text: str, roles: Sequence[str], options: Options) -> tuple[str, Layout]:
-    """The separator is the first that cuts most rows into enough cells."""
-    needed = len([role for role in roles if role not in ("timestamp", "title")])
-    heads = {separator: cells.head_rows(text, separator) for separator in cells.SEPARATORS}
-    wide = {key: sum(len(row) >= needed for _, row in rows) for key, rows in heads.items()}
-    likely = [key for key, rows in heads.items() if 2 * wide[key] > len(rows)]
-    others = sorted(heads, key=lambda key: -sum(len(row) - 1 for _, row in heads[key]))
-    failures, without_header = [], []
-    for separator in likely + [key for key in others if key not in likely]:
-        try:
-            layout = find_layout(heads[separator], roles, options.columns)
-        except NoLayoutError as error:
-            failures.append(error)
-            continue
-        if layout.has_header:
-            return separator, layout
-        if not failures:
-            without_header.append((separator, layout))
-    if without_header:
-        return without_header[0]
-    raise failures[0]
+def _without(
+    frame: pl.DataFrame, is_out: pl.Expr, why: str, notes: tuple[str, ...]
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    lines = frame.filter(is_out).to_series(0)
+    if lines.is_empty():
+        return frame, notes
+    if len(lines) == len(frame):
+        raise RankCFError(f"all its rows {why}.")
+    note = f"Left out {len(lines):,} row(s) that {why}, such as {lines.name} {lines[0]}."
+    return frame.filter(~is_out.fill_null(False)), (*notes, note)
 
 
-def _read_workbook(
-    sheets: dict[str, pl.DataFrame], roles: Sequence[str], options: Options
-) -> Table:
-    if options.sheet is not None:
-        if options.sheet not in sheets:
-            raise unknown_name("sheet", options.sheet, sheets)
-        sheets = {options.sheet: sheets[options.sheet]}
-    layouts, failures = {}, [NoLayoutError("it is empty.")]
-    for name, rows in sheets.items():
-        head = [(line, [cell.strip() for cell in row]) for line, row in rows.head(200).iter_rows()]
-        head = [(line, row) for line, row in head if any(row)]
-        try:
-            layouts[name] = find_layout(head, roles, options.columns)
-        except NoLayoutError as error:
-            failures.append(error)
-    layouts = {name: layout for name, layout in layouts.items() if layout.has_header} or layouts
-    if not layouts:
-        raise failures[-1]
-    if len(layouts) > 1:
-        raise RankCFError(
-            f"sheets {', '.join(layouts)} each hold a table. Choose one with --sheet."
-        )
-    ((name, layout),) = layouts.items()
-    frame, notes = _typed(
-        [sheets[name].filter(pl.col("line") >= layout.first_line)], layout, options
-    )
-    return frame, notes + ((f"Read sheet {name!r}.",) if len(sheets) > 1 else ())
+def _is_missing(frame: pl.DataFrame, options: Options) -> pl.Expr:
+    texts = options.missing_texts
+    numbers = pl.Series(texts).str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+    tests = [pl.lit(False)]
+    for role in {"rating", "count"} & set(frame.columns):
+        text = pl.col(role).cast(pl.String).str.strip_chars()
+        number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        tests += [text.is_in(texts), number.is_in(numbers.to_list())]
+    if {"", "nan"} & set(texts):
+        tests += [pl.col(role).is_null() for role in frame.columns if role in RATINGS[:4]]
+    return pl.any_horizontal(tests)
 
 
-def _typed(chunks: Iterable[pl.DataFrame], layout: Layout, options: Options) -> Table:
-    row = pl.col("cells").list
-    picked = {
-        role: row.get(place, null_on_oob=True).str.strip_chars().fill_null("")
-        for role, place in layout.places.items()
-    }
-    frames = []
-    for chunk in chunks:
-        chunk = chunk.with_columns(**picked)
-        if (chunk["user"] == "").any():
-            chunk = chunk.filter(row.join("").str.strip_chars() != "")
-        long = chunk.filter(row.len() > layout.width)
-        surplus = long.select(row.slice(layout.width).list.join("").str.strip_chars()).to_series()
-        problem = f"it has more than the table's {layout.width} columns, ending in {{}}."
-        values.refuse(surplus != "", long["line"], surplus, problem)
-        frames.append(_convert(chunk.drop("cells"), options, True))
-    if not frames:
-        raise RankCFError("it has a header but no rows.")
-    frame = pl.concat(frames, how="vertical_relaxed")
+def _with_numbers(frame: pl.DataFrame, role: str, options: Options) -> pl.DataFrame:
     return frame.with_columns(
-        map(values.without_points, frame.select("user", "item"))
-    ), layout.notes
+        values.parse_numbers(frame[role], frame.to_series(0), options.decimal)
+    )
 
 
-def _convert(frame: pl.DataFrame, options: Options, from_text: bool) -> pl.DataFrame:
-    lines, converted = frame.to_series(0), []
-    for column in frame.get_columns():
-        if column.name in ("user", "item"):
-            column = values.parse_ids(column, lines, from_text)
-        elif column.name in ("rating", "score"):
-            column = values.parse_numbers(column, lines, options.decimal)
-        elif column.name == "timestamp" and from_text:  # numbers take less room than their text
-            whole = column.cast(pl.Int64, strict=False)
-            column = column if whole.null_count() else whole
-        converted.append(column)
-    return pl.DataFrame(converted)
+def _with_ids(frame: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+    for role in ("user", "item"):
+        problem = f"the {role} is missing. Fill it in, or leave such rows out with --missing ''."
+        values.refuse(frame[role].is_null(), frame.to_series(0), frame[role], problem)
+    return frame.with_columns(
+        values.parse_ids(frame[role], sheet.is_text, sheet.surplus is not None)
+        for role in ("user", "item")
+    )
 
 
-def times_of(frame: pl.DataFrame, options: Options) -> pl.Series | None:
-    if "rival" in frame.columns:
+def _events(
+    frame: pl.DataFrame, options: Options, notes: tuple[str, ...]
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """A shop's log has guests and returns, which are no one's choice of an item."""
+    notes += ("Read as events: each row says that a user chose an item.",) * (not options.feedback)
+    for role in ("user", "item"):
+        frame, notes = _without(frame, pl.col(role).is_null(), f"have no {role}", notes)
+    if "count" not in frame.columns:
+        return frame.with_columns(count=1.0), notes
+    frame = _with_numbers(frame, "count", options)
+    return _without(frame, pl.col("count") <= 0, "have a count of 0 or less, as returns do", notes)
+
+
+def _refuse_swapped(frame: pl.DataFrame) -> None:
+    """With no header, some published files put the item first, and some the rating second."""
+    user, item = (frame[role].cast(pl.String) for role in ("user", "item"))
+    n_items, order = item.head(100_000).n_unique(), None
+    if len(frame) < 12:
+        return
+    if user.head(200).str.contains(ASIN).any() and not item.head(200).str.contains(ASIN).any():
+        order = "--column user=2 --column item=1"
+    elif (
+        n_items <= 21 < frame["rating"].n_unique()
+        and columns.looks_like_scale(item.head(200))
+        and frame["rating"].gt(100).any()
+    ):
+        order = "--column rating=2 --column item=3"
+    elif n_items > 0.9 * len(frame) and 3 <= user.n_unique() < n_items / 3:
+        order = "--column user=2 --column item=1"
+    if order:
         raise RankCFError(
-            "several columns could be the time of a rating. Name one with "
-            "--column timestamp=NAME (in Python: timestamp='NAME')."
+            f"it has no header, and its columns look swapped. If they are, use {order}. If they "
+            "are user, item and rating, use --column user=1 --column item=2."
         )
-    if "timestamp" not in frame.columns:
-        return None
+
+
+def _with_times(
+    frame: pl.DataFrame, options: Options, notes: tuple[str, ...]
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Unreadable times are left out, unless they must say which of two ratings is later."""
     lines = frame.to_series(0)
-    times = values.parse_times(frame["timestamp"], lines, options.day_first)
-    return values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times
+    try:
+        if "rival" in frame.columns:
+            raise RankCFError(
+                f"several columns could be the time. {columns.how_to_name(['timestamp'])}"
+            )
+        if "timestamp" not in frame.columns:
+            return frame, notes
+        times = values.parse_times(frame["timestamp"], lines, options.day_first)
+        times = values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times
+        return frame.with_columns(timestamp=times), notes
+    except RankCFError as error:
+        if "rating" in frame.columns and frame.select("user", "item").is_duplicated().any():
+            raise RankCFError(
+                f"some pairs are rated twice, and which is later is unclear: {error}"
+            ) from None
+        return frame.drop("timestamp", strict=False), (
+            *notes,
+            f"The timestamps are not used: {error}",
+        )
 
 
 def titles_of(frame: pl.DataFrame) -> dict[str, str]:
-    if "title" not in frame.columns:
+    """Each item's most usual title, unless the column holds the headings of reviews."""
+    if "title" not in frame.columns or frame["title"].dtype.is_nested():
         return {}
-    named = frame.select("item", "title").cast(pl.String).filter(pl.col("title") != "")
-    if named.n_unique() > 1.2 * named["item"].n_unique():  # they are reviews' headings
+    named = (
+        frame.select("item", "title")
+        .drop_nulls()
+        .group_by("item", "title")
+        .len()
+        .cast({"item": pl.String, "title": pl.String})
+    )
+    if len(named) > 1.2 * named["item"].n_unique():
         return {}
-    return dict(named.group_by("item").agg(pl.col("title").min()).iter_rows())
+    return dict(
+        named.sort("len", "title").select("item", pl.col("title").str.strip_chars()).iter_rows()
+    )

@@ -9,6 +9,7 @@ FORMULA = r"'*[=+\-@]"  # a spreadsheet would run a cell that starts so; `write`
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})[-/.]\d{2,4}\b"
 MAX_MAGNITUDE = 1e15
+DAY = 86_400_000_000  # dates are held in microseconds
 
 
 def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> None:
@@ -21,27 +22,36 @@ def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> 
         )
 
 
-def parse_ids(cells: pl.Series, lines: pl.Series, from_text: bool) -> pl.Series:
+def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
     """Ids from text become whole numbers only if that changes how none of them is written."""
-    ids = normalize_ids(cells)
-    empty = ids.is_null() | (ids == "") if ids.dtype == pl.String else ids.is_null()
-    refuse(empty, lines, ids, f"the {cells.name} is missing.")
-    if not from_text:
+    ids = normalize_ids(cells) if not from_text or cells.dtype != pl.String else cells
+    if ids.dtype != pl.String:
         return ids
-    whole = ids.cast(pl.Int64, strict=False)
-    return whole if whole.null_count() == 0 and (whole.cast(pl.String) == ids).all() else ids
+    if from_text and ids.head(100).cast(pl.Int64, strict=False).null_count() == 0:
+        whole = ids.cast(pl.Int64, strict=False)  # the usual case, without touching the text
+        if not whole.null_count() and _digits(whole) == ids.str.len_bytes().cast(pl.Int64).sum():
+            return whole
+    written = ids.unique()
+    meant = written.str.strip_chars()
+    if (composed := meant.str.normalize("NFC")).n_unique() < meant.n_unique():
+        meant = composed  # an accent can be spelt in two ways
+    if is_guarded:
+        meant = meant.str.replace(f"^'({FORMULA})", "$1")
+    if from_text:
+        if meant.str.contains(
+            r"^(0|[1-9]\d{0,14})\.0$"
+        ).all():  # they passed through floating point
+            meant = meant.str.strip_suffix(".0")
+        whole = meant.cast(pl.Int64, strict=False)
+        meant = whole if whole.cast(pl.String).eq_missing(meant).all() else meant
+    return ids if meant.equals(written) else ids.replace_strict(written, meant)
 
 
-def unguarded(ids: pl.Series) -> pl.Series:
-    """Ids without the ' that keeps a formula from running."""
-    return ids.str.replace(f"^'({FORMULA})", "$1") if ids.dtype == pl.String else ids
-
-
-def without_points(ids: pl.Series) -> pl.Series:
-    """A whole column such as 1.0, 2.0 is whole numbers that passed through floating point."""
-    if ids.dtype == pl.String and ids.str.contains(r"^(0|[1-9]\d{0,14})\.0$").all():
-        return ids.str.strip_suffix(".0").cast(pl.Int64)
-    return ids
+def _digits(whole: pl.Series) -> int:
+    """How many characters these numbers take, written plainly. Any other way takes more."""
+    sizes = whole.abs()
+    longer = [(sizes >= 10**power).sum() for power in range(1, len(str(sizes.max())))]
+    return int(len(whole) + (whole < 0).sum() + sum(longer))
 
 
 def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl.Series:
@@ -50,8 +60,11 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
     if cells.dtype.is_nested() or cells.dtype == pl.Object:
         raise RankCFError(f"the {role} column holds {cells.dtype}, not numbers.")
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
-        cells = cells.cast(pl.String).replace("", None)
-    refuse(cells.is_null(), lines, cells, f"the {role} is missing.")
+        cells = cells.cast(pl.String)
+    leave_out = "To leave such rows out, use --missing ''."
+    refuse(
+        cells.is_null(), lines, cells, f"the {role} is missing. {leave_out * (role == 'rating')}"
+    )
     numbers = cells.cast(pl.Float64, strict=False)
     if cells.dtype == pl.String and (numbers.null_count() or decimal == ","):
         text = cells.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
@@ -71,10 +84,10 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     refuse(numbers.is_null() | numbers.is_nan(), lines, cells, f"the {role} {{}} is not a number.")
     refuse(numbers.is_infinite(), lines, cells, f"the {role} {{}} is infinite.")
-    if role == "rating":
+    if role in ("rating", "count"):
         too_large = numbers.abs() > MAX_MAGNITUDE
         refuse(
-            too_large, lines, cells, f"the rating {{}} is beyond the limit of {MAX_MAGNITUDE:g}."
+            too_large, lines, cells, f"the {role} {{}} is beyond the limit of {MAX_MAGNITUDE:g}."
         )
     return numbers
 
@@ -82,22 +95,30 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
 def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
     """Whole numbers that sort as the times do. Numbers may be in any one unit."""
     if cells.dtype in (pl.Date, pl.Datetime):
-        cells = cells.to_physical()
+        cells = cells.dt.epoch("us")
     if not cells.dtype.is_numeric():
-        cells = cells.cast(pl.String).replace("", None)
-        numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        cells = cells.cast(pl.String)
+        numbers = cells.cast(pl.Int64, strict=False)
+        if numbers.null_count():
+            cells = cells.str.strip_chars().replace("", None)
+            numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count():
             return _parse_dates(cells, lines, day_first)
         cells = numbers
     cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
     refuse(cells.is_null(), lines, cells, "the time is missing.")
     if cells.dtype.is_float() and (cells != cells.round()).any():
-        return cells.rank("dense").cast(pl.Int64)
+        cells = (cells * (1e6 if cells.abs().le(1e12).all() else 1)).round()
     times = cells.cast(pl.Int64, strict=False)
     refuse(times.is_null(), lines, cells, "{} is not a time.")
-    ends_in_year = (times % 10_000).is_between(1900, 2099) & times.is_between(10**6, 32 * 10**6)
-    if ends_in_year.all():  # no month is 19 or 20, so these are not year, month, day
-        refuse(ends_in_year, lines, cells, "{} ends in its year. Write dates as 2024-01-31.")
+    if times.is_between(10**6, 32 * 10**6).all():
+        ends_in_year = (times % 10_000).is_between(1900, 2099)  # no month is 19 or 20
+        refuse(
+            ends_in_year & ends_in_year.all(),
+            lines,
+            cells,
+            "{} ends in its year. Write dates as 2024-01-31.",
+        )
     return times
 
 
@@ -109,7 +130,9 @@ def with_time_of_day(dates: pl.Series, cells: pl.Series, lines: pl.Series) -> pl
     if clock.is_null().all():
         return dates
     moments = _parse_dates("2000-01-01 " + clock, lines, None)
-    both = pl.DataFrame({"date": dates, "clock": moments}).to_struct()
+    if (dates % DAY == 0).all():
+        return dates + moments % DAY
+    both = pl.DataFrame({"date": dates, "clock": moments}).to_struct()  # dates in an unknown unit
     return both.rank("dense").cast(pl.Int64)
 
 
@@ -117,6 +140,8 @@ def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> 
     import pandas as pd
 
     refuse(cells.is_null(), lines, cells, "the time is missing.")
+    every, is_first = cells, cells.is_first_distinct()
+    cells, lines = cells.filter(is_first), lines.filter(is_first)
     has_date = cells.str.contains(r"\d{4}|\d[-/. ]\w+[-/., ]+\d")
     refuse(~has_date, lines, cells, "{} has no date in it.")
     if day_first is None:
@@ -134,9 +159,7 @@ def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> 
     refuse((month > 12).fill_null(False), lines, cells, "{} has day and month in another order.")
     in_order = "$3/$1/$4" if day_first else "$1/$3/$4"
     spelt = cells.str.replace(r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{2,4})\b", in_order)
-    distinct = spelt.unique()
-    parsed = pd.to_datetime(distinct.to_list(), format="mixed", utc=True, errors="coerce")
+    parsed = pd.to_datetime(spelt.to_list(), format="mixed", utc=True, errors="coerce")
     moments = pl.Series(parsed.tz_localize(None).as_unit("us").to_numpy()).to_physical()
-    times = spelt.replace_strict(distinct, moments)
-    refuse(times.is_null(), lines, cells, "{} is not a date.")
-    return times
+    refuse(moments.is_null(), lines, cells, "{} is not a date.")
+    return every.replace_strict(cells, moments)

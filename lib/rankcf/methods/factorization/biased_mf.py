@@ -29,6 +29,7 @@ class BiasedMF(FactorModel):
 
     name: ClassVar = "biased-mf"
     predicts_ratings: ClassVar = True
+    needs_ratings: ClassVar = True
     SEARCH: ClassVar = {"factors": Span(8, 64), "penalty": Span(0.02, 0.2), "damping": Span(2, 50)}
 
     shortlist: CountOrZero = 30

@@ -1,6 +1,7 @@
 """Factorisation under a loss on each user's list of rated items: CoFiRank and ListRank-MF."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class ListLossModel(FactorModel):
         step, passes: the first step's size, which falls evenly to 0, and the number of steps.
         seed: for the start.
     """
+
+    needs_ratings: ClassVar = True
 
     shortlist: CountOrZero = 30
     factors: Count = 10

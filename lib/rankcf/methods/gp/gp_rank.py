@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,6 +96,25 @@ class GPRank(GaussianProcess):
             np.array(vectors) @ self.loadings_.T + self.item_biases_ - np.array(usual)[:, None]
         )
         return np.exp(self.liking * np.clip(expected, -3, 3))
+
+    @property
+    def _all_alike(self) -> bool:
+        """With no grades to predict, as in events, `rank` orders as `recommend` does."""
+        return self._mean_and_spread[1] <= 1e-6
+
+    def _prepare(self, users: Profiles, client: Any = None) -> None:
+        if self._all_alike:
+            self._prepare_to_recommend()
+        else:
+            super()._prepare(users, client)
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        if not self._all_alike:
+            return super()._score(users, candidates)
+        return self._score_catalogue(users, 0)[candidates.row_of_entry(), candidates.columns]
+
+    def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
+        return self._explain(user, item) if self._all_alike else super()._explain_rank(user, item)
 
     def _score_catalogue(self, users: Profiles, n: int) -> Floats:
         (head, places), (into, out_of), rated = self._head, self._smoother, users.ratings

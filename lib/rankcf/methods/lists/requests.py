@@ -9,7 +9,7 @@ import polars as pl
 from rankcf.data.ids import Ids, columns_of, id_text
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Positions, Rows
-from rankcf.errors import RankCFError, UnknownIdError, unknown_name
+from rankcf.errors import RankCFError, UnknownIdError, unknown_name, warn
 from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
 
 Unknown = Literal["error", "popular"]
@@ -28,6 +28,19 @@ def pairs_frame(pairs: Any) -> pl.DataFrame:
     if isinstance(pairs, Ratings):
         return pairs.to_frame().select("user", "item")
     return columns_of(pairs, ("user", "item"), "The pairs").unique()
+
+
+def with_leaks_marked(ranked: pl.DataFrame, pairs: Any, train: Ratings) -> pl.DataFrame:
+    """A model has seen the rating of a pair that it was fitted on, so a test of it is no test."""
+    seen = train.holds(ranked["user"], ranked["item"])
+    if train.events or not seen.any():
+        return ranked
+    warn(
+        f"{seen.sum():,} of the {len(seen):,} pairs are in the training data. The model knows "
+        "their ratings, so their order says nothing about its accuracy."
+    )
+    has_ratings = isinstance(pairs, Ratings) or "rating" in pairs.columns
+    return ranked.with_columns(trained_on=seen) if has_ratings else ranked
 
 
 def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "error") -> Request:
@@ -55,6 +68,8 @@ def find_items(known: Ids, items: list[Any]) -> Positions:
 
 
 def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Request:
+    if known.events and not isinstance(ratings, str):  # counts play no part, as in training
+        ratings = dict.fromkeys(ratings.keys() if hasattr(ratings, "keys") else ratings, 1.0)
     ratings = dict(ratings.items()) if hasattr(ratings, "items") else {}  # or a pandas Series
     if not ratings:
         raise RankCFError("A new user needs at least one rating, as {item: rating}.")

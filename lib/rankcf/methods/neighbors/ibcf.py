@@ -41,6 +41,7 @@ class IBCF(Method):
 
     name: ClassVar = "ibcf"
     predicts_ratings: ClassVar = True
+    needs_ratings: ClassVar = True
     PUBLISHED: ClassVar = {
         "similarity": "adjusted-cosine",
         "overlap": "none",

@@ -60,6 +60,7 @@ class Neighborhood(Method):
             of 0, each step is as long as is safe; a fixed one overshoots on large neighbourhoods.
     """
 
+    needs_ratings: ClassVar = True
     PUBLISHED: ClassVar = {"neighbors": 100, "overlap": "none", "prior": 0.0}
     SCORING_SETTINGS: ClassVar = (
         "shortlist", "prior", "aggregation", "vote", "alpha", "rated_in_walk", "step", "steps",

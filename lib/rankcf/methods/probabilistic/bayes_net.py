@@ -36,6 +36,7 @@ class BayesNet(Method):
 
     name: ClassVar = "bayes-net"
     predicts_ratings: ClassVar = True
+    needs_ratings: ClassVar = True
     SEARCH: ClassVar = {"depth": Span(1, 6), "min_leaf": Span(10, 100), "damping": Span(20, 1000)}
 
     shortlist: CountOrZero = 30

@@ -1,0 +1,115 @@
+"""What the numbers are. Their ends set the gain and the hit threshold, so odd ones are doubted."""
+
+import numpy as np
+import polars as pl
+
+from rankcf.data.readers.options import Options
+from rankcf.data.readers.values import refuse
+from rankcf.errors import RankCFError
+
+CODES = (0.0, -1.0)  # what "not rated" is stored as, where it does not stand apart
+AS_EVENTS = "If these are counts, such as plays or hours, use --feedback events."
+
+
+class Levels:
+    """The distinct values, ascending, and how often each occurs."""
+
+    def __init__(self, numbers: pl.Series) -> None:
+        values, counts = numbers.alias("value").value_counts().sort("value")
+        self.values, self.counts, self.size = (
+            values.to_numpy(),
+            counts.to_numpy().astype(np.int64),
+            len(numbers),
+        )
+
+    def quantile(self, share: float) -> float:
+        return float(self.values[np.searchsorted(np.cumsum(self.counts), share * self.size)])
+
+    def are_counts(self) -> bool:
+        """Positive, with a long tail, and not a usual scale with a few strays above it."""
+        if self.values[0] < 0 or len(self.values) < 4:
+            return False
+        apart = self.apart(self.values, self.counts)
+        body = self.values[self.values < apart] if apart else self.values
+        is_scale = body[-1] <= 10 or (
+            len(body) > 25 and body[-1] <= 100 and self.quantile(0.5) > 20
+        )
+        return not is_scale and self.values[-1] > 5 * self.quantile(0.5)
+
+    def apart(self, values: np.ndarray, counts: np.ndarray) -> float | None:
+        """The lowest value beyond a gap that parts a few values from all those below them."""
+        gaps, spans = np.diff(values)[2:], (values - values[0])[2:-1]
+        inner = np.maximum.accumulate(np.diff(values))[1:-1]
+        beyond, levels = np.cumsum(counts[::-1])[::-1][3:], np.arange(len(values), 0, -1)[3:]
+        is_few = (levels == 1) | (beyond <= 0.03 * self.size)
+        is_wide = gaps >= spans * (1 if self.size >= 20 else 5)
+        if self.size >= 200:  # enough to have filled the scale
+            is_wide |= (gaps > 1.5 * inner) & (gaps >= spans * (0.15 if len(values) <= 25 else 0.5))
+        found = np.flatnonzero(is_few & is_wide)
+        return float(values[found[0] + 3]) if len(found) else None
+
+    def odd_one(self) -> tuple[float, str] | None:
+        """A value that may be no rating, and why."""
+        values, counts = self.values, self.counts
+        if len(values) < 3 or (values[0] >= 0.5 and values[-1] <= 5):
+            return None
+        if len(values) == 3:  # such as thumbs and a code
+            near, far = sorted(np.diff(values))
+            end = values[-1] if values[2] - values[1] == far else values[0]
+            return (end, "stands apart from the other values") if far > 20 * near else None
+        if (high := self.apart(values, counts)) is not None:
+            return (
+                high,
+                f"stands apart from those of {values[0]:g} to {values[values < high][-1]:g}",
+            )
+        low = self.apart(-values[::-1], counts[::-1])
+        if low is not None and (low >= 0 or self.size >= 200):
+            return (
+                -low + 0.0,
+                f"stands apart from those of {values[values > -low][0]:g} to {values[-1]:g}",
+            )
+        is_heap = counts[0] >= max(20, 0.02 * self.size, 3 * counts[1], 3 * counts[2:4].min())
+        if values[0] in CODES and len(values) >= 5 and is_heap:
+            return values[0], "is far more common than the values next to it"
+        return None
+
+
+def are_events(numbers: pl.Series, is_named: bool, options: Options) -> bool:
+    """Whether a column that may hold ratings holds counts. `is_named` if its name says ratings."""
+    if options.feedback or options.scale:
+        return options.feedback == "events"
+    levels = Levels(numbers)
+    return levels.values.tolist() == [1.0] or (not is_named and levels.are_counts())
+
+
+def check_ratings(numbers: pl.Series, lines: pl.Series, is_named: bool, options: Options) -> None:
+    """Refuse values outside a declared scale, or, without one, any that may be no rating."""
+    if options.scale:
+        low, high = options.scale
+        problem = f"the rating {{}} is not within {low:g} to {high:g}. --missing leaves it out."
+        refuse(~numbers.is_between(low, high), lines, numbers, problem)
+        return
+    levels = Levels(numbers)
+    as_they_are = f"--scale {levels.values[0]:g} {levels.values[-1]:g}"
+    dwindles = (
+        len(levels.values) > 3
+        and levels.size >= 200
+        and levels.counts[0] > levels.size / 2
+        and (np.diff(levels.counts[:4]) < 0).all()
+    )
+    if not options.feedback and (
+        levels.are_counts() or (dwindles and not is_named and levels.values[0] == 1)
+    ):
+        raise RankCFError(
+            f"half the values are {levels.quantile(0.5):g} or less, but they run up to "
+            f"{levels.values[-1]:g}. {AS_EVENTS} If they are ratings, use {as_they_are}."
+        )
+    if found := levels.odd_one():
+        value, why = found
+        is_it = numbers == value
+        raise RankCFError(
+            f"{lines.name} {lines[is_it.arg_max() or 0]}: the rating {value:g} {why}, and is in "
+            f"{is_it.sum():,} row(s), {100 * is_it.sum() / len(numbers):.2g}% of all. If it means "
+            f'"not rated" or is a slip, use --missing {value:g}. If it is a rating, use '
+            f"{as_they_are} (in Python: missing=, scale=)."
+        )

@@ -1,0 +1,86 @@
+"""Grids, which have a row for each user and a column for each item, or the reverse."""
+
+import polars as pl
+
+from rankcf.data.readers.columns import name_fit, plain_name
+from rankcf.data.readers.layout import BLANKS
+from rankcf.data.readers.options import Options
+from rankcf.data.readers.sources import Sheet
+from rankcf.errors import RankCFError
+
+ROLES = ("user", "item", "rating", "count", "timestamp", "score")
+
+
+def _text(cells: pl.Series) -> pl.Series:
+    """Stripped, and null where a cell says that it holds nothing."""
+    text = cells.cast(pl.String, strict=False).str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(BLANKS).fill_null(False), None)
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    return _text(cells).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def refuse_grid(sheet: Sheet) -> None:
+    """A grid's columns, after the first, have no roles and hold numbers of one kind."""
+    if sheet.width < (4 if sheet.names else 5):
+        return
+    if any(name_fit(name, role) > 1 for name in (sheet.names or ())[1:] for role in ROLES):
+        return
+    columns = [sheet.column(at).head(200) for at in range(1, min(sheet.width, 30))]
+    if any(
+        one.dtype.is_nested() or _numbers(one).null_count() > _text(one).null_count()
+        for one in columns
+    ):
+        return
+    if pl.concat(map(_numbers, columns)).abs().le(999).all():
+        raise RankCFError(
+            "it looks like a grid, with a rating in each cell. Say what the rows are with --grid "
+            "users or --grid items (in Python: grid='users'). If each row is one rating instead, "
+            "give it a header with the names user, item and rating."
+        )
+
+
+def as_rows(sheet: Sheet, options: Options) -> Sheet:
+    """One row for each cell that holds anything. Rows and columns with no labels count from 1."""
+    cells = pl.DataFrame({str(at): _text(sheet.column(at)) for at in range(sheet.width)})
+    is_filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    cells, lines = cells.filter(is_filled), sheet.lines.filter(is_filled)
+    first, rest = _numbers(cells["0"]), [_numbers(column) for column in cells[:, 1:]]
+    codes = [99.0, *_numbers(pl.Series(options.missing_texts, dtype=pl.String)).drop_nulls()]
+    rated = sum((one.is_not_null() & ~one.is_in(codes)).cast(pl.Int64) for one in rest)
+    is_count = bool(first.eq_missing(rated).all())  # as in Jester's files
+    corner = sheet.names[0] if sheet.names else None
+    has_labels = not is_count and (
+        first.null_count() > cells["0"].null_count()
+        or (
+            corner is not None
+            and (
+                plain_name(corner) in ("", "id")
+                or any(name_fit(corner, role) for role in ROLES[:2])
+            )
+        )
+        or (len(first) > 5 and not first.null_count() and first.diff().gt(0).all())
+    )
+    numbered = pl.int_range(1, len(cells) + 1, eager=True)
+    labels = sheet.column(0).filter(is_filled) if has_labels else numbered
+    skip = int(has_labels or is_count)
+    names = sheet.names[skip:] if sheet.names else [str(at + 1) for at in range(sheet.width - skip)]
+    long = (
+        cells[:, skip:].with_columns(label=labels, line=lines)
+        .unpivot(index=["label", "line"]).drop_nulls("value")
+        .with_columns(pl.col("variable").replace_strict(cells.columns[skip:], names))
+        .sort("line", maintain_order=True)
+    )  # fmt: skip
+    roles = ["user", "item"] if options.grid == "users" else ["item", "user"]
+    about = "labels" if has_labels else "counts, and is not used" if is_count else "ratings"
+    note = f"Read a grid whose rows are {options.grid}. Its first column holds {about}."
+    columns = long.select("label", "variable", "value")
+    return Sheet(
+        [*roles, "value"],
+        3,
+        columns.to_series,
+        long["line"].alias(lines.name),
+        True,
+        (*sheet.notes, note),
+    )

@@ -1,0 +1,238 @@
+"""Any file or frame as a `Sheet` of cells. Libraries do the decoding and the cutting."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import re
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+from bs4.dammit import UnicodeDammit
+
+from rankcf.data.ids import frame_column
+from rankcf.data.readers import layout, locate
+from rankcf.data.readers.options import Options
+from rankcf.errors import RankCFError, TooLargeError, unknown_name
+
+UNPACK: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+SEPARATORS = ("\x1f", "\t", ";", ",", "|", " ")  # the first stands for "::"
+
+
+class Sheet(NamedTuple):
+    names: list[str] | None  # the header, if there is one
+    width: int
+    column: Callable[[int], pl.Series]  # by place; made only when asked for
+    lines: pl.Series  # each row's number, named "line" or "row"
+    is_text: bool = True  # so an id of digits may be a number
+    notes: tuple[str, ...] = ()
+    surplus: pl.Series | None = None  # of delimited text: the cells just past the last column
+
+
+def from_file(file: locate.File, options: Options) -> Sheet:
+    suffix = Path(file.name).suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        try:
+            source = file if isinstance(file, Path) else file.read_bytes()
+            return from_frame(pl.read_parquet(source, glob=False))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise RankCFError(f"it is not a whole Parquet file ({error}).") from None
+    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return _from_workbook(_content(file), options)
+    text, notes = decode(_content(file))
+    start = text[:4096].lstrip().lower()
+    if start.startswith("%%matrixmarket"):
+        return _from_matrix_market(text)
+    is_json = re.match(r'(\[\s*)?\{\s*["\']', start)
+    sheet = _from_json(text) if is_json else _from_delimited(text, options)
+    return sheet._replace(notes=notes + sheet.notes)
+
+
+def from_frame(frame: Any, is_grid: bool = False) -> Sheet:
+    """Of pandas or polars."""
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if not hasattr(frame, "columns"):
+        raise RankCFError(f"expected a pandas or polars frame, not {type(frame).__name__}.")
+    if hasattr(frame, "reset_index"):  # pandas may hold the ids in its index
+        levels = [name for name in frame.index.names if name and name not in frame.columns]
+        if is_grid and not hasattr(frame.index, "step"):
+            frame = frame.reset_index(names="id")
+        elif levels:
+            frame = frame.reset_index(levels)
+    labels, rows = list(frame.columns), pl.int_range(1, len(frame) + 1, eager=True).alias("row")
+    names = [str(label) for label in labels]
+    return Sheet(names, len(names), lambda at: frame_column(frame, labels[at]), rows, False)
+
+
+def _content(file: locate.File) -> bytes:
+    size = file.stat().st_size if isinstance(file, Path) else 0
+    unpack = UNPACK.get(Path(file.name).suffix.lower(), lambda stream: stream)
+    try:
+        with file.open("rb") as stream:
+            content = b"" if size > locate.MAX_BYTES else unpack(stream).read(locate.MAX_BYTES + 1)
+    except (*locate.DAMAGE, gzip.BadGzipFile, lzma.LZMAError) as error:
+        raise RankCFError(f"the archive is damaged or cut short ({error}).") from error
+    if max(size, len(content)) > locate.MAX_BYTES:
+        raise TooLargeError(f"a table may be {locate.MAX_BYTES / 1e9:g} GB at most. Use Parquet.")
+    return content
+
+
+def decode(content: bytes) -> tuple[str, tuple[str, ...]]:
+    """The text, with plain line ends, and a note if it was not Unicode."""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if text[:4096].count("\0") > 8:
+        raise RankCFError("it is not text. Save it as CSV in UTF-8, or as .xlsx or .parquet.")
+    if encoding.startswith(("utf", "ascii")):
+        return text, ()
+    if re.search(rb"[\xc2\xc3][\x80-\xbf]", content):  # a mix would make two users of one name
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise RankCFError(f"line {line} is not UTF-8, though other text is. Save it all as UTF-8.")
+    return text, (f"It is not UTF-8, and was read as {encoding}.",)
+
+
+def _from_delimited(text: str, options: Options) -> Sheet:
+    head = text[:500_000].split("\n")[:200]
+    rows = {mark: layout.first_rows(_lenient_rows(head, mark)) for mark in SEPARATORS}
+    separator, start = layout.choose(rows, options)
+    if separator == "\x1f":
+        text = text.replace("::", separator)
+    elif separator == " ":
+        text = (
+            pl.Series([text])
+            .str.replace_all(r"(?m)^[ \t]+|([ \t])[ \t]+", "$1")[0]
+            .replace("\t", " ")
+        )
+    is_padded = any(f'{separator} "' in line for line in head)
+    try:
+        cells = _cut(_requoted(text, separator) if is_padded else text, separator, start)
+    except pl.exceptions.ComputeError:
+        cells = _cut(_requoted(text, separator), separator, start)
+    lines = pl.int_range(start.line, start.line + len(cells), eager=True, dtype=pl.Int64)
+    if lines[-1] < text.count("\n") + (not text.endswith("\n")):  # some cells span lines
+        inner = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
+        lines += inner.cum_sum() - inner
+        row = rf"\n([^\n{separator}]*[{separator}]){{{start.width - 1}}}"
+        swallows = pl.all().str.contains(row) & pl.all().str.contains(
+            rf"[{separator}]\d[\d.]*([{separator}\n]|$)"
+        )
+        for line in lines.filter(cells.select(pl.any_horizontal(swallows)).to_series())[:1]:
+            raise RankCFError(f"line {line}: a quotation mark would swallow the rows below it.")
+    return Sheet(
+        start.names,
+        start.width,
+        cells.to_series,
+        lines.alias("line"),
+        True,
+        start.notes,
+        cells[:, -1],
+    )
+
+
+def _lenient_rows(lines: list[str], separator: str) -> list[list[str]]:
+    spelt = {"\x1f": r"::", " ": r"[ \t]+"}.get(separator)
+    lines = [re.sub(spelt, separator, line.strip(" ")) for line in lines] if spelt else lines
+    options: Any = {"delimiter": separator, "skipinitialspace": True}
+    return [next(csv.reader([line[:100_000]], **options), []) for line in lines]
+
+
+def _cut(text: str, separator: str, start: layout.Start) -> pl.DataFrame:
+    """The table's columns and one more, in which anything is a sign of a broken row."""
+    schema = {str(place): pl.String for place in range(start.width + 1)}
+    cells = pl.read_csv(
+        text.encode(), has_header=False, separator=separator, schema=schema,
+        quote_char=None if separator == "\x1f" else '"', skip_lines=start.line - 1,
+        truncate_ragged_lines=True, missing_columns="insert", extra_columns="ignore",
+    )  # fmt: skip
+    if cells.is_empty():
+        raise RankCFError("it has a header but no rows.")
+    return cells
+
+
+def _requoted(text: str, separator: str) -> str:
+    """Typed quotes, such as 5" disc or a blank beside one, as the standard that polars needs."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long review is no mistake
+    lines = io.StringIO(re.sub(r'(?m)" +$', '"', text))
+    reader, out, done = (
+        csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True),
+        io.StringIO(),
+        0,
+    )
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    try:
+        for row in reader:
+            writer.writerow(row)
+            done = reader.line_num
+    except csv.Error as error:
+        raise RankCFError(f"line {done + 1}: a quotation mark is out of place ({error}).") from None
+    return out.getvalue()
+
+
+def _from_workbook(content: bytes, options: Options) -> Sheet:
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(content)
+        names = workbook.sheet_names
+        if options.sheet not in (None, *names):
+            raise unknown_name("sheet", str(options.sheet), names)
+        read = {
+            name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in ([options.sheet] if options.sheet else names)
+        }
+    except fastexcel.FastExcelError as error:
+        cause = str(error).splitlines()[0]
+        raise RankCFError(f"it is not a workbook that can be read ({cause}).") from None
+    tables = {name: pl.DataFrame(sheet) for name, sheet in read.items() if sheet.width}
+    rows = {
+        name: layout.first_rows(table.head(200).fill_null("").rows())
+        for name, table in tables.items()
+    }
+    name, start = layout.choose(
+        rows, options, rivals="sheets {} each hold a table. Choose one with --sheet."
+    )
+    cells = tables[name][start.line - 1 :]
+    lines = pl.int_range(start.line, start.line + len(cells), eager=True).alias("line")
+    notes = start.notes + (f"Read sheet {name!r}.",) * (len(tables) > 1)
+    return Sheet(start.names, start.width, cells.to_series, lines, notes=notes)
+
+
+def _from_json(text: str) -> Sheet:
+    """One object a line, or an array of them. The first 200 say which keys there are."""
+    content, is_array = text.encode(), text[:4096].lstrip().startswith("[")
+    try:
+        first = (
+            json.loads(text)[:200]
+            if is_array
+            else map(json.loads, islice(filter(bytes.strip, io.BytesIO(content)), 200))
+        )
+        keys = {
+            key: None
+            for row in first
+            for key, one in row.items()
+            if not isinstance(one, dict | list)
+        }
+        read: Any = pl.read_json if is_array else pl.read_ndjson
+        frame = read(content, schema=dict.fromkeys(keys, pl.String))
+    except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:
+        raise RankCFError(f"it is not valid JSON, with one object a rating ({error}).") from None
+    return from_frame(frame)._replace(is_text=True)
+
+
+def _from_matrix_market(text: str) -> Sheet:
+    from scipy import io as scipy_io
+    from scipy import sparse
+
+    try:
+        entries = sparse.coo_array(scipy_io.mmread(io.BytesIO(text.encode())))
+    except (ValueError, OverflowError) as error:
+        raise RankCFError(f"it is not a whole Matrix Market file ({error}).") from None
+    return from_frame(
+        pl.DataFrame({"user": entries.row + 1, "item": entries.col + 1, "value": entries.data})
+    )
