@@ -12,29 +12,31 @@ from rankcf.experiments.parameters import parse_settings
 CONTENTS = """parts:
   - caption: Your data
     chapters:
-      - file: book/datasets/yours
-      - file: book/studies/your-answer
 """
 
 
 def add_pages(folder: Path, dataset: str, reading: str = "") -> None:
-    name = read_ratings(dataset, **parse_settings(reading)).name
+    ratings = read_ratings(dataset, **parse_settings(reading))
+    name = ratings.name
     shutil.copytree(
         BOOK, folder / "book", ignore=shutil.ignore_patterns(".*", "__pycache__")
     )
     shutil.copy(BOOK.parent / "_config.yml", folder)
-    contents = (
-        (BOOK.parent / "_toc.yml").read_text("utf-8").replace("parts:\n", CONTENTS, 1)
-    )
-    (folder / "_toc.yml").write_text(contents, "utf-8")
-    for template, title, path in (
+    question = f"Does ranking beat rating on {name}?"
+    pages = [
         (DATASET_TEMPLATE, name, "datasets/yours"),
-        (
-            BOOK / "studies/ingredients.ipynb",
-            f"Does ranking beat rating on {name}?",
-            "studies/your-answer",
-        ),
-    ):
+        (BOOK / "studies/ingredients.ipynb", question, "studies/your-answer"),
+    ]
+    if ratings.events:
+        print(
+            f"{name} holds events, so it cannot say whether ranking beats rating.",
+            file=sys.stderr,
+        )
+        del pages[1]
+    own = CONTENTS + "".join(f"      - file: book/{path}\n" for *_, path in pages)
+    contents = (BOOK.parent / "_toc.yml").read_text("utf-8").replace("parts:\n", own, 1)
+    (folder / "_toc.yml").write_text(contents, "utf-8")
+    for template, title, path in pages:
         print(f"Running {template.stem} on {name}", file=sys.stderr, flush=True)
         page = from_template(template, title, dataset=dataset, reading=reading)
         write(page, folder / "book" / f"{path}.ipynb")

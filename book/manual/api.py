@@ -69,6 +69,7 @@ members(
     "from_frame",
     "from_sparse",
     "to_frame",
+    "to_log",
     "info",
     "title",
     "select",
@@ -149,7 +150,14 @@ show_text(
     + docstring(rankcf.Entry)
 )
 members(
-    rankcf.Comparison, "table", "mean", "difference", "contrast", "beats", "recorded"
+    rankcf.Comparison,
+    "table",
+    "mean",
+    "difference",
+    "lead",
+    "contrast",
+    "beats",
+    "recorded",
 )
 show_text(
     "`Comparison.save(path)` and `Comparison.load(path)` write and read its record."

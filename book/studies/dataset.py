@@ -92,7 +92,7 @@ def both_ways(methods):
     ]
 
 
-ordering = rankcf.compare(
+ordering = not ratings.events and rankcf.compare(
     ratings,
     [*both_ways(THESIS_METHODS), "gp-rank"],
     repeats=splits,
@@ -129,15 +129,20 @@ def caption(comparison):
     )
 
 
-caption(ordering)
-in_thesis = printed()["koskela"]["table_8"].get(dataset, {})
-side_by_side(ordering, [*THESIS_METHODS, "gp-rank", "item-mean", "random"], in_thesis)
-if in_thesis and dataset.endswith("sample"):
-    show_text(
-        "The printed figures are the thesis's, for other ratings from the same source."
+if ordering:
+    caption(ordering)
+    in_thesis = printed()["koskela"]["table_8"].get(dataset, {})
+    side_by_side(
+        ordering, [*THESIS_METHODS, "gp-rank", "item-mean", "random"], in_thesis
     )
-show(plots.leads(ordering), "Each method's lead over item mean, with its interval")
-show_text(verdict(ordering))
+    if in_thesis and dataset.endswith("sample"):
+        show_text(
+            "The printed figures are the thesis's, for other ratings from the same source."
+        )
+    show(plots.leads(ordering), "Each method's lead over item mean, with its interval")
+    show_text(verdict(ordering))
+else:
+    show_text("They need graded ratings, and this data holds events.")
 
 # %% [markdown]
 # ## Finding held-out items
@@ -147,9 +152,10 @@ show_text(verdict(ordering))
 
 # %%
 part = densest_part(ratings, max_users, max_items)
+able = PAPER_METHODS[2:] if ratings.events else PAPER_METHODS
 finding = rankcf.compare(
     part,
-    [*both_ways(PAPER_METHODS), "gp-rank"],
+    [*both_ways(able), "gp-rank"],
     protocol="top-n",
     repeats=1,
     seed=seed,
@@ -165,7 +171,7 @@ caption(finding)
 in_paper = printed()["ifada"]["table_2"] if dataset == "ml-100k" else {}
 side_by_side(
     finding,
-    [*PAPER_METHODS[:-1], "gp-rank", "popularity", "random"],
+    [*able[:-1], "gp-rank", "popularity", "random"],
     in_paper,
     " + shortlist",
 )

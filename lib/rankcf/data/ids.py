@@ -98,6 +98,12 @@ class Ids:
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Ids", NDArray[np.int32]]:
         """The distinct ids of a column, and each row's position among them."""
+        if column.dtype == pl.String:  # tidy each spelling once, not each row
+            spellings = column.unique()
+            codes = column.cast(pl.Enum(spellings)).to_physical().to_numpy()
+            tidy = normalize_ids(spellings)
+            ids = cls._in_order(tidy)
+            return ids, ids.find(tidy)[codes]
         column = normalize_ids(column)
         if column.dtype == pl.Int64 and column.is_between(0, 4 * len(column)).all() and len(column):
             numbers = column.to_numpy()  # small whole numbers can index a table
@@ -105,11 +111,14 @@ class Ids:
             is_used[numbers] = True
             positions = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
             return cls(pl.Series("id", np.flatnonzero(is_used))), positions[numbers]
-        distinct = column.unique().to_frame("id")
-        text = pl.col("id").cast(pl.String)
-        # Shorter text first, which is numeric order for whole numbers of either type.
-        ids = cls(distinct.sort(text.str.len_bytes(), text)["id"])
+        ids = cls._in_order(column)
         return ids, ids.find(column)
+
+    @classmethod
+    def _in_order(cls, column: pl.Series) -> "Ids":
+        """Shorter text first, which is numeric order for whole numbers of either type."""
+        text = pl.col("id").cast(pl.String)
+        return cls(column.unique().to_frame("id").sort(text.str.len_bytes(), text)["id"])
 
     def __len__(self) -> int:
         return len(self.values)

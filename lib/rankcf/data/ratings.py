@@ -1,5 +1,6 @@
 """Who rated what, and how highly."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -93,24 +94,29 @@ class Ratings:
     def from_table(cls, table: Table) -> "Ratings":
         """From a reader's checked columns. Of a pair rated twice, the later rating wins."""
         frame, notes = table.frame, table.notes
-        (users, user_of), (items, item_of) = Ids.encode(frame["user"]), Ids.encode(frame["item"])
-        times = frame["timestamp"].to_numpy() if "timestamp" in frame.columns else None
-        order, is_last = _by_pair(user_of, item_of, times)
-        kept, events = order if is_last.all() else order[is_last], None
+        users, items, pairs, rows = _sorted_by_pair(frame)
+        is_last, events = np.append(pairs[1:] != pairs[:-1], True), None
         if "count" in frame.columns:
-            starts, values = np.append(0, np.flatnonzero(is_last) + 1), np.ones(len(kept))
-            amounts = frame["count"].to_numpy()[order]
-            events = Events(starts, amounts, None if times is None else times[order])
-        else:
-            values = frame["rating"].to_numpy()[kept].astype(np.float64, copy=False)
-            values += 0.0  # -0.0 becomes 0.0
-        if not events and (replaced := len(order) - len(kept)):
-            rule = " in the file" if times is None else ", by its timestamp"
+            times = rows["timestamp"].to_numpy() if "timestamp" in frame.columns else None
+            events = Events(
+                np.append(0, np.flatnonzero(is_last) + 1), rows["count"].to_numpy(), times
+            )
+            rows = rows.with_columns(rating=1.0)
+        if replaced := len(pairs) - int(is_last.sum()):
+            pairs, rows = pairs[is_last], rows.filter(is_last)
+        if replaced and not events:
+            rule = ", by its timestamp" if "timestamp" in frame.columns else " in the file"
             notes += (
                 f"{replaced:,} repeated rating(s) of a pair replaced by the later one{rule}.",
             )
-        by_user = Rows.from_sorted(user_of[kept], item_of[kept], values, len(users))
-        latest = None if times is None else times[kept].astype(np.int64, copy=False)
+        shift = len(items).bit_length()
+        starts = np.searchsorted(pairs, np.arange(len(users) + 1) << shift)
+        pairs &= (1 << shift) - 1
+        values = np.add(rows["rating"].to_numpy(), 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        by_user = Rows(starts, pairs.astype(np.int32), values)
+        latest = (
+            rows["timestamp"].cast(pl.Int64).to_numpy() if "timestamp" in frame.columns else None
+        )
         return cls(
             users,
             items,
@@ -244,23 +250,27 @@ class Ratings:
         )
 
 
-def _by_pair(
-    users: Positions, items: Positions, times: Any
-) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
-    """Row numbers in order of pair, then time, then row; and which are the last of their pair."""
-    keys, bits = users * np.int64(items.max() + 1), len(users).bit_length()
-    keys += items
-    if int(keys.max()).bit_length() + bits < 64:  # sorting values is several times quicker
-        keys <<= bits
-        keys |= np.arange(len(keys), dtype=np.uint32)
-        keys.sort()
-        order = (keys & (1 << bits) - 1).astype(np.int32)
-        keys >>= bits
+def _sorted_by_pair(frame: pl.DataFrame) -> tuple[Ids, Ids, NDArray[np.int64], pl.DataFrame]:
+    """The ids, each row's pair as one number, and its values; by pair, then time, then row."""
+    with ThreadPoolExecutor(2) as pool:
+        (users, user_of), (items, item_of) = pool.map(Ids.encode, frame.select("user", "item"))
+    pairs, bits = (
+        np.left_shift(user_of, len(items).bit_length(), dtype=np.int64),
+        len(frame).bit_length(),
+    )
+    pairs |= item_of
+    if len(users).bit_length() + len(items).bit_length() + bits < 64:
+        pairs <<= bits  # sorting numbers that carry their row is several times quicker
+        pairs |= np.arange(len(pairs), dtype=np.uint32)
+        pairs.sort()
+        order: NDArray[Any] = pairs.astype(np.uint32) & np.uint32((1 << bits) - 1)
+        pairs >>= bits
     else:
-        order = np.argsort(keys, kind="stable").astype(np.int32)
-        keys = keys[order]
-    is_last = np.append(keys[1:] != keys[:-1], True)
-    if times is not None and not is_last.all():
-        repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
-        order[repeated] = order[repeated][np.lexsort((times[order[repeated]], keys[repeated]))]
-    return order, is_last
+        order = np.argsort(pairs, kind="stable")
+        pairs = pairs[order]
+    repeats = np.flatnonzero(pairs[1:] == pairs[:-1])
+    if "timestamp" in frame.columns and len(repeats):
+        tied = np.union1d(repeats, repeats + 1)
+        times = frame["timestamp"].gather(order[tied]).to_numpy()
+        order[tied] = order[tied][np.lexsort((times, pairs[tied]))]
+    return users, items, pairs, frame.select("^(rating|count|timestamp)$").rechunk()[order]

@@ -15,7 +15,9 @@ class Levels:
     """The distinct values, ascending, and how often each occurs."""
 
     def __init__(self, numbers: pl.Series) -> None:
-        values, counts = numbers.alias("value").value_counts().sort("value")
+        self.numbers = numbers
+        counted = numbers.to_frame("value").lazy().group_by("value").len().sort("value")
+        values, counts = counted.collect(engine="streaming")
         self.values, self.counts, self.size = (
             values.to_numpy(),
             counts.to_numpy().astype(np.int64),
@@ -44,7 +46,8 @@ class Levels:
         is_few = (levels == 1) | (beyond <= 0.03 * self.size)
         is_wide = gaps >= spans * (1 if self.size >= 20 else 5)
         if self.size >= 200:  # enough to have filled the scale
-            is_wide |= (gaps > 1.5 * inner) & (gaps >= spans * (0.15 if len(values) <= 25 else 0.5))
+            ends_sharply = (counts[2:-1] >= 20) & (gaps >= 0.15 * spans)
+            is_wide |= (gaps > 1.5 * inner) & (ends_sharply | (gaps >= 0.5 * spans))
         found = np.flatnonzero(is_few & is_wide)
         return float(values[found[0] + 3]) if len(found) else None
 
@@ -74,22 +77,21 @@ class Levels:
         return None
 
 
-def are_events(numbers: pl.Series, is_named: bool, options: Options) -> bool:
+def are_events(levels: Levels, is_named: bool, options: Options) -> bool:
     """Whether a column that may hold ratings holds counts. `is_named` if its name says ratings."""
     if options.feedback or options.scale:
         return options.feedback == "events"
-    levels = Levels(numbers)
     return levels.values.tolist() == [1.0] or (not is_named and levels.are_counts())
 
 
-def check_ratings(numbers: pl.Series, lines: pl.Series, is_named: bool, options: Options) -> None:
+def check_ratings(levels: Levels, lines: pl.Series, is_named: bool, options: Options) -> None:
     """Refuse values outside a declared scale, or, without one, any that may be no rating."""
+    numbers = levels.numbers
     if options.scale:
         low, high = options.scale
         problem = f"the rating {{}} is not within {low:g} to {high:g}. --missing leaves it out."
         refuse(~numbers.is_between(low, high), lines, numbers, problem)
         return
-    levels = Levels(numbers)
     as_they_are = f"--scale {levels.values[0]:g} {levels.values[-1]:g}"
     dwindles = (
         len(levels.values) > 3

@@ -44,8 +44,8 @@ def from_file(file: locate.File, options: Options) -> Sheet:
             raise RankCFError(f"it is not a whole Parquet file ({error}).") from None
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _from_workbook(_content(file), options)
-    text, notes = decode(_content(file))
-    start = text[:4096].lstrip().lower()
+    text, notes = as_utf8(_content(file))
+    start = text[:4096].decode(errors="ignore").lstrip().lower()
     if start.startswith("%%matrixmarket"):
         return _from_matrix_market(text)
     is_json = re.match(r'(\[\s*)?\{\s*["\']', start)
@@ -82,40 +82,40 @@ def _content(file: locate.File) -> bytes:
     return content
 
 
-def decode(content: bytes) -> tuple[str, tuple[str, ...]]:
-    """The text, with plain line ends, and a note if it was not Unicode."""
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    if text[:4096].count("\0") > 8:
+def as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
+    """The text, with line ends that polars knows, and a note if it was not Unicode."""
+    text, notes = content, []
+    if not content.isascii():
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        text = (decoded.unicode_markup or "").encode()
+        if not (encoding := decoded.original_encoding or "utf").startswith("utf"):
+            notes.append(f"It is not UTF-8, and was read as {encoding}.")
+    if text[:4096].count(0) > 8:
         raise RankCFError("it is not text. Save it as CSV in UTF-8, or as .xlsx or .parquet.")
-    if encoding.startswith(("utf", "ascii")):
-        return text, ()
-    if re.search(rb"[\xc2\xc3][\x80-\xbf]", content):  # a mix would make two users of one name
+    if notes and re.search(rb"[\xc2\xc3][\x80-\xbf]", content):  # one name would be two users
         line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise RankCFError(f"line {line} is not UTF-8, though other text is. Save it all as UTF-8.")
-    return text, (f"It is not UTF-8, and was read as {encoding}.",)
+    return re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text, tuple(notes)
 
 
-def _from_delimited(text: str, options: Options) -> Sheet:
-    head = text[:500_000].split("\n")[:200]
+def _from_delimited(text: bytes, options: Options) -> Sheet:
+    head = re.split(r"\r?\n", text[:500_000].decode(errors="ignore"))[:200]
     rows = {mark: layout.first_rows(_lenient_rows(head, mark)) for mark in SEPARATORS}
     separator, start = layout.choose(rows, options)
     if separator == "\x1f":
-        text = text.replace("::", separator)
+        text = text.replace(b"::", separator.encode())
     elif separator == " ":
-        text = (
-            pl.Series([text])
-            .str.replace_all(r"(?m)^[ \t]+|([ \t])[ \t]+", "$1")[0]
-            .replace("\t", " ")
-        )
+        text = text.replace(b"\t", b" ")
+        if b"  " in text or b"\n " in text or text.startswith(b" "):
+            text = re.sub(rb"(?m)^ +|( ) +", rb"\1", text)
     is_padded = any(f'{separator} "' in line for line in head)
     try:
         cells = _cut(_requoted(text, separator) if is_padded else text, separator, start)
     except pl.exceptions.ComputeError:
         cells = _cut(_requoted(text, separator), separator, start)
     lines = pl.int_range(start.line, start.line + len(cells), eager=True, dtype=pl.Int64)
-    if lines[-1] < text.count("\n") + (not text.endswith("\n")):  # some cells span lines
+    n_lines = text.count(b"\n") + (not text.endswith(b"\n")) if b'"' in text else 0
+    if lines[-1] < n_lines:  # some cells span lines
         inner = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
         lines += inner.cum_sum() - inner
         row = rf"\n([^\n{separator}]*[{separator}]){{{start.width - 1}}}"
@@ -142,11 +142,11 @@ def _lenient_rows(lines: list[str], separator: str) -> list[list[str]]:
     return [next(csv.reader([line[:100_000]], **options), []) for line in lines]
 
 
-def _cut(text: str, separator: str, start: layout.Start) -> pl.DataFrame:
+def _cut(text: bytes, separator: str, start: layout.Start) -> pl.DataFrame:
     """The table's columns and one more, in which anything is a sign of a broken row."""
     schema = {str(place): pl.String for place in range(start.width + 1)}
     cells = pl.read_csv(
-        text.encode(), has_header=False, separator=separator, schema=schema,
+        text, has_header=False, separator=separator, schema=schema,
         quote_char=None if separator == "\x1f" else '"', skip_lines=start.line - 1,
         truncate_ragged_lines=True, missing_columns="insert", extra_columns="ignore",
     )  # fmt: skip
@@ -155,10 +155,10 @@ def _cut(text: str, separator: str, start: layout.Start) -> pl.DataFrame:
     return cells
 
 
-def _requoted(text: str, separator: str) -> str:
+def _requoted(text: bytes, separator: str) -> bytes:
     """Typed quotes, such as 5" disc or a blank beside one, as the standard that polars needs."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long review is no mistake
-    lines = io.StringIO(re.sub(r'(?m)" +$', '"', text))
+    lines = io.StringIO(re.sub(r'(?m)" +\r?$', '"', text.decode()))
     reader, out, done = (
         csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True),
         io.StringIO(),
@@ -171,7 +171,7 @@ def _requoted(text: str, separator: str) -> str:
             done = reader.line_num
     except csv.Error as error:
         raise RankCFError(f"line {done + 1}: a quotation mark is out of place ({error}).") from None
-    return out.getvalue()
+    return out.getvalue().encode()
 
 
 def _from_workbook(content: bytes, options: Options) -> Sheet:
@@ -203,14 +203,14 @@ def _from_workbook(content: bytes, options: Options) -> Sheet:
     return Sheet(start.names, start.width, cells.to_series, lines, notes=notes)
 
 
-def _from_json(text: str) -> Sheet:
+def _from_json(text: bytes) -> Sheet:
     """One object a line, or an array of them. The first 200 say which keys there are."""
-    content, is_array = text.encode(), text[:4096].lstrip().startswith("[")
+    is_array = text[:4096].lstrip().startswith(b"[")
     try:
         first = (
             json.loads(text)[:200]
             if is_array
-            else map(json.loads, islice(filter(bytes.strip, io.BytesIO(content)), 200))
+            else map(json.loads, islice(filter(bytes.strip, io.BytesIO(text)), 200))
         )
         keys = {
             key: None
@@ -219,18 +219,18 @@ def _from_json(text: str) -> Sheet:
             if not isinstance(one, dict | list)
         }
         read: Any = pl.read_json if is_array else pl.read_ndjson
-        frame = read(content, schema=dict.fromkeys(keys, pl.String))
+        frame = read(text, schema=dict.fromkeys(keys, pl.String))
     except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise RankCFError(f"it is not valid JSON, with one object a rating ({error}).") from None
     return from_frame(frame)._replace(is_text=True)
 
 
-def _from_matrix_market(text: str) -> Sheet:
+def _from_matrix_market(text: bytes) -> Sheet:
     from scipy import io as scipy_io
     from scipy import sparse
 
     try:
-        entries = sparse.coo_array(scipy_io.mmread(io.BytesIO(text.encode())))
+        entries = sparse.coo_array(scipy_io.mmread(io.BytesIO(text)))
     except (ValueError, OverflowError) as error:
         raise RankCFError(f"it is not a whole Matrix Market file ({error}).") from None
     return from_frame(

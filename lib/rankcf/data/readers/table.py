@@ -59,19 +59,20 @@ def ratings_table(sheet: Sheet, options: Options) -> Table:
         frame = _with_numbers(frame, "rating", options)
         if sheet.names is None and not options.columns:
             _refuse_swapped(frame)
-        if "count" in options.columns or feedback.are_events(frame["rating"], is_named, options):
-            levels = feedback.Levels(frame["rating"])
+        levels = feedback.Levels(frame["rating"])
+        if "count" in options.columns or feedback.are_events(levels, is_named, options):
             counts = "count" not in frame.columns and (
                 not is_named or levels.values[-1] <= 1 or levels.are_counts()
             )
             frame = frame.rename({"rating": "count"}) if counts else frame.drop("rating")
     elif options.feedback == "ratings" and "count" in frame.columns:
         frame = _with_numbers(frame.rename({"count": "rating"}), "rating", options)
+        levels = feedback.Levels(frame["rating"])
     elif options.feedback == "ratings" or options.scale:
         raise RankCFError(f"found no rating column. {columns.how_to_name(['rating'])}")
     if "rating" in frame.columns:
         frame = frame.drop("count", strict=False)
-        feedback.check_ratings(frame["rating"], frame.to_series(0), is_named, options)
+        feedback.check_ratings(levels, frame.to_series(0), is_named, options)
     else:
         frame, notes = _events(frame, options, notes)
     frame, notes = _with_times(_with_ids(frame, sheet), options, notes)
@@ -186,7 +187,7 @@ def _cells(
 def _blank_as_null(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None)
-    if cells.dtype == pl.String and str(cells.min() or " ")[0] <= " ":  # so some cell may be blank
+    if cells.dtype == pl.String and (cells < "!").any():  # so some cell may be blank
         return cells.set((cells.str.strip_chars() == "").fill_null(False), None)
     return cells
 

@@ -28,10 +28,12 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
     if ids.dtype != pl.String:
         return ids
     if from_text and ids.head(100).cast(pl.Int64, strict=False).null_count() == 0:
-        whole = ids.cast(pl.Int64, strict=False)  # the usual case, without touching the text
-        if not whole.null_count() and _digits(whole) == ids.str.len_bytes().cast(pl.Int64).sum():
+        text = pl.first()  # the usual case, of plain whole numbers, needs no look-up
+        is_plain = ((text >= "1") | (text == "0")).alias("is_plain")
+        whole, plain = _on_all_cores(ids, text.cast(pl.Int64, strict=False), is_plain)
+        if not whole.null_count() and plain.all():
             return whole
-    written = ids.unique()
+    (written,) = _on_all_cores(ids, pl.first().unique())
     meant = written.str.strip_chars()
     if (composed := meant.str.normalize("NFC")).n_unique() < meant.n_unique():
         meant = composed  # an accent can be spelt in two ways
@@ -47,11 +49,13 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
     return ids if meant.equals(written) else ids.replace_strict(written, meant)
 
 
-def _digits(whole: pl.Series) -> int:
-    """How many characters these numbers take, written plainly. Any other way takes more."""
-    sizes = whole.abs()
-    longer = [(sizes >= 10**power).sum() for power in range(1, len(str(sizes.max())))]
-    return int(len(whole) + (whole < 0).sum() + sum(longer))
+def _on_all_cores(cells: pl.Series, *steps: pl.Expr) -> list[pl.Series]:
+    """A Series' own methods use one core."""
+    return cells.to_frame().lazy().select(steps).collect(engine="streaming").get_columns()
+
+
+def _cast(cells: pl.Series, kind: type[pl.DataType]) -> pl.Series:
+    return _on_all_cores(cells, pl.first().cast(kind, strict=False))[0]
 
 
 def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl.Series:
@@ -65,7 +69,7 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
     refuse(
         cells.is_null(), lines, cells, f"the {role} is missing. {leave_out * (role == 'rating')}"
     )
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = _cast(cells, pl.Float64)
     if cells.dtype == pl.String and (numbers.null_count() or decimal == ","):
         text = cells.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
         commas, grouped = text.str.contains(",", literal=True), text.str.contains(THOUSANDS)
@@ -98,7 +102,7 @@ def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> p
         cells = cells.dt.epoch("us")
     if not cells.dtype.is_numeric():
         cells = cells.cast(pl.String)
-        numbers = cells.cast(pl.Int64, strict=False)
+        numbers = _cast(cells, pl.Int64)
         if numbers.null_count():
             cells = cells.str.strip_chars().replace("", None)
             numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
