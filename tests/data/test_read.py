@@ -351,3 +351,10 @@ def test_pandas_labels_and_index():
     assert rows(read_ratings(frame, user=0, item=1, rating=2)) == ROWS
     indexed = frame.set_axis(["user", "item", "rating"], axis=1).set_index(["user", "item"])
     assert rows(read_ratings(indexed)) == ROWS
+
+
+def test_ids_that_may_be_one_are_reported(read):
+    assert (
+        "'Ann' and 'ann' are read as two users"
+        in read("user,item,rating\nann,1,2\nAnn,2,2").notes[0]
+    )

@@ -89,6 +89,12 @@ def mix(*keys: Any) -> NDArray[np.uint64]:
     return state
 
 
+def _bare(ids: pl.Series) -> pl.Series:
+    """Without what typing and spreadsheets add or lose."""
+    text = ids.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
+    return text.str.replace_all(r"^0+|\.0?$", "")
+
+
 class Ids:
     """Distinct ids in a fixed order, so that position never depends on row order or type."""
 
@@ -143,18 +149,22 @@ class Ids:
         found = wanted.replace_strict(known, positions, default=-1, return_dtype=pl.Int32)
         return found.to_numpy(writable=True)
 
+    def notes(self, kind: str) -> tuple[str, ...]:
+        """A note if some ids may be one id, typed in two ways."""
+        bare = _bare(self.values if self.values.dtype == pl.String else self.values.clear())
+        if not bare.is_duplicated().any():
+            return ()
+        first, second, *_ = self.values.filter(bare == bare.filter(bare.is_duplicated())[0])
+        return (f"Some ids differ only slightly: {first!r} and {second!r} are read as two {kind}.",)
+
     def refuse_respelt(self, wanted: pl.Series, kind: str, where: str) -> None:
         """Refuse ids that are unknown mostly because zeros or capitals were added or lost."""
-
-        def bare(ids: pl.Series) -> pl.Series:
-            return ids.cast(pl.String).str.to_lowercase().str.replace_all(r"^0+|\.0$", "")
-
         distinct = normalize_ids(wanted).unique(maintain_order=True)
         unknown = distinct.filter(self.find(distinct) < 0)
         unlisted = self.values.filter(Ids(distinct).find(self.values) < 0)
-        respelt = unknown.filter(bare(unknown).is_in(bare(unlisted).implode()))
+        respelt = unknown.filter(_bare(unknown).is_in(_bare(unlisted).implode()))
         if len(respelt) > 1 and len(respelt) >= 0.2 * min(len(unknown), len(unlisted)):
-            ours = unlisted.filter(bare(unlisted) == bare(respelt)[0])[0]
+            ours = unlisted.filter(_bare(unlisted) == _bare(respelt)[0])[0]
             raise RankCFError(
                 f"{len(respelt):,} {kind} ids are written otherwise in {where}, such as "
                 f"{str(respelt[0])!r} for {str(ours)!r}. Write them alike in both."

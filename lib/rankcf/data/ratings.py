@@ -95,6 +95,7 @@ class Ratings:
         """From a reader's checked columns. Of a pair rated twice, the later rating wins."""
         frame, notes = table.frame, table.notes
         users, items, pairs, rows = _sorted_by_pair(frame)
+        notes += users.notes("users") + items.notes("items")
         is_last, events = np.append(pairs[1:] != pairs[:-1], True), None
         if "count" in frame.columns:
             times = rows["timestamp"].to_numpy() if "timestamp" in frame.columns else None

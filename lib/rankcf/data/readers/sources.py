@@ -48,7 +48,7 @@ def from_file(file: locate.File, options: Options) -> Sheet:
     start = text[:4096].decode(errors="ignore").lstrip().lower()
     if start.startswith("%%matrixmarket"):
         return _from_matrix_market(text)
-    is_json = re.match(r'(\[\s*)?\{\s*["\']', start)
+    is_json = re.match(r'([^,\n]*\n)?(\[\s*)?\{\s*["\']', start)
     sheet = _from_json(text) if is_json else _from_delimited(text, options)
     return sheet._replace(notes=notes + sheet.notes)
 

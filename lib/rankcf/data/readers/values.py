@@ -41,9 +41,9 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
         meant = meant.str.replace(f"^'({FORMULA})", "$1")
     if from_text:
         if meant.str.contains(
-            r"^(0|[1-9]\d{0,14})\.0$"
+            r"^(0|[1-9]\d{0,14})[.,]0$"
         ).all():  # they passed through floating point
-            meant = meant.str.strip_suffix(".0")
+            meant = meant.str.head(-2)
         whole = meant.cast(pl.Int64, strict=False)
         meant = whole if whole.cast(pl.String).eq_missing(meant).all() else meant
     return ids if meant.equals(written) else ids.replace_strict(written, meant)
