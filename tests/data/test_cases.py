@@ -238,3 +238,74 @@ def test_a_shops_raw_log(dataset):
     shop = dataset("online-retail")
     assert (shop.feedback, shop.info()["events"]) == ("events", 397_924)
     assert "135,080 row(s) that have no user" in " ".join(shop.notes)
+
+
+def with_values(stars, values, name="value"):
+    return stars[: len(values), :2].with_columns(pl.Series(name, values))
+
+
+@pytest.mark.parametrize(
+    ("scale", "codes"),
+    [
+        (range(1, 21), [999]),
+        (range(20, 101, 20), [999]),
+        (range(1, 6), [98, 99] * 20),
+        (range(1, 6), [8, 9] * 50),
+        (range(1, 6), [-8, -9] * 50),
+        (range(101), [255] * 30),
+        ([0, 1], [9]),
+        ([1], [99]),
+    ],
+)
+def test_codes_beside_any_usual_scale_are_named(stars, scale, codes):
+    values = [*np.resize(list(scale), 1000).tolist(), *codes]
+    with pytest.raises(RankCFError, match=f"--missing {codes[0]}"):
+        read_ratings(with_values(stars, values))
+
+
+@pytest.mark.parametrize("values", [[20, 60, 100], ["agree", "disagree"], [1, 12, 17]])
+def test_grades_under_an_unknown_name_are_not_dropped(stars, values):
+    with pytest.raises(RankCFError, match="'points' could be the rating"):
+        read_ratings(with_values(stars, values * 20, "points"))
+
+
+def test_what_is_no_rating_is_not_taken_for_one(stars):
+    events = read_ratings(with_values(stars, [1, 2, 3, 4] * 9, "behavior_type"))
+    assert (events.feedback, events.notes[0]) == ("events", "Did not use column 'behavior_type'.")
+    assert len(read_ratings(with_values(stars, ["true", "false"] * 9, "liked"))) == 9
+
+
+def test_files_with_no_header_in_other_orders(stars, tmp_path):
+    def read(*order, **options):
+        stars.select(order).write_csv(tmp_path / "a.csv", include_header=False)
+        return read_ratings(tmp_path / "a.csv", **options)
+
+    assert (
+        read("user", "item", "timestamp", "rating").fingerprint == read_ratings(stars).fingerprint
+    )
+    log = ("user", "item", (pl.col("item") * 7 + 10**6).alias("kind"), pl.lit("pv"), "timestamp")
+    with pytest.raises(RankCFError, match="--feedback events"):
+        read(*log)
+    assert read(*log, feedback="events").timestamps is not None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,101,102,103\nAnn,5,3,\nBob,4,,2\n",
+        "Wer,Alien,1917,Up\nAnn,5,3,\nBob,4,,2\n",
+        "0,1,2\n5,3,\n4,,2\n",
+        "Nr,a,b,c,Average\n9,5,3,,4\n2,4,,2,3\nAverage,4.5,3,2,\n",
+        "Timestamp,Name,a,b,c\n2024-01-01,Ann,5,3,\n2024-01-02,Bob,4,,2\n",
+    ],
+)
+def test_grids_as_people_head_them(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert figures(read_ratings(tmp_path / "a.csv", grid="users")) == (2, 3, 4, 2, 5)
+
+
+def test_an_option_for_one_file_does_not_misread_another():
+    options = {"user": 2, "item": 1, "grid": "users", "shared": True}
+    assert figures(read_ratings(CASES / "scale4.csv", **options))[:2] == (1, 4)
+    for rank in (3, "score"):
+        assert read_ranked(CASES / "scale4-ranked.csv", rank=rank, shared=True)["score"][0] == 4

@@ -81,7 +81,7 @@ class Reader:
         from rankcf.data.readers.columns import NoSuchColumnError
 
         try:
-            found = read(path, **self.options | self.columns)
+            found = read(path, **self.options | self.columns, shared=self.columns_were_found)
         except NoSuchColumnError as error:
             if not self.columns_were_found:
                 raise

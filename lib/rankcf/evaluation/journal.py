@@ -15,9 +15,8 @@ class Journal:
         self.path = None if path is None else Path(path).expanduser()
         self.scores: dict[str, float] = {}
         content = self.path.read_bytes() if self.path and os.path.exists(self.path) else b""  # noqa: PTH110
-        if not any(
-            start.startswith(content.lstrip(b"\0\n")[:8]) for start in (b'{"trial"', b'{"op_code')
-        ):
+        first = content.lstrip(b"\0\n")[:8].partition(b"\n")[0]  # which may itself be torn
+        if not any(start.startswith(first) for start in (b'{"trial"', b'{"op_code')):
             raise RankCFError(f"{path} is not a tuning journal. Choose another name.")
         for line in content.splitlines():
             with suppress(ValueError, KeyError, TypeError):

@@ -141,6 +141,8 @@ def evaluate_users(
 ) -> pl.DataFrame:
     """One row for each test user, with the metrics of an order of their held-out items."""
     scale = scale_of(test, scale)
+    if relevant is not None and relevant > scale[1]:
+        warn(f"The scale ends at {scale[1]:g}, so no rating is a hit from {relevant:g}.")
     if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
         raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
     lists, truth = ScoredLists.of(ranked, test), test.by_user

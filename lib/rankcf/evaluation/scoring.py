@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import polars as pl
+
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
+from rankcf.data.readers.table import holds_positions, runs_down
 from rankcf.data.splits import own_split
 from rankcf.errors import RankCFError, warn
 from rankcf.evaluation.metrics import ScoredLists, lists_frame, relevance_threshold, scale_of
@@ -50,6 +53,12 @@ def evaluate(
 def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
     """How the lists fall short of the job. Another job's are refused, unless we `insist`."""
     frame = lists_frame(ranked)
+    is_bare = "rank" not in ranked.columns and frame["user"].n_unique() >= 10
+    if is_bare and holds_positions(frame) and runs_down(frame.with_columns(-pl.col("score"))):
+        raise RankCFError(
+            "Each list's scores count up in ones, as positions do. If 1 is best, call the column "
+            "`rank`. If the highest is, sort each list by falling score."
+        )
     test.users.refuse_respelt(frame["user"], "user", "the lists")
     test.items.refuse_respelt(frame["item"], "item", "the lists")
     lists = ScoredLists(frame, test)

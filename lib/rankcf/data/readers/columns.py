@@ -16,7 +16,8 @@ NAMES = {
     "rating": "rating r rate rated score stars star starrating grade mark overall preference "
     "reviewscore",
     "count": "count counts plays playcount listencount listens quantity qty hours hoursplayed "
-    "playtime minutes duration views clicks purchases visits frequency freq",
+    "playtime minutes duration views clicks purchases visits frequency freq click clicked "
+    "liked purchased bought watched isread",
     "score": "score prediction predicted predictedrating estimate",
     "rank": "rank ranking position pos place order",
     "timestamp": "timestamp time date datetime ts ratedat createdat created when unixtime "
@@ -25,16 +26,21 @@ NAMES = {
     "trained_on": "trainedon",
 }
 VAGUE = {
-    "rating": r"feedback|vote|value|weight|amount|label|.+rating",
+    "rating": r"feedback|vote|value|weight|amount|label|(?!av|mean).+rating",
     "title": r"description",
     "item": r"title",
 }
 ID_ENDING = r"^id|(id|no|nr|number|code|key)$"
-NO_RATING = re.compile(rf"{ID_ENDING}|price|cost|year|age$|zip|index|^unnamed|^$")
+NO_RATING = re.compile(
+    rf"{ID_ENDING}|price|cost|year|age$|zip|index|^unnamed|^$|type|day|hour|month|dow$|order|"
+    r"categ|genre|event|action|behavio|status|country|city|device|channel|source|gender|^av|^mean"
+)
+BLANKS = ("", "na", "n/a", "nan", "null", "none", "-", "inf")
+TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum(me)?|average|mean|count|gesamt\w*)\s*:?\s*$"
 OTHER_DATES = re.compile(r"releas|publi|launch|birth|born|join|sign|regist|expir")
 TIME = r"^(\d{8,}(\.\d+)?|.*\d[-/. ]\w+[-/., ]+\d.*)$"
 
-Sample = Callable[[int], pl.Series]  # a column's first cells that hold anything, as text
+Sample = Callable[[int], pl.Series]  # some of a column's cells that hold anything, as text
 
 
 class NoSuchColumnError(RankCFError):
@@ -84,24 +90,24 @@ def by_name(
             for at in free()
             if re.search(r"id$", plain_name(names[at])) and plain_name(names[at]) != "id"
         ]
-        rest = ids or [at for at in free() if names[at] and len(names) <= len(places) + 1]
+        rest = ids or [at for at in free() if names[at] and len(names) <= min(len(places) + 1, 4)]
         if role not in places and other in places and len(rest) == 1:
             places[role] = rest[0]
-    if (
-        "rating" in roles
-        and {"user", "item"} <= set(places)
-        and not {"rating", "count"} & set(places)
-    ):
-        rest = [
+    if "rating" in roles and "rating" not in places and {"user", "item"} <= set(places):
+        others = {at: sample(at) for at in free() if not NO_RATING.search(plain_name(names[at]))}
+        scales = [at for at, cells in others.items() if looks_like_scale(cells)]
+        graded = [
             at
-            for at in free()
-            if not NO_RATING.search(plain_name(names[at])) and looks_like_scale(sample(at))
+            for at, cells in others.items()
+            if _is_numeric(cells) or 1 < cells.n_unique() <= min(11, len(cells))
         ]
-        if len(rest) == 1 == len(free()):
-            places["rating"] = rest[0]
-        elif rest:
+        if len(scales) == 1 == len(free()) and "count" not in places:
+            places["rating"] = scales[0]
+        elif doubted := scales if "count" in places else graded:
             raise _rivals(
-                "rating", [names[at] for at in rest], " If none is, use --feedback events."
+                "rating",
+                [names[at] for at in doubted],
+                " If each row is just a choice, use --feedback events.",
             )
     guessed = [
         f"{names[at]!r} as the {role}"
@@ -138,33 +144,26 @@ def by_place(
     for role in ("user", "item"):
         if role not in places and free:
             places[role] = free.pop(0)
-    is_time = {at: sample(at).str.contains(TIME).all() for at in free}
+    cells = {at: sample(at) for at in free}
+    times = [at for at in free if cells[at].str.contains(TIME).all()]
+    zeros = [at for at in free if at > 2 and (cells[at] == "0").all()]
+    if "timestamp" in roles and "timestamp" not in places and times + zeros:
+        places["timestamp"] = (times + zeros)[0]
     value = next((role for role in ("rating", "score") if role in roles), None)
-    if (
-        value
-        and free
-        and not {"rating", "count", "score", "rank"} & set(places)
-        and not is_time[free[0]]
-    ):
-        places[value] = free.pop(0)
-        rest = sample(free[0]) if free and not is_time[free[0]] else pl.Series(["x"])
-        if (
-            not chosen
-            and _numbers(rest).null_count() == 0
-            and not (rest == "0").all()
-            and len(roles) > 3
-        ):
+    rest = [at for at in free if at not in times + zeros]
+    if value and rest and not {"rating", "count", "score", "rank"} & set(places):
+        numeric = [at for at in rest if _is_numeric(cells[at])]
+        is_usual = rest[0] == 2 and (
+            3 in times + zeros or (numeric[1:] == [] and (2 in numeric or not numeric))
+        )
+        if not (is_usual or len(rest) == 1 == width - 3 or len(roles) == 3):
             raise RankCFError(
-                f"with no header, column 3 or 4 could be the {value}: the first may be a row "
-                "number, or a decimal comma may have split it. Add a header naming every column."
+                f"with no header, it is unclear which column holds the {value}: the first may be a "
+                "row number, or a decimal comma may have split one. Add a header that names every "
+                f"column, or give their numbers with --column user=N, item=N and {value}=N. "
+                "If there is none, use --feedback events."
             )
-    if (
-        "timestamp" in roles
-        and "timestamp" not in places
-        and free
-        and (is_time[free[0]] or (sample(free[0]) == "0").all())
-    ):
-        places["timestamp"] = free[0]
+        places[value] = rest[0]
     taken = ", ".join(f"{at + 1} as {role}" for role, at in places.items() if role not in chosen)
     return places, (f"No header: took column {taken}.",) * bool(taken)
 
@@ -189,9 +188,13 @@ def _numbers(cells: pl.Series) -> pl.Series:
     return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
+def _is_numeric(cells: pl.Series) -> bool:
+    return 2 * _numbers(cells).null_count() < len(cells)
+
+
 def looks_like_scale(cells: pl.Series) -> bool:
     """Numbers that differ, within the ends of the usual rating scales."""
-    numbers = _numbers(cells)
+    numbers = _numbers(cells.filter(~cells.str.to_lowercase().is_in(BLANKS)))
     return numbers.n_unique() > 1 and not numbers.null_count() and numbers.is_between(-10, 10).all()
 
 

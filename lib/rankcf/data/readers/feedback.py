@@ -33,9 +33,8 @@ class Levels:
             return False
         apart = self.apart(self.values, self.counts)
         body = self.values[self.values < apart] if apart else self.values
-        is_scale = body[-1] <= 10 or (
-            len(body) > 25 and body[-1] <= 100 and self.quantile(0.5) > 20
-        )
+        is_scale = body[-1] <= 10 or (body[-1] <= 100 and self.quantile(0.5) > 20)
+        is_scale |= apart is not None and body[-1] in (20, 50, 100)
         return not is_scale and self.values[-1] > 5 * self.quantile(0.5)
 
     def apart(self, values: np.ndarray, counts: np.ndarray) -> float | None:
@@ -43,7 +42,9 @@ class Levels:
         gaps, spans = np.diff(values)[2:], (values - values[0])[2:-1]
         inner = np.maximum.accumulate(np.diff(values))[1:-1]
         beyond, levels = np.cumsum(counts[::-1])[::-1][3:], np.arange(len(values), 0, -1)[3:]
-        is_few = (levels == 1) | (beyond <= 0.03 * self.size)
+        is_few = (levels <= np.minimum(np.arange(len(levels)) + 1, 2)) | (
+            beyond <= 0.03 * self.size
+        )
         is_wide = gaps >= spans * (1 if self.size >= 20 else 5)
         if self.size >= 200:  # enough to have filled the scale
             ends_sharply = (counts[2:-1] >= 20) & (gaps >= 0.15 * spans)
@@ -54,12 +55,16 @@ class Levels:
     def odd_one(self) -> tuple[float, str] | None:
         """A value that may be no rating, and why."""
         values, counts = self.values, self.counts
-        if len(values) < 3 or (values[0] >= 0.5 and values[-1] <= 5):
+        if len(values) < 2 or (values[0] >= 0.5 and values[-1] <= 5):
             return None
-        if len(values) == 3:  # such as thumbs and a code
-            near, far = sorted(np.diff(values))
-            end = values[-1] if values[2] - values[1] == far else values[0]
-            return (end, "stands apart from the other values") if far > 20 * near else None
+        if len(values) <= 3:  # such as thumbs and a code
+            gaps = np.diff(values)
+            end = -1 if gaps[-1] > gaps[0] or (len(values) == 2 and counts[1] < counts[0]) else 0
+            is_rare = counts[end] <= 0.01 * self.size and gaps.max() > (
+                2 * gaps.min() if len(values) == 3 else 5
+            )
+            is_odd = gaps.max() > 20 * gaps.min() or is_rare
+            return (values[end], "stands apart from the other values") if is_odd else None
         if (high := self.apart(values, counts)) is not None:
             return (
                 high,
@@ -71,7 +76,7 @@ class Levels:
                 -low + 0.0,
                 f"stands apart from those of {values[values > -low][0]:g} to {values[-1]:g}",
             )
-        is_heap = counts[0] >= max(20, 0.02 * self.size, 3 * counts[1], 3 * counts[2:4].min())
+        is_heap = counts[0] >= max(20, 0.02 * self.size, 2.5 * counts[1], 2.5 * counts[2:4].min())
         if values[0] in CODES and len(values) >= 5 and is_heap:
             return values[0], "is far more common than the values next to it"
         return None
@@ -92,7 +97,7 @@ def check_ratings(levels: Levels, lines: pl.Series, is_named: bool, options: Opt
         problem = f"the rating {{}} is not within {low:g} to {high:g}. --missing leaves it out."
         refuse(~numbers.is_between(low, high), lines, numbers, problem)
         return
-    as_they_are = f"--scale {levels.values[0]:g} {levels.values[-1]:g}"
+    as_they_are = f"--scale {levels.values[0]:.15g} {levels.values[-1]:.15g}"
     dwindles = (
         len(levels.values) > 3
         and levels.size >= 200
@@ -105,6 +110,11 @@ def check_ratings(levels: Levels, lines: pl.Series, is_named: bool, options: Opt
         raise RankCFError(
             f"half the values are {levels.quantile(0.5):g} or less, but they run up to "
             f"{levels.values[-1]:g}. {AS_EVENTS} If they are ratings, use {as_they_are}."
+        )
+    if not (is_named or options.feedback) and levels.quantile(0.5) > 1000:
+        raise RankCFError(
+            f"the values run up to {levels.values[-1]:g}, as ids do and ratings rarely. If there "
+            f"are no ratings, use --feedback events. If these are, use {as_they_are}."
         )
     if found := levels.odd_one():
         value, why = found

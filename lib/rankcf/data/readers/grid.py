@@ -1,9 +1,11 @@
 """Grids, which have a row for each user and a column for each item, or the reverse."""
 
+import re
+
 import polars as pl
 
-from rankcf.data.readers.columns import name_fit, plain_name
-from rankcf.data.readers.layout import BLANKS
+from rankcf.data.readers.columns import BLANKS, TOTAL, name_fit, plain_name
+from rankcf.data.readers.layout import CORNERS
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.sources import Sheet
 from rankcf.errors import RankCFError
@@ -21,8 +23,29 @@ def _numbers(cells: pl.Series) -> pl.Series:
     return _text(cells).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
+def _without_extras(sheet: Sheet) -> Sheet:
+    """A survey's export has the time of each answer, and a spreadsheet's grid its averages."""
+    if not sheet.names:
+        return sheet
+    names = sheet.names
+    kept = [
+        at
+        for at, name in enumerate(names)
+        if not (plain_name(name) == "timestamp" or re.match(TOTAL, name))
+    ]
+    return sheet._replace(
+        names=[names[at] for at in kept], width=len(kept), column=lambda at: sheet.column(kept[at])
+    )
+
+
+def is_long(sheet: Sheet) -> bool:
+    """Whether its header names a user and an item, as no grid's does."""
+    return all(any(name_fit(name, role) > 2 for name in sheet.names or ()) for role in ROLES[:2])
+
+
 def refuse_grid(sheet: Sheet) -> None:
     """A grid's columns, after the first, have no roles and hold numbers of one kind."""
+    sheet = _without_extras(sheet)
     if sheet.width < (4 if sheet.names else 5):
         return
     if any(name_fit(name, role) > 1 for name in (sheet.names or ())[1:] for role in ROLES):
@@ -33,7 +56,8 @@ def refuse_grid(sheet: Sheet) -> None:
         for one in columns
     ):
         return
-    if pl.concat(map(_numbers, columns)).abs().le(999).all():
+    is_padding = not sheet.names and all((_numbers(one) == 0).all() for one in columns[2:])
+    if pl.concat(map(_numbers, columns)).abs().le(999).all() and not is_padding:
         raise RankCFError(
             "it looks like a grid, with a rating in each cell. Say what the rows are with --grid "
             "users or --grid items (in Python: grid='users'). If each row is one rating instead, "
@@ -43,8 +67,10 @@ def refuse_grid(sheet: Sheet) -> None:
 
 def as_rows(sheet: Sheet, options: Options) -> Sheet:
     """One row for each cell that holds anything. Rows and columns with no labels count from 1."""
+    sheet = _without_extras(sheet)
     cells = pl.DataFrame({str(at): _text(sheet.column(at)) for at in range(sheet.width)})
     is_filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    is_filled &= ~cells["0"].str.contains(TOTAL).fill_null(False)
     cells, lines = cells.filter(is_filled), sheet.lines.filter(is_filled)
     first, rest = _numbers(cells["0"]), [_numbers(column) for column in cells[:, 1:]]
     codes = [99.0, *_numbers(pl.Series(options.missing_texts, dtype=pl.String)).drop_nulls()]
@@ -55,10 +81,7 @@ def as_rows(sheet: Sheet, options: Options) -> Sheet:
         first.null_count() > cells["0"].null_count()
         or (
             corner is not None
-            and (
-                plain_name(corner) in ("", "id")
-                or any(name_fit(corner, role) for role in ROLES[:2])
-            )
+            and (plain_name(corner) in CORNERS or any(name_fit(corner, role) for role in ROLES[:2]))
         )
         or (len(first) > 5 and not first.null_count() and first.diff().gt(0).all())
     )

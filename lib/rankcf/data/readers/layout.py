@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rankcf.data.readers.columns import name_fit, plain_name
+from rankcf.data.readers.columns import BLANKS, name_fit, plain_name
 from rankcf.data.readers.options import Options
 from rankcf.errors import RankCFError
 
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
-BLANKS = ("", "na", "n/a", "nan", "null", "none", "-", "inf")
+CORNERS = ("", "id", "name", "nr", "no")  # of a grid
 NAMED = ("user", "item", "rating", "count", "score", "rank")
 
 Head = list[tuple[int, list[str]]]  # the rows that hold anything, with their line numbers
@@ -32,6 +32,8 @@ def choose(heads: Mapping[str, Head], options: Options, rivals: str = "") -> tup
 
     A header of known names decides. Otherwise it is the first that gives most rows enough cells.
     """
+    if not rivals and (tabbed := heads.get("\t")) and all(len(row) > 2 for _, row in tabbed):
+        heads = {"\t": tabbed}  # or two words in a name could pass for a header
     found = {key: start for key, head in heads.items() if (start := _known_header(head, options))}
     for width in (3, 2):
         wide = [
@@ -67,6 +69,7 @@ def _known_header(head: Head, options: Options) -> Start | None:
                     raise RankCFError(
                         f"line {above} looks like a rating but stands above the header."
                     )
+            cells = cells[1:] if cells[0] == "#" and len(head[-1][1]) < len(cells) else cells
             return Start(line + 1, cells, len(cells), _skipped(at))
     lines = [" ".join(cells) for _, cells in head]
     if "@data" in map(str.lower, lines):  # ARFF lists its columns' names above the rows
@@ -84,7 +87,9 @@ def _without_known_names(head: Head, options: Options) -> Start:
         at += 1
     (line, cells), below = head[at], [row for _, row in head[at + 1 :]]
     labels = cells if cells[0] else cells[1:]
-    if not options.grid and len(labels) > 2 and labels == [str(n) for n in range(len(labels))]:
+    if len(labels) > 2 and labels == [str(n) for n in range(len(labels))]:
+        if options.grid:
+            return Start(line + 1, cells, len(cells), _skipped(at))
         raise RankCFError(
             f"line {line} may be a row of data, or a frame's column numbers. Put a header such as "
             "user,item,rating above it or in its place."
@@ -100,17 +105,22 @@ def _is_header(cells: list[str], below: list[list[str]], is_grid: bool) -> bool:
     """Whether a first row of unknown names differs from the rows below as only a header would."""
     is_corner = (
         not cells[0]
-        or plain_name(cells[0]) == "id"
+        or plain_name(cells[0]) in CORNERS
         or max(name_fit(cells[0], role) for role in NAMED[:2]) > 1
     )
     if is_corner and len(cells) > 3 and all(cells[1:]):
         return True
     words = [cell.casefold() not in BLANKS and not NUMBER.fullmatch(cell) for cell in cells]
     if is_grid or (len(cells) > 3 and all(words) and all(_are_numbers(row[1:]) for row in below)):
-        return all(words[1:])
+        largest = max((_number(cell) for row in below for cell in row[1:]), default=0)
+        return any(words[1:]) or min(map(_number, cells[1:])) > largest
     if any(re.search(r"\d", cell) for cell in cells):
         return False
     return words[2] if len(cells) > 2 else bool(below) and all(map(_are_numbers, below))
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else 0.0
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -23,6 +23,7 @@ class Options:
     scale: tuple[float, float] | None = None
     feedback: str | None = None
     grid: str | None = None
+    shared: bool = False  # by several files, so that not every option is meant for this one
 
     @classmethod
     def of(cls, /, **keywords: Any) -> "Options":

@@ -60,7 +60,10 @@ def from_frame(frame: Any, is_grid: bool = False) -> Sheet:
         raise RankCFError(f"expected a pandas or polars frame, not {type(frame).__name__}.")
     if hasattr(frame, "reset_index"):  # pandas may hold the ids in its index
         levels = [name for name in frame.index.names if name and name not in frame.columns]
-        if is_grid and not hasattr(frame.index, "step"):
+        if is_grid and (getattr(frame.index, "start", 1), getattr(frame.index, "step", 1)) != (
+            0,
+            1,
+        ):
             frame = frame.reset_index(names="id")
         elif levels:
             frame = frame.reset_index(levels)
@@ -160,7 +163,13 @@ def _requoted(text: bytes, separator: str) -> bytes:
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long review is no mistake
     lines = io.StringIO(re.sub(r'(?m)" +\r?$', '"', text.decode()))
     reader, out, done = (
-        csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True),
+        csv.reader(
+            lines,
+            delimiter=separator,
+            skipinitialspace=True,
+            strict=True,
+            escapechar="\\" if b'\\"' in text else None,
+        ),
         io.StringIO(),
         0,
     )
@@ -204,13 +213,16 @@ def _from_workbook(content: bytes, options: Options) -> Sheet:
 
 
 def _from_json(text: bytes) -> Sheet:
-    """One object a line, or an array of them. The first 200 say which keys there are."""
+    """One object a line, or an array of them. A sample says which keys there are."""
     is_array = text[:4096].lstrip().startswith(b"[")
     try:
         first = (
-            json.loads(text)[:200]
+            json.loads(text)
             if is_array
-            else map(json.loads, islice(filter(bytes.strip, io.BytesIO(text)), 200))
+            else map(
+                json.loads,
+                islice(filter(bytes.strip, io.BytesIO(text)), 0, None, len(text) // 500_000 + 1),
+            )
         )
         keys = {
             key: None
@@ -218,6 +230,8 @@ def _from_json(text: bytes) -> Sheet:
             for key, one in row.items()
             if not isinstance(one, dict | list)
         }
+        if not keys:
+            raise ValueError('pandas writes that with orient="records"')
         read: Any = pl.read_json if is_array else pl.read_ndjson
         frame = read(text, schema=dict.fromkeys(keys, pl.String))
     except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:

@@ -15,7 +15,6 @@ from rankcf.errors import RankCFError
 RATINGS = ("user", "item", "rating", "count", "timestamp", "title")
 PAIRS = ("user", "item", "rating")
 LISTS = ("user", "item", "score", "rank", "trained_on")
-TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum(me)?|average|mean|count|gesamt\w*)\s*:?\s*$"
 ASIN = r"^B0[0-9A-Z]{8}$"
 
 
@@ -36,16 +35,13 @@ def naming(name: str) -> Iterator[None]:
 
 def ratings_table(sheet: Sheet, options: Options) -> Table:
     """Ratings or events, with any times and titles."""
-    roles = [
-        role
-        for role in RATINGS
-        if role != "rating" or options.feedback != "events" or not sheet.names
-    ]
-    if options.grid:
+    if options.grid and not grid.is_long(sheet):
         sheet = grid.as_rows(sheet, options)
     elif not options.columns:
         grid.refuse_grid(sheet)
-    frame, names, notes = _cells(sheet, RATINGS if _has_rating(sheet, options) else roles, options)
+    has_value = _has_rating(sheet, options) if sheet.names else sheet.width <= 4
+    roles = RATINGS if has_value or options.feedback != "events" else RATINGS[:2] + RATINGS[3:]
+    frame, names, notes = _cells(sheet, roles, options)
     if options.missing is not None:
         frame, notes = _without(
             frame, _is_missing(frame, options), "hold a value given as missing", notes
@@ -74,6 +70,8 @@ def ratings_table(sheet: Sheet, options: Options) -> Table:
         frame = frame.drop("count", strict=False)
         feedback.check_ratings(levels, frame.to_series(0), is_named, options)
     else:
+        unused = [name for name in sheet.names or () if name.strip() and name not in names.values()]
+        notes += (f"Did not use column {', '.join(map(repr, unused[:8]))}.",) * bool(unused)
         frame, notes = _events(frame, options, notes)
     frame, notes = _with_times(_with_ids(frame, sheet), options, notes)
     return Table(frame, notes, options.scale if "rating" in frame.columns else None)
@@ -100,33 +98,47 @@ def lists_table(sheet: Sheet, options: Options) -> Table:
             "rank" if role == "score" else role: name for role, name in options.columns.items()
         }
         options = replace(options, columns=chosen)
-    frame, _, notes = _cells(sheet, LISTS, options)
-    if "rank" in options.columns or ("rank" in frame.columns and "score" not in frame.columns):
-        frame = _with_numbers(frame, "rank", options).with_columns(score=-pl.col("rank"))
-    elif "score" not in frame.columns:
+    frame, names, notes = _cells(sheet, LISTS, options)
+    role = "score" if "score" in frame.columns else "rank"
+    role = "rank" if "rank" in frame.columns and "rank" in options.columns else role
+    if role not in frame.columns:
         raise RankCFError(
             "found no score column. Name it with --column score=NAME, or with --column rank=NAME "
             "if it holds positions and 1 is best."
         )
-    else:
-        frame, score = _with_numbers(frame, "score", options), pl.col("score")
-        place = (
-            score.rank("ordinal").over("user")
-            if sheet.names is None
-            else pl.int_range(1, pl.len() + 1).over("user")
+    frame = _with_numbers(frame, role, options)
+    lists = frame.select("user", score=role)
+    are_positions = holds_positions(lists) and not (sheet.names and runs_down(lists))
+    if role == "rank" and options.shared and columns.name_fit(names.get("rank", ""), "score"):
+        role = "rank" if are_positions else "score"  # the option was meant for another file
+    elif (
+        role == "score"
+        and are_positions
+        and "score" not in options.columns
+        and "rank" not in frame.columns
+    ):
+        which = names.get("score", "3")
+        raise RankCFError(
+            "each list's scores count in ones, as positions do. If the lowest is best, use "
+            f"--column rank={which}. If the highest is, use --column score={which}."
         )
-        counts_up = frame.select(
-            (score - score.min() + 1 == place).all()
-            & score.min().is_in([0.0, 1.0])
-            & (score.max() > 1)
-        ).item()
-        if counts_up and "score" not in options.columns and "rank" not in frame.columns:
-            which = "score" if sheet.names else "3"
-            raise RankCFError(
-                "each list's scores count up in ones, as positions do. If the lowest is best, use "
-                f"--column rank={which}. If the highest is, use --column score={which}."
-            )
+    frame = frame.with_columns(score=lists["score"] * (-1 if role == "rank" else 1))
     return Table(_with_ids(frame, sheet), notes)
+
+
+def holds_positions(lists: pl.DataFrame) -> bool:
+    """Whether each user's scores are 1, 2, 3 and so on, or start at 0, in any order."""
+    score = pl.col("score")
+    if not lists.select(score.min().is_in([0.0, 1.0]) & (score.max() > 1)).item():
+        return False
+    return lists.select(
+        (score - score.min() + 1 == score.rank("ordinal").over("user")).all()
+    ).item()
+
+
+def runs_down(lists: pl.DataFrame) -> bool:
+    """Whether each user's rows come with their highest score first, as a list is written."""
+    return lists.select((pl.col("score").diff().over("user") < 0).all()).item()
 
 
 def _cells(
@@ -135,7 +147,7 @@ def _cells(
     """Each role's raw cells, its name in the header, and notes. Rows that hold no data are gone."""
 
     def sample(at: int) -> pl.Series:
-        cells = sheet.column(at).head(200)
+        cells = sheet.column(at).gather_every(len(sheet.lines) // 500 + 1)
         text = (
             cells.clear().cast(pl.Null).cast(pl.String)
             if cells.dtype.is_nested()
@@ -144,6 +156,8 @@ def _cells(
         return text.str.strip_chars().replace("", None).drop_nulls()
 
     chosen = {role: name for role, name in options.columns.items() if role in roles}
+    if options.shared and grid.is_long(sheet):  # numbers were meant for a file with no header
+        chosen = {role: name for role, name in chosen.items() if not name.isdigit()}
     if sheet.names is None:
         places, notes = columns.by_place(sheet.width, roles, chosen, sample)
     else:
@@ -168,16 +182,12 @@ def _cells(
         frame = frame.filter(filled > 0)
         is_stray = (filled == 1) & pl.col("user").is_null() & (len(places) > 2)
         frame, notes = _without(frame, is_stray, "hold only a stray cell", notes)
-    last = frame.tail(3)
-    labels = [
-        pl.col(role).str.contains(TOTAL)
-        for role in ("user", "item")
-        if frame[role].dtype == pl.String
-    ]
-    if labels and len(totals := last.filter(pl.any_horizontal(labels))):
-        is_total = pl.any_horizontal(labels).fill_null(False)
-        if len(frame.filter(is_total)) == len(totals) < len(frame):
-            frame, notes = _without(frame, is_total, "are a spreadsheet's totals", notes)
+    label = pl.coalesce(pl.col("user", "item").cast(pl.String))
+    is_total = label.str.contains(columns.TOTAL).fill_null(False)
+    if (totals := len(frame.tail(3).filter(is_total))) and len(
+        frame.filter(is_total)
+    ) == totals < len(frame):
+        frame, notes = _without(frame, is_total, "are a spreadsheet's totals", notes)
     if frame.is_empty():
         raise RankCFError("it has no rows.")
     names = {role: sheet.names[at] for role, at in places.items() if sheet.names}

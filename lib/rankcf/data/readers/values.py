@@ -67,9 +67,14 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
         cells = cells.cast(pl.String)
     leave_out = "To leave such rows out, use --missing ''."
     refuse(
-        cells.is_null(), lines, cells, f"the {role} is missing. {leave_out * (role == 'rating')}"
+        cells.is_null(),
+        lines,
+        cells,
+        f"the {role} is missing. {leave_out * (role in ('rating', 'count'))}",
     )
     numbers = _cast(cells, pl.Float64)
+    if role == "count" and numbers.null_count():
+        cells = cells.str.to_lowercase().replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
     if cells.dtype == pl.String and (numbers.null_count() or decimal == ","):
         text = cells.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
         commas, grouped = text.str.contains(",", literal=True), text.str.contains(THOUSANDS)
