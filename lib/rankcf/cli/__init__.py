@@ -26,6 +26,7 @@ for command in (
     models.recommend,
     models.rank,
     models.explain,
+    models.similar,
     models.fit,
     data.split,
     data.evaluate,

@@ -15,6 +15,7 @@ from rankcf.cli.options import (
     PerUser,
     ProtocolName,
     Relevant,
+    Repeats,
     Seed,
     parse_cutoffs,
     print_object,
@@ -59,6 +60,7 @@ def evaluate(
     ranked: Annotated[str, Argument(metavar="RANKED", help="Lists with user, item and score.")],
     test: Annotated[str, Argument(metavar="TEST", help="The held-out ratings.")],
     protocol: ProtocolName = None,
+    repeats: Repeats = False,
     train: Annotated[
         str | None,
         Option(metavar="FILE", help="The training part, for coverage and recurring pairs."),
@@ -80,7 +82,7 @@ def evaluate(
         train = str(beside)
         progress.log(f"Coverage is of the items in {train}")
     figures = scoring.evaluate(
-        lists, truth, parse_cutoffs(cutoff), relevant, protocol=protocol,
+        lists, truth, parse_cutoffs(cutoff), relevant, protocol=protocol, repeats=repeats,
         train=read(train) if train else None,
     )  # fmt: skip
     print_object(figures, json)
@@ -92,6 +94,7 @@ def split(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
     protocol: ProtocolName = None,
+    repeats: Repeats = False,
     seed: Seed = 0,
     fold: Annotated[int, Option(min=0, help="Which of compare's splits, from 0.")] = 0,
     per_user: PerUser = None,
@@ -106,9 +109,13 @@ def split(
     paths = [output.expanduser() / name for name in ("train.csv", "test.csv")]
     refuse_overwriting(paths, data)
     ratings = read(data)
-    plan = Protocol.of(protocol, ratings, per_user=per_user, given=given, max_users=max_users)
+    plan = Protocol.of(
+        protocol, ratings, per_user=per_user, given=given, max_users=max_users, repeats=repeats
+    )
     train, test = plan.split(ratings, seed, fold)
     frames = dict(zip(paths, (train.to_log(), test.to_log()), strict=True))
+    if plan.name == "top-n":  # a random fold has no future, so times would mislead a method
+        frames = {path: frame.drop("timestamp", strict=False) for path, frame in frames.items()}
     for path, frame in frames.items():
         if path.is_file() and not force and path.read_bytes() != to_csv(frame).encode():
             raise RankCFError(f"{path} holds other ratings. Choose another folder, or --force.")

@@ -17,6 +17,7 @@ from rankcf.cli.options import (
     ProtocolName,
     Published,
     Relevant,
+    Repeats,
     Scheduler,
     Seed,
     Settings,
@@ -50,6 +51,7 @@ def compare(
         str | None, Option(metavar="FILE", help="Train on DATA and test on this.")
     ] = None,
     protocol: ProtocolName = None,
+    repeats: Repeats = False,
     lists: Annotated[
         list[str] | None, Option(metavar="NAME=FILE", help="Another library's lists for --test.")
     ] = None,
@@ -102,7 +104,7 @@ def compare(
     columns = [name.strip() for name in table_columns.split(",")] if table_columns else None
     options = {"per_user": per_user, "given": given, "max_users": max_users, "relevant": relevant}
     ratings = read(data)
-    plan = Protocol.of(protocol, ratings, cutoffs=parse_cutoffs(cutoff), **options)
+    plan = Protocol.of(protocol, ratings, cutoffs=parse_cutoffs(cutoff), repeats=repeats, **options)
     tables.check_choices(plan, columns, label)
     comparison = running.compare(
         ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
@@ -148,6 +150,7 @@ def tune(
     method: MethodName = None,
     trials: Trials = 20,
     protocol: ProtocolName = None,
+    repeats: Repeats = False,
     settings: Settings = None,
     seed: Seed = 0,
     given: Given = 10,
@@ -166,7 +169,7 @@ def tune(
     fixed = parse_settings(settings)
     model = make_method(method or DEFAULT_METHOD).with_settings(**fixed)
     ratings = read(data)
-    plan = Protocol.of(protocol, ratings, given=given, max_users=max_users)
+    plan = Protocol.of(protocol, ratings, given=given, max_users=max_users, repeats=repeats)
     found = tuning.tune(
         model, ratings, plan, trials, seed, journal or cache_folder() / "tuning.log", tuple(fixed)
     )

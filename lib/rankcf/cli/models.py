@@ -1,4 +1,4 @@
-"""Commands that use one model: fit, rank, recommend, explain and check."""
+"""Commands that use one model: fit, rank, recommend, explain, similar and check."""
 
 import sys
 from pathlib import Path
@@ -13,6 +13,7 @@ from rankcf.cli.options import (
     MethodName,
     Output,
     Published,
+    Repeats,
     Scheduler,
     Settings,
     method_file,
@@ -89,6 +90,13 @@ def recommend(
     user: Annotated[list[str] | None, Option(metavar="ID", help="Default: every user.")] = None,
     rating: NewRatings = None,
     n: Annotated[int, Option("-n", min=1, help="The length of each list.")] = 10,
+    only: Annotated[
+        str | None, Option(metavar="FILE", help="Items, or pairs, to choose from.")
+    ] = None,
+    exclude: Annotated[
+        str | None, Option(metavar="FILE", help="Items, or pairs, to leave out.")
+    ] = None,
+    repeats: Repeats = False,
     unknown: Unknown = "error",
     output: Output = None,
     scheduler: Scheduler = None,
@@ -96,14 +104,18 @@ def recommend(
     """List unseen items for known users, or for a new one."""
     if user and rating:
         raise RankCFError("Give --user for a known user or --rating for a new one, not both.")
-    refuse_overwriting([output], data, method_file(method))
+    from rankcf.data.read import read_items
+
+    refuse_overwriting([output], data, method_file(method), only, exclude)
     new_user = _new_user(rating)
     model = _model(data, read, method, published, settings)
+    files = {"only": only, "exclude": exclude}
+    filters: Any = {name: read.table(read_items, file) for name, file in files.items() if file}
     if new_user:
-        lists = model.recommend_for(new_user, n)
+        lists = model.recommend_for(new_user, n, **filters, repeats=repeats)
     else:
         _prepare(model, user or None, scheduler)
-        lists = model.recommend(user or None, n, unknown)  # type: ignore[arg-type]
+        lists = model.recommend(user or None, n, unknown, **filters, repeats=repeats)  # type: ignore[arg-type]
     _emit(model, lists, output, f"Recommended by {model.stages(n)}")
 
 
@@ -140,6 +152,25 @@ def explain(
     notes.append(f"In all {parts.sum():.4f}: {model.explains}.")
     who = "the new user" if user is None else f"user {user}"
     print_table(why.head(n), f"{model.ratings_.title(item)} for {who}, by {model.name}", notes)
+
+
+@reads_files
+def similar(
+    read: Reader,
+    data: DataOrModel,
+    item: Annotated[str, Option(metavar="ID", help="The item to start from.")],
+    n: Annotated[int, Option("-n", min=1, help="The length of the list.")] = 10,
+    output: Output = None,
+) -> None:
+    """List the items that most go with one item."""
+    from rankcf.methods import storage
+
+    refuse_overwriting([output], data)
+    ratings = storage.read(data).ratings if storage.looks_like_model(data) else read(data)
+    model = make_method("popularity").fit(ratings)  # every method gives the same list
+    _emit(
+        model, model.similar(item, n), output, f"Rated by the same people as {ratings.title(item)}"
+    )
 
 
 def check(

@@ -33,7 +33,7 @@ ProtocolName = Annotated[
     Option(
         "--protocol",
         metavar="NAME",
-        help="holdout, top-n, time or given-n. Default: holdout; for events top-n.",
+        help="holdout (the default), top-n (for events), next, time or given-n.",
     ),
 ]
 PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
@@ -42,6 +42,7 @@ MaxUsers = Annotated[int | None, Option(min=2, help="Test only a random sample o
 Cutoffs = Annotated[
     list[str] | None, Option("--cutoff", "-k", metavar="K", help="Lengths of list to score.")
 ]
+Repeats = Annotated[bool, Option("--repeats", help="Let items that a user has be listed too.")]
 Relevant = Annotated[float | None, Option(help="The lowest rating that is a hit.")]
 
 

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import svds
 
 from rankcf.compute.kernels import kernel, summing_kernel
 from rankcf.compute.limits import require_memory, require_time
+from rankcf.compute.simd import LANES, weighted_row_sum
 from rankcf.compute.threads import map_blocks, spans
 
 
@@ -37,14 +38,41 @@ def add_rows(starts: NDArray, rows: NDArray, amounts: NDArray, matrix: NDArray) 
     return sums
 
 
+def sparse_product(matrix: Any, dense: NDArray, out: NDArray | None = None) -> NDArray:
+    """A SciPy CSR matrix times a dense one of 1 or `LANES` columns, all in single precision."""
+    out = np.empty((matrix.shape[0], dense.shape[1]), np.float32) if out is None else out
+    if dense.shape[1] == LANES:
+        _product_by_lanes(
+            matrix.indptr, matrix.indices, matrix.data, np.ascontiguousarray(dense), out
+        )
+    else:
+        out[:] = matrix @ dense
+    return out
+
+
+@kernel
+def _product_by_lanes(
+    starts: NDArray, columns: NDArray, values: NDArray, dense: NDArray, out: NDArray
+) -> None:
+    for row in range(len(out)):
+        weighted_row_sum(out[row], dense, columns, values, starts[row], starts[row + 1])  # type: ignore[call-arg]
+
+
 def ridge_rows(
-    starts: NDArray, columns: NDArray, values: NDArray, factors: NDArray, penalties: NDArray
+    starts: NDArray,
+    columns: NDArray,
+    values: NDArray,
+    factors: NDArray,
+    penalties: NDArray,
+    shared: NDArray | None = None,
 ) -> NDArray:
-    """For each row, the x that minimises |factors[columns] @ x - values|^2 + penalty * |x|^2."""
+    """For each row, the x that minimises |factors[columns] @ x - values|^2 + penalty * |x|^2,
+    plus x' shared x if that is given."""
 
     def solve(first: int, stop: int) -> NDArray:
         rows = starts[first : stop + 1], columns, values
-        return np.linalg.solve(*_normal_equations(*rows, factors, penalties[first:stop]))[:, :, 0]
+        grams, targets = _normal_equations(*rows, factors, penalties[first:stop])
+        return np.linalg.solve(grams if shared is None else grams + shared, targets)[:, :, 0]
 
     return np.concatenate(map_blocks(solve, len(penalties), 128, "Solving"))
 

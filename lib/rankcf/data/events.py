@@ -25,3 +25,9 @@ class Events(NamedTuple):
         kept = np.repeat(wanted, lengths)
         times = None if self.times is None else self.times[kept]
         return Events(offsets(lengths[wanted]), self.amounts[kept], times)
+
+    def keep(self, wanted: NDArray[np.bool_]) -> tuple["Events", NDArray[np.bool_]]:
+        """The marked events, and which pairs still have any."""
+        lengths = np.diff(offsets(wanted)[self.starts])
+        times = None if self.times is None else self.times[wanted]
+        return Events(offsets(lengths[lengths > 0]), self.amounts[wanted], times), lengths > 0

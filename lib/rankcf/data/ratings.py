@@ -41,7 +41,8 @@ class Ratings:
     name: str = "ratings"
     notes: tuple[str, ...] = ()  # what reading or splitting left out or replaced
     source_scale: tuple[float, float] | None = None  # of the ratings that these are a part of
-    training_items: int | None = None  # of a test part: the size of the training catalogue
+    trained_on: "Ratings | None" = None  # of a test part: its training part
+    is_shuffled: bool = False  # a random part, whose test ratings do not lie in its future
     declared_scale: tuple[float, float] | None = None
     events: Events | None = None
 
@@ -226,6 +227,14 @@ class Ratings:
         """The same pairs with other ratings, given in the order of `to_frame`."""
         by_user = self.by_user._replace(values=np.array(values, np.float64))
         return replace(self, by_user=by_user, source_scale=None, declared_scale=None, events=None)
+
+    def select_events(self, wanted: NDArray[np.bool_]) -> "Ratings":
+        """The events marked in a mask that is in the order of `to_log`."""
+        if not self.events:
+            return self.select(wanted)
+        events, has_events = self.events.keep(wanted)
+        latest = None if events.times is None else events.times[events.starts[1:] - 1]
+        return replace(self.select(has_events), events=events, timestamps=latest)
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""

@@ -64,6 +64,11 @@ def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     return frame.select("user", "item", "score", "^trained_on$")
 
 
+def read_items(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
+    """Column item of a file, and column user if it lists pairs."""
+    return _read_table(path, table.items_table, options, least=1).select("^(user|item)$")
+
+
 def files_read(source: str | os.PathLike[str]) -> list[Path]:
     """The files on disk that reading this source opens."""
     path = datasets.resolve(source)[0]
@@ -74,14 +79,17 @@ def files_read(source: str | os.PathLike[str]) -> list[Path]:
 
 
 def _read_table(
-    path: Any, read: Callable[[sources.Sheet, Options], table.Table], options: dict[str, Any]
+    path: Any,
+    read: Callable[[sources.Sheet, Options], table.Table],
+    options: dict[str, Any],
+    least: int = 2,
 ) -> pl.DataFrame:
     refuse_if_forked()
     reading = Options.of(**options)
     with locate.opened(Path(path).expanduser()) as place:
         file = locate.rating_files(place, str(path))[0]
         with table.naming(file.name):
-            found = read(sources.from_file(file, reading), reading)
+            found = read(sources.from_file(file, reading, least), reading)
     for note in found.notes:
         warn(f"{file.name}: {note}")
     return found.frame

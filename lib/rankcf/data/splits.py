@@ -69,13 +69,16 @@ def given_n(
     return _parts(ratings, of_kept & is_given, of_kept & ~is_given, "" if kept.all() else note)
 
 
-def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, Ratings]:
+def split_by_time(
+    ratings: Ratings, test_share: float = 0.2, repeats: bool = False
+) -> tuple[Ratings, Ratings]:
     """Train on everything before one moment and test on the latest `test_share` of ratings.
 
-    Users who first appear after that moment cannot be tested, and `test.notes` counts them.
+    Users who first appear after that moment cannot be tested, and `test.notes` counts them. An
+    event that repeats a pair from before the cut is tested only with `repeats`.
     """
     ratings = read_ratings(ratings)
-    times = ratings.timestamps
+    times = ratings.events.times if ratings.events else ratings.timestamps
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"
         raise RankCFError(
@@ -83,27 +86,36 @@ def split_by_time(ratings: Ratings, test_share: float = 0.2) -> tuple[Ratings, R
         )
     if not 0 < test_share < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
-    moment = np.sort(times)[int(len(times) * (1 - test_share))]
-    is_late = times >= moment if moment > times.min() else times > moment
-    has_past = ratings.by_user.keep(~is_late).lengths > 0
-    in_test = is_late & np.repeat(has_past, ratings.by_user.lengths)
+    is_late = latest_share(times, test_share)
+    train, late = ratings.select_events(~is_late), ratings.select_events(is_late)
+    has_past = np.repeat(train.users.find(late.users.values) >= 0, late.by_user.lengths)
+    in_test = has_past & (repeats | ~train.holds(*late.to_frame().select("user", "item")))
     if not in_test.any():
         raise RankCFError(
             "Cannot split by time: no user has ratings both before and after the cut."
         )
-    note = f"{(~has_past).sum():,} user(s) with no rating before the cut are left out."
-    return _parts(ratings, ~is_late, in_test, "" if has_past.all() else note)
+    newcomers = ratings.n_users - train.n_users
+    notes = (f"{newcomers:,} user(s) with no rating before the cut are left out.",)
+    return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
+
+
+def latest_share(times: NDArray[np.int64], share: float) -> NDArray[np.bool_]:
+    """Marks about this share of the times: all from one moment on, but never the first."""
+    place = int(len(times) * (1 - share))
+    moment = np.partition(times, place)[place]
+    return times >= moment if moment > times.min() else times > moment
 
 
 def _parts(
     ratings: Ratings, in_train: NDArray[np.bool_], in_test: NDArray[np.bool_], note: str = ""
 ) -> tuple[Ratings, Ratings]:
-    train, test = ratings.select(in_train), ratings.select(in_test)
-    return train, replace(test, notes=(note,) if note else (), training_items=train.n_items)
+    train, test = replace(ratings.select(in_train), is_shuffled=True), ratings.select(in_test)
+    return train, replace(test, notes=(note,) if note else (), trained_on=train)
 
 
-def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
-    """The caller's two parts. The past stays as it was, so a pair that recurs is not tested.
+def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Ratings, Ratings]:
+    """The caller's two parts. The past stays as it was, so a pair that recurs is not tested,
+    unless `repeats` are wanted.
 
     Only a test file that is wholly a copy of some training ratings is taken out of training.
     """
@@ -114,6 +126,7 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
     ends = (*train.scale, *test.scale)
     test = replace(test, source_scale=test.source_scale or (min(ends), max(ends)))
     recurs, copies = train.holds(*test.to_frame().select("user", "item")), 0
+    recurs &= not repeats
     if recurs.all():
         is_copy = test.holds(*train.to_frame().select("user", "item"))
         same = np.array_equal(train.by_user.values[is_copy], test.by_user.values)
@@ -121,6 +134,9 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
             raise RankCFError(f"Every pair of {test.name} is also in {train.name}.")
         train, copies, recurs = train.select(~is_copy), len(test), ~recurs
     test = replace(test.select(~recurs), notes=test.notes)
+    if train.timestamps is not None and test.timestamps is not None:
+        overlaps = np.median(test.timestamps) < np.quantile(train.timestamps, 0.8)
+        train = replace(train, is_shuffled=train.is_shuffled or bool(overlaps))
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
         "test rating(s), all copies of training ratings, are not trained on.": copies,
@@ -129,7 +145,7 @@ def own_split(train: Ratings, test: Ratings) -> tuple[Ratings, Ratings]:
         ).sum(),
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
-    return train, replace(test, notes=test.notes + notes, training_items=train.n_items)
+    return train, replace(test, notes=test.notes + notes, trained_on=train)
 
 
 def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:

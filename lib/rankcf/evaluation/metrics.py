@@ -89,9 +89,9 @@ class ScoredLists:
         self._tie_size = np.bincount(self._tie)[self._tie]
 
     def first_items(self, k: int) -> pl.Series:
-        """The distinct items among anyone's first k; within a tie, in the order given."""
+        """The items in everyone's first k; within a tie, in the order given."""
         order = np.lexsort((self._source_rows, self._tie))
-        return self._item_ids.gather(self._source_rows[order][self.places < k]).unique()
+        return self._item_ids.gather(self._source_rows[order][self.places < k])
 
     def expected(self, of_held_out: Floats) -> Floats:
         """At each place, the mean over its tie of a number given for each held-out rating."""

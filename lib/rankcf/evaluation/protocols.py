@@ -17,7 +17,7 @@ from rankcf.evaluation import metrics, top_n
 from rankcf.evaluation.metrics import ScoredLists
 from rankcf.methods.base import Method
 
-PROTOCOLS = ("holdout", "top-n", "time", "given-n")
+PROTOCOLS = ("holdout", "top-n", "next", "time", "given-n")
 VALIDATION_SEED = 1_000_000  # added to the seed, so that validation draws differ from test draws
 
 
@@ -30,11 +30,13 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """A named way to test. All but "top-n" ask a model to order each user's held-out items.
+    """A named way to test. "top-n" and "next" ask for lists; the rest, to order given items.
 
     holdout: `per_user` random ratings of each user; by default 10, or fewer on thin data.
     top-n: `folds` parts of all ratings; the model must find the held-out items in the catalogue.
-    time: the latest `test_share` of all ratings.
+    next: the latest `test_share` (0.15) of all events, to be found in the catalogue. With
+        `repeats`, a list may hold items that its user already has, and those are tested too.
+    time: the latest `test_share` (0.2) of all ratings.
     given-n: all but `given` ratings of each user.
 
     `max_users` tests a random sample of users; all still take part in training. `cutoffs` are
@@ -46,15 +48,22 @@ class Protocol:
     per_user: int | None = None
     folds: int = 5
     given: int = 10
-    test_share: float = 0.2
+    test_share: float | None = None
     max_users: int | None = None
     cutoffs: Sequence[int] | None = None
     relevant: float | None = None
+    repeats: bool = False
 
     def __post_init__(self) -> None:
         if self.name not in PROTOCOLS:
             raise unknown_name("protocol", self.name, PROTOCOLS)
-        own = {"per_user": "holdout", "folds": "top-n", "given": "given-n", "test_share": "time"}
+        if self.test_share is None:
+            object.__setattr__(self, "test_share", 0.15 if self.name == "next" else 0.2)
+        if self.name not in ("time", "next") and self.test_share != 0.2:
+            raise RankCFError(f"test_share belongs to protocols time and next, not {self.name}.")
+        if self.repeats and not self.is_top_n:
+            raise RankCFError(f"repeats belongs to protocols next and top-n, not {self.name}.")
+        own = {"per_user": "holdout", "folds": "top-n", "given": "given-n"}
         for option, protocol in own.items():
             if self.name != protocol and getattr(self, option) != getattr(Protocol, option):
                 raise RankCFError(f"{option} belongs to protocol {protocol}, not {self.name}.")
@@ -81,13 +90,14 @@ class Protocol:
         if data is not None and has_events and not base.is_top_n:
             raise RankCFError(
                 f"{data.name} holds events, and every order of a user's events is as good as any "
-                f"other. Use protocol top-n, not {base.name}."
+                f"other. Use protocol top-n or next, not {base.name}."
             )
         return replace(base, **{name: one for name, one in changes.items() if one is not None})
 
     @property
     def is_top_n(self) -> bool:
-        return self.name == "top-n"
+        """Whether lists are found in the whole catalogue."""
+        return self.name in ("top-n", "next")
 
     @property
     def lengths(self) -> Sequence[int]:
@@ -99,18 +109,24 @@ class Protocol:
 
     @property
     def headline(self) -> str:
-        return f"{'precision' if self.is_top_n else 'ndcg'}@{self.headline_length}"
+        return f"{'precision' if self.name == 'top-n' else 'ndcg'}@{self.headline_length}"
 
     @property
     def metric_names(self) -> list[str]:
         if not self.is_top_n:
             return [f"{name}@{k}" for name in metrics.NAMES for k in self.lengths]
         names = [f"{name}@{k}" for name in top_n.NAMES for k in self.lengths]
-        return [*names, f"coverage@{self.headline_length}"]
+        return [*names, *(f"{one}@{self.headline_length}" for one in ("coverage", "popularity"))]
 
     @property
     def baseline(self) -> str:
-        return "popularity" if self.is_top_n else "item-mean"
+        return {"next": "recent-popularity", "top-n": "popularity"}.get(self.name, "item-mean")
+
+    @property
+    def yardsticks(self) -> list[str]:
+        """The methods that every comparison includes."""
+        plain = ["popularity"] * (self.name == "next")
+        return ["random", self.baseline, *plain, *["buy-again"] * self.repeats]
 
     def fitted_to(self, ratings: Ratings) -> "Protocol":
         """With `per_user` settled: the most, up to 10, that 30 users or half of all can spare."""
@@ -125,6 +141,7 @@ class Protocol:
         split = {
             "holdout": f"{self.per_user} random ratings of each user held out",
             "top-n": f"{self.folds} folds over ratings",
+            "next": f"the latest {self.test_share:.0%} of events held out",
             "time": f"the latest {self.test_share:.0%} of ratings held out",
             "given-n": f"{self.given} ratings of each user given, the rest held out",
         }[self.name]
@@ -133,15 +150,16 @@ class Protocol:
         job = (
             "whole catalogue, training items excluded" if self.is_top_n else "held-out items ranked"
         )
+        job = "whole catalogue, repeats allowed" if self.repeats else job
         sample = f"; at most {self.max_users:,} users tested" if self.max_users else ""
         return f"{self.name}: {split}; {job}{sample}"
 
     def split(self, ratings: Ratings, seed: int, repeat: int = 0) -> tuple[Ratings, Ratings]:
         """The training and test parts of one repeat: a fold, or else the next seed."""
-        if self.is_top_n:
+        if self.name == "top-n":
             train, test = splits.kfold(ratings, self.folds, repeat, seed)
-        elif self.name == "time":
-            train, test = splits.split_by_time(ratings, self.test_share)
+        elif self.name in ("time", "next"):
+            train, test = splits.split_by_time(ratings, self.test_share or 0, self.repeats)
         elif self.name == "given-n":
             train, test = splits.given_n(ratings, self.given, seed + repeat)
         else:
@@ -168,7 +186,7 @@ class Protocol:
         """Fit, neighbour search included, for the test users; return the seconds taken."""
         users = _with_training(test, train)
         lazy = not self.is_top_n or len(users) < train.n_users / 2
-        return timed(lambda: model.fit(train, lazy=lazy).prepare(users))[1]
+        return timed(lambda: model.fit(train, lazy=lazy).prepare(users, lists=self.is_top_n))[1]
 
     def score(
         self, ranked: Any, test: Ratings, scale: tuple[float, float] | None = None
@@ -179,7 +197,7 @@ class Protocol:
             test = self.hits(test)
             lists = ScoredLists(ranked, test)
             per_user = top_n.top_n_users(lists, test, self.lengths)
-            extra = top_n.coverage(lists, test, self.headline_length)
+            extra = top_n.reach(lists, test, self.headline_length)
         else:
             per_user = metrics.evaluate_users(ranked, test, self.lengths, self.relevant, scale)
         values = per_user.select("user", value=self.headline)
@@ -199,7 +217,9 @@ class Protocol:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # any split has some cold items
             if self.is_top_n:
-                lists, seconds = timed(lambda: model.recommend(users, n=max(self.lengths)))
+                lists, seconds = timed(
+                    lambda: model.recommend(users, n=max(self.lengths), repeats=self.repeats)
+                )
             else:
                 pairs = test.to_frame().filter(pl.col("user").is_in(users.implode()))
                 lists, seconds = timed(lambda: model.rank(pairs))

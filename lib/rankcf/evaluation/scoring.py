@@ -23,6 +23,7 @@ def evaluate(
     *,
     protocol: str | Protocol | None = None,
     train: Any = None,
+    repeats: bool = False,
 ) -> dict[str, float]:
     """Mean metrics over the test users, as `compare` gives them; a user with no list scores 0.
 
@@ -32,12 +33,12 @@ def evaluate(
 
     With `protocol="top-n"` the lists come from the whole catalogue, and any held-out item is a
     hit. That gives precision, recall, `ndcg@k`, Ifada et al.'s `ndcg_paper@k`, and coverage of the
-    items in `train`, which a test part from one of our splits already knows.
+    items in `train`, which a test part from one of our splits already knows. So does "next".
     """
     test = read_ratings(test)
-    plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant)
+    plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant, repeats=repeats or None)
     if train is not None:
-        test = own_split(read_ratings(train), test)[1]
+        test = own_split(read_ratings(train), test, plan.repeats)[1]
         for note in test.notes:
             warn(note)
     for note in doubts(ranked, test, plan, insist=protocol is not None):

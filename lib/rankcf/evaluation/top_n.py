@@ -33,12 +33,20 @@ def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFF
     return pl.DataFrame(columns)
 
 
-def coverage(lists: ScoredLists, test: Ratings, k: int) -> dict[str, float]:
-    """The share of the training catalogue among anyone's first k.
+def reach(lists: ScoredLists, test: Ratings, k: int) -> dict[str, float]:
+    """Coverage, the share of the training catalogue among anyone's first k, and popularity, the
+    share of the training users who have a listed item, on average.
 
-    Where that catalogue is unknown, it is the share of the test's items, under another name.
+    Where that catalogue is unknown, coverage is of the test's items, under another name.
     """
     listed = lists.first_items(k)
-    if test.training_items:
-        return {f"coverage@{k}": len(listed) / test.training_items}
-    return {f"coverage_of_test_items@{k}": int((test.items.find(listed) >= 0).sum()) / test.n_items}
+    if test.trained_on:
+        return {f"{name}@{k}": one for name, one in reach_of(listed, test.trained_on).items()}
+    found = int((test.items.find(listed.unique()) >= 0).sum())
+    return {f"coverage_of_test_items@{k}": found / test.n_items}
+
+
+def reach_of(listed: pl.Series, train: Ratings) -> dict[str, float]:
+    counts = np.append(np.bincount(train.by_user.columns), 0)[train.items.find(listed)]
+    popularity = float(counts.sum()) / max(len(counts), 1) / train.n_users
+    return {"coverage": listed.n_unique() / train.n_items, "popularity": popularity}

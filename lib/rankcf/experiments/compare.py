@@ -41,7 +41,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     cutoffs: Sequence[int] | None = None,
     relevant: float | None = None,
-    repeats: int | None = None,
+    repeats: int | bool | None = None,
     seed: int = 0,
     trials: int = 0,
     client: Any = None,
@@ -55,14 +55,18 @@ def compare(
     A key of `settings` is either a setting, for every method that has it and does not give it
     itself, or "method.setting". A list of values is a sweep, with a row for each. `protocol` is
     "holdout", or for events "top-n", and `cutoffs` and `relevant` are as in `Protocol`. `repeats`
-    defaults to 1, or to every fold.
+    is the number of splits, by default 1 or every fold; `repeats=True` lets seen items be found.
     With `trials`, each method is first tuned inside each training part. A
     Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
     seed, trials = index(seed), index(trials)  # NumPy's integers are not JSON
     ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
     protocol = Protocol.of(
-        protocol, ratings if ratings.events else own_test, cutoffs=cutoffs, relevant=relevant
+        protocol,
+        ratings if ratings.events else own_test,
+        cutoffs=cutoffs,
+        relevant=relevant,
+        repeats=repeats is True or None,
     )
     contestants = contestants_for(
         methods or _usual(protocol, ratings, published), protocol, published, settings or {}
@@ -77,7 +81,10 @@ def compare(
         )
     protocol = protocol if own_test else protocol.fitted_to(ratings)
     plan = Plan(ratings, own_test, protocol, seed, trials, groups)
-    repeats, first_split = _repeats(plan, repeats), plan.split(0)
+    repeats, first_split = (
+        _repeats(plan, None if isinstance(repeats, bool) else repeats),
+        plan.split(0),
+    )
     if (first_split[0].items.find(first_split[1].items.values) < 0).all():
         raise RankCFError(
             f"{ratings.name} is too thin to compare methods on: no held-out item is in the "
@@ -110,7 +117,7 @@ def compare(
             "Hold out two or more ratings a user, or read clicks and purchases as events."
         )
     result = {
-        "protocol": asdict(protocol),
+        "protocol": {name: one for name, one in asdict(protocol).items() if one is not False},
         "description": _description(plan, contestants, published),
         "headline": protocol.headline,
         "baseline": protocol.baseline,
@@ -131,15 +138,15 @@ def _usual(protocol: Protocol, ratings: Ratings, published: bool) -> list[Asked]
     ours = [] if published else [DEFAULT_METHOD]
     if not protocol.is_top_n:
         return ["popularity", *THESIS_METHODS, *ours]
-    if ratings.events:  # EASE's cost is the cube of the catalogue
-        return ["svd", "nmf", *["ease"] * (ratings.n_items <= 6000), *ours]
+    if ratings.events or protocol.name == "next":  # EASE's cost is the cube of the catalogue
+        return ["svd", "als", "graph-filter", *["ease"] * (ratings.n_items <= 6000), *ours]
     return [*PAPER_METHODS, "ease", *ours]
 
 
 def _repeats(plan: Plan, asked: int | None) -> int:
     protocol = plan.protocol
-    most = protocol.folds if protocol.is_top_n else 1000
-    most = 1 if plan.test or protocol.name == "time" else most
+    most = protocol.folds if protocol.name == "top-n" else 1000
+    most = 1 if plan.test or protocol.name in ("time", "next") else most
     repeats = (most if protocol.is_top_n else 1) if asked is None else index(asked)
     if not 1 <= repeats <= most or plan.seed < 0:
         raise RankCFError(f"This protocol takes 1 to {most} split(s), and a seed of 0 or more.")
@@ -177,7 +184,11 @@ def _score_lists(
         notes, outcome = doubts(lists, test, protocol), protocol.score(lists, test)
     except RankCFError as error:
         raise type(error)(f"{label}: {error}") from None
-    if protocol.is_top_n and (seen := train.holds(lists["user"], lists["item"]).sum()):
+    if (
+        protocol.is_top_n
+        and not protocol.repeats
+        and (seen := train.holds(lists["user"], lists["item"]).sum())
+    ):
         notes.append(f"{seen:,} listed item(s) are in their user's training data, and are misses.")
     if absent := outcome.metrics["users_without_list"]:
         notes.append(f"{absent:,} test user(s) have no list, and score 0.")

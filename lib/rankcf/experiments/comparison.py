@@ -102,6 +102,10 @@ class Comparison:
         return f"{self.record['data']['name']}, {result['description']} ({size})"
 
     @property
+    def finds_items(self) -> bool:
+        return self.result["protocol"]["name"] in ("top-n", "next")
+
+    @property
     def sweeps(self) -> list[dict[str, Any]]:
         """The entries that are points of a sweep."""
         return [entry for entry in self.result["entries"] if "swept" in entry]

@@ -69,7 +69,7 @@ def contestants_for(
     is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
     asked: list[Any] = [methods] if is_one else list(methods)  # type: ignore[arg-type]
     everyone = [one for one in asked if isinstance(one, str) and one.lower() == "all"]
-    implied = ["random", protocol.baseline, *(METHODS if everyone else ())]
+    implied = [*protocol.yardsticks, *(METHODS if everyone else ())]
     by_label = {one.label: one for one in (_settled(name, published) for name in implied)}
     named: dict[str, Contestant] = {}
     for one in (_settled(one, published) for one in asked if one not in everyone):

@@ -107,6 +107,8 @@ def differences(stored: Any, fresh: Any, tolerance: float, where: str = "") -> l
         named, found = f"{where}[{stored['label']}]" if "label" in stored else where, []
         for key in (key for key in stored | fresh if not key.endswith("seconds")):
             at, old, new = f"{named} {key}".strip(), stored.get(key), fresh.get(key)
+            if old is None and named.endswith("metrics"):  # one that the record predates
+                continue
             if key == "covariance" and old and new and len(old) == len(new):
                 found += _spread_differences(old, new, stored["users"], tolerance, at)
             else:

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
     def split(self, repeat: int) -> Split:
         if self.test is None:
             return self.protocol.split(self.ratings, self.seed, repeat)
-        train, test = own_split(self.ratings, self.test)
+        train, test = own_split(self.ratings, self.test, self.protocol.repeats)
         return train, self.protocol.sample(test, self.seed)
 
 

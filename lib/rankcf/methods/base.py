@@ -18,7 +18,10 @@ from rankcf.errors import RankCFError, unknown_name
 from rankcf.methods import storage
 from rankcf.methods.explanation import Parts, explanation_frame
 from rankcf.methods.lists import ordering, ranking, requests
+from rankcf.methods.lists.filters import Filters
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.lists.requests import Request, Unknown
+from rankcf.methods.lists.similar import similar_items
 from rankcf.methods.settings import CountOrZero, Settings, learned
 from rankcf.methods.training import Profiles, Scale, Training
 
@@ -83,14 +86,15 @@ class Method(Settings):
         """`_score`, when only each user's n best must be right."""
         return self._score(users, candidates)
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
         """A block of users by all items; override where a matrix product is quicker."""
-        unseen = ordering.unseen_mask(users.ratings, self.train_.n_items)
-        rows, items = np.nonzero(unseen)
-        everything = Rows.from_sorted(rows, items.astype(np.int32), np.empty(0), len(unseen))
-        scores = np.zeros(unseen.shape)
-        candidates = ordering.as_candidates(self.train_, users, everything)
-        scores[unseen] = _checked(self, self._score_top(users, candidates, n), items.shape)
+        scores, asked = np.zeros(wanted.allowed.shape), np.flatnonzero(wanted.allowed.any(axis=1))
+        if len(asked):
+            rows, items = np.nonzero(wanted.allowed[asked])
+            everything = Rows.from_sorted(rows, items.astype(np.int32), np.empty(0), len(asked))
+            candidates = ordering.as_candidates(self.train_, users := users.take(asked), everything)
+            found = self._score_top(users, candidates, wanted.n)
+            scores[wanted.allowed] = _checked(self, found, items.shape)
         return scores
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
@@ -106,8 +110,9 @@ class Method(Settings):
     def fit(self, ratings: Ratings, *, client: Any = None, lazy: bool = False) -> Self:
         """Learn from these ratings, forgetting any earlier fit.
 
-        With `lazy`, work that only some requests need waits until one comes. Neighbour search
-        on large data always waits, unless a Dask `client` is given to do it now.
+        With `lazy`, a user's neighbours are found when they are asked about. On large data that
+        always waits, unless a Dask `client` is given to do it now. Fitting that only `recommend`
+        needs waits for its first call, or for `save`.
         """
         if not isinstance(ratings, Ratings):
             raise RankCFError("fit takes Ratings: use read_ratings or Ratings.from_frame.")
@@ -124,16 +129,19 @@ class Method(Settings):
                 self._fit(self.train_)
             if client or (not lazy and self._is_quick_for_everyone()):
                 self._prepare(self.train_.profiles(), client)
-            if not lazy:
-                self._prepare_to_recommend()
         except BaseException:
             self._forget()  # a half-fitted model must not answer
             raise
         return self
 
-    def prepare(self, users: Iterable[Any] | None = None, client: Any = None) -> Self:
-        """Do now the per-user work, such as neighbour search, that large data puts off."""
+    def prepare(
+        self, users: Iterable[Any] | None = None, client: Any = None, lists: bool = False
+    ) -> Self:
+        """Do now the per-user work, such as neighbour search, that large data puts off; and with
+        `lists`, any fitting that only `recommend` needs."""
         self._prepare(self._find_users(users).profiles, client)
+        if lists:
+            self._prepare_to_recommend()
         return self
 
     def rank(self, pairs: Any, unknown: Unknown = "error") -> pl.DataFrame:
@@ -151,14 +159,42 @@ class Method(Settings):
         return requests.with_leaks_marked(ranked, pairs, self.ratings_)
 
     def recommend(
-        self, users: Iterable[Any] | None = None, n: int = 10, unknown: Unknown = "error"
+        self,
+        users: Iterable[Any] | None = None,
+        n: int = 10,
+        unknown: Unknown = "error",
+        *,
+        only: Any = None,
+        exclude: Any = None,
+        repeats: bool = False,
     ) -> pl.DataFrame:
-        """Each user's `n` best unseen items, or all that are left. None means every user."""
-        return self._recommend(self._find_users(users, unknown), n)
+        """Each user's `n` best unseen items, or all that are left. None means every user.
 
-    def recommend_for(self, ratings: Mapping[Any, float], n: int = 10) -> pl.DataFrame:
-        """Recommend to a new user, given as {item: rating} or, for events, as items; no refit."""
-        return self._recommend(self._new_user(ratings), n)
+        `only` and `exclude` are items for everyone, or each user's own: a list, {user: items}, a
+        frame or a file. They act before the cut. With `repeats`, seen items may be listed too.
+        """
+        return self._recommend(self._find_users(users, unknown), n, only, exclude, repeats)
+
+    def recommend_for(
+        self,
+        ratings: Mapping[Any, float],
+        n: int = 10,
+        *,
+        only: Any = None,
+        exclude: Any = None,
+        repeats: bool = False,
+    ) -> pl.DataFrame:
+        """Recommend to a new user, given as {item: rating} or, for events, as items; no refit.
+
+        An item that the model has never seen is skipped, with a warning.
+        """
+        return self._recommend(self._new_user(ratings), n, only, exclude, repeats)
+
+    def similar(self, item: Any, n: int = 10) -> pl.DataFrame:
+        """The items that most go with this one, by the damped cosine of who rated them."""
+        found = similar_items(self.train_, self._find_items([item])[0], ranking.checked_length(n))
+        columns = {"item": self.ratings_.items.take(found.columns), "rank": found.places() + 1}
+        return pl.DataFrame(columns | {"score": found.values})
 
     def rank_for(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> pl.DataFrame:
         """Order `items` for a new user, given as {item: rating}, with no refit."""
@@ -206,6 +242,7 @@ class Method(Settings):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with the ratings it was fitted on, for `rankcf.load`."""
+        self._prepare_to_recommend()
         found = {
             name: value
             for name, value in vars(self).items()
@@ -233,9 +270,10 @@ class Method(Settings):
 
     # The shared machinery.
 
-    def _recommend(self, request: Request, n: int) -> pl.DataFrame:
+    def _recommend(self, request: Request, n: int, *choices: Any) -> pl.DataFrame:
+        filters = Filters.of(request.ids, self.ratings_.items, *choices)
         self._prepare_to_recommend()
-        return ranking.recommend(_Scorer(self, request), request, n)
+        return ranking.recommend(_Scorer(self, request), request, n, filters)
 
     def _attach(self, ratings: Ratings) -> None:
         self.ratings_ = ratings
@@ -267,12 +305,12 @@ class _Scorer:
     def score(self, users: Profiles, candidates: Rows) -> Floats:
         return self._finished(self.model._score(users, candidates), candidates.columns.shape)
 
-    def score_catalogue(self, users: Profiles, n: int) -> Floats:
-        shape = (len(users.users), self.train.n_items)
-        return self._finished(self.model._score_catalogue(users, n), shape)
+    def score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+        return self._finished(self.model._score_catalogue(users, wanted), wanted.allowed.shape)
 
     def _finished(self, scores: Floats, shape: tuple[int, ...]) -> Floats:
-        return self.model._score_scale.to_ratings(_checked(self.model, scores, shape))
+        scale, scores = self.model._score_scale, _checked(self.model, scores, shape)
+        return scores if scale == Scale() else scale.to_ratings(scores)
 
 
 def _checked(model: Method, scores: Any, shape: tuple[int, ...]) -> Floats:

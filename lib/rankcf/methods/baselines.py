@@ -1,6 +1,7 @@
 """Orders that ignore the user's taste. A method has earned nothing until it beats them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from rankcf.data.ids import mix
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
@@ -44,7 +46,7 @@ class _OneScoreAnItem(Method):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self.scores_[candidates.columns]
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
         return np.broadcast_to(self.scores_, (len(users.users), len(self.scores_)))
 
 
@@ -86,4 +88,78 @@ class ItemMean(_OneScoreAnItem):
         return [
             Parts("baseline", ["mean of all ratings"], [mean]),
             Parts("other", [f"the item's {count:,} ratings"], [self.scores_[item] - mean]),
+        ]
+
+
+@dataclass(kw_only=True, eq=False)
+class RecentPopularity(_OneScoreAnItem):
+    """score(i) = the sum over i's raters of 2^(-age / half-life). Without times, their number.
+
+    Settings:
+        half_life: as a share of the time that the data spans. With 0 it is the one that best
+            foretells the latest eighth of the training data.
+    """
+
+    name: ClassVar = "recent-popularity"
+    SEARCH: ClassVar = {"half_life": Span(0.001, 1)}
+
+    half_life: NonNegative = 0.0
+
+    def _fit(self, train: Training) -> None:
+        span = float(np.ptp(train.times)) if train.log and train.times is not None else 0.0
+        half_life = self.half_life * span
+        if span and not half_life:
+            past, future, _ = train.time_split(1 / 8)
+            gains = np.bincount(future.columns, minlength=train.n_items)
+
+            def foretold(half_life: float) -> float:
+                best = np.argsort(-recent_popularity(past, half_life), kind="stable")[:20]
+                return float(gains[best] @ (1 / np.log2(np.arange(len(best)) + 2)))
+
+            half_life = max(span / 2.0 ** np.arange(11), key=foretold)
+        self.scores_ = np.round(recent_popularity(train, half_life), 10)
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        return [Parts("baseline", ["recent ratings"], [self.scores_[item]])]
+
+
+def recent_popularity(train: Training, half_life: float) -> Floats:
+    """No user counts more than once, however often they chose the item."""
+    return np.bincount(
+        train.by_user.columns, np.minimum(train.decayed(half_life), 1), train.n_items
+    ).astype(float)
+
+
+@dataclass(kw_only=True, eq=False)
+class BuyAgain(Method):
+    """score(u, i) = the number of u's events with i, plus the share of users who have i.
+
+    It is the yardstick for lists that may repeat what a user already has.
+    """
+
+    name: ClassVar = "buy-again"
+
+    @cached_property
+    def _events(self) -> Rows:
+        return self.train_.by_user._replace(values=self.train_.decayed(np.inf))
+
+    def _own(self, users: Profiles) -> Floats:
+        counts = users.ratings._replace(values=np.ones(len(users.ratings.values)))
+        counts = counts if (users.users < 0).any() else self._events.take(users.users)
+        return self.train_.matrix(counts).toarray()
+
+    def _score_catalogue(self, users: Profiles, wanted: Wanted | None) -> Floats:
+        return self._own(users) + self.train_.item_counts / (self.train_.n_users + 1)
+
+    def _score(self, users: Profiles, candidates: Rows) -> Floats:
+        return self._score_catalogue(users, None)[candidates.row_of_entry(), candidates.columns]
+
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
+        share = self.train_.item_counts[item] / (self.train_.n_users + 1)
+        return [
+            Parts(
+                "baseline",
+                ["the user's own events", "its share of users"],
+                [self._own(user)[0, item], share],
+            )
         ]

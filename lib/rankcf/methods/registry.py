@@ -36,6 +36,13 @@ METHODS: dict[str, Any] = {
     "cluster": "probabilistic.cluster.Cluster",
     "ease": "linear.ease.EASE",
     "biased-mf": "factorization.biased_mf.BiasedMF",
+    "svd++": "factorization.svdpp.SVDpp",
+    "als": "factorization.als.ALS",
+    "bpr": "factorization.bpr.BPR",
+    "graph-filter": "linear.graph_filter.GraphFilter",
+    "recent-popularity": "baselines.RecentPopularity",
+    "buy-again": "baselines.BuyAgain",
+    "blend": "blend.model.Blend",
     "gp-rank": "gp.gp_rank.GPRank",
 }
 BUILT_IN = {name: f"rankcf.methods.{path}".rpartition(".")[::2] for name, path in METHODS.items()}

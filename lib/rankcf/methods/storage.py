@@ -146,5 +146,15 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         events=Events(*log) if log[0] is not None else None,
     )
     learned = {name: value for name, value in fields.items() if name.endswith("_")}
+    if header["format_version"] == 1:
+        _migrate_from_1(header["method"], header["settings"], learned)
     about = str(header["method"]), header["class"], dict(header["settings"])
     return Saved(*about, ratings, learned, header["format_version"])
+
+
+def _migrate_from_1(method: str, settings: dict[str, Any], learned: dict[str, Any]) -> None:
+    if method == "biased-mf":
+        learned["penalty_"] = settings["penalty"]
+    if method == "gp-rank":  # its lists now come from a blend, which is fitted on first use
+        del learned["finder_"]
+        learned |= {"weights_": None, "vectors_": None, "item_model_": None, "window_": 0.0}

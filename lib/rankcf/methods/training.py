@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rankcf.compute.top_k import tie_ranks
+from rankcf.data.events import Events
 from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.data.splits import latest_share
 
 NEW_USER = -1
 
@@ -66,6 +68,8 @@ class Training:
     by_user: Rows
     user_keys: NDArray[np.uint64]
     item_keys: NDArray[np.uint64]
+    times: NDArray[np.int64] | None = None  # beside `by_user.values`, if the future is wanted
+    events: Events | None = None
 
     @classmethod
     def of(cls, ratings: Ratings, scale: Scale) -> "Training":
@@ -73,7 +77,8 @@ class Training:
         starts, items, values = ratings.by_user
         by_user = Rows(starts.copy(), items.copy(), scale.to_values(values))
         item_keys = mix(np.append(ratings.items.hashes, np.uint64(0)))
-        return cls(by_user, ratings.users.hashes.copy(), item_keys)
+        times = None if ratings.is_shuffled else ratings.timestamps
+        return cls(by_user, ratings.users.hashes.copy(), item_keys, times, ratings.events)
 
     @property
     def n_users(self) -> int:
@@ -115,6 +120,34 @@ class Training:
     @cached_property
     def mean(self) -> float:
         return float(self.by_user.values.mean())
+
+    @cached_property
+    def log(self) -> Events | None:
+        """Every event with its time, if times are real. A rating is one event."""
+        if self.times is None or self.times.min() == self.times.max():
+            return None
+        return self.events or Events(
+            np.arange(len(self.times) + 1), self.by_user.values, self.times
+        )
+
+    def decayed(self, half_life: float) -> Floats:
+        """Each pair's number of events, each worth half as much for every `half_life` of age."""
+        log = self.log or self.events
+        if log is None:
+            return np.ones(len(self.by_user.values))
+        if self.log is None or log.times is None:
+            return np.diff(log.starts).astype(np.float64)
+        return np.add.reduceat(np.exp2((log.times - log.times.max()) / half_life), log.starts[:-1])
+
+    def time_split(self, share: float) -> tuple["Training", Rows, float]:
+        """The past, the pairs of the latest `share` of events, and how long those took."""
+        log = self.log
+        assert log is not None and log.times is not None
+        is_late = latest_share(log.times, share)
+        (events, in_past), (_, in_future) = log.keep(~is_late), log.keep(is_late)
+        latest = log.times[~is_late][events.starts[1:] - 1]
+        past = Training(self.by_user.keep(in_past), self.user_keys, self.item_keys, latest, events)
+        return past, self.by_user.keep(in_future), float(log.times.max() - latest.max())
 
     def item_means(self, damping: float) -> Floats:
         """Each item's mean after adding `damping` ratings at the overall mean."""

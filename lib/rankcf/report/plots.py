@@ -48,6 +48,13 @@ LOOKS = {
     "cluster": ("#B8A04A", "8"),
     "ease": ("#332288", "H"),
     "biased-mf": ("#6699CC", "s"),
+    "svd++": ("#004488", "^"),
+    "als": ("#DDAA33", "s"),
+    "bpr": ("#BB5566", "v"),
+    "graph-filter": ("#225555", "D"),
+    "recent-popularity": ("#777777", "P"),
+    "buy-again": ("#555555", "X"),
+    "blend": (RED, "o"),
     "gp-rank": (RED, "*"),
 }
 

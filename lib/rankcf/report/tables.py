@@ -57,8 +57,12 @@ def _other_metrics(comparison: Comparison) -> list[str]:
         comparison.result["protocol"].get("cutoffs"),
     )
     at_others = [f"{metric}@{other}" for other in cutoffs or ()]
-    if metric == "precision":
-        return [*at_others, f"ndcg@{k}", f"recall@{k}", f"coverage@{k}"]
+    if comparison.finds_items:
+        names = [
+            f"{name}@{k}" for name in ("precision", "ndcg", "recall", "coverage", "popularity")
+        ]
+        measured = comparison.entry("random")["metrics"]
+        return [*at_others, *(name for name in names if name in measured)]
     return (
         [*at_others, f"precision@{k}", f"map@{k}"]
         if cutoffs
@@ -73,7 +77,7 @@ def footnotes(comparison: Comparison) -> list[str]:
         "similarity and neighbour search, and excludes compiling."
     )
     lowest = comparison.record.get("relevant_from")
-    if comparison.headline.startswith("precision"):
+    if comparison.finds_items:
         rated = "" if lowest is None else f" rated {lowest:g} or more"
         legend += f" A hit is any held-out item{rated}, and NDCG's ideal list holds only those."
     elif lowest is not None:

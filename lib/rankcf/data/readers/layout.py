@@ -27,7 +27,9 @@ def first_rows(rows: Iterable[Sequence[str]]) -> Head:
     return [(line, row) for line, row in enumerate(stripped, 1) if any(row)]
 
 
-def choose(heads: Mapping[str, Head], options: Options, rivals: str = "") -> tuple[str, Start]:
+def choose(
+    heads: Mapping[str, Head], options: Options, least: int, rivals: str = ""
+) -> tuple[str, Start]:
     """Which of several ways to cut a file, or of its sheets, holds the table, and where it starts.
 
     A header of known names decides. Otherwise it is the first that gives most rows enough cells.
@@ -44,6 +46,13 @@ def choose(heads: Mapping[str, Head], options: Options, rivals: str = "") -> tup
         found = found or {
             key: _without_known_names(heads[key], options) for key in wide[: None if rivals else 1]
         }
+    if not found and least == 1:
+        key, head = next(iter(heads.items()), ("", []))
+        name = head[0][1][0] if head else ""
+        is_header = plain_name(name) == "id" or (
+            name_fit(name, "item") and not re.search(r"\d", name)
+        )
+        return key, Start(head[0][0] + 1 if is_header else 1, ["item"], 1)
     if not found:
         rows = [row for head in heads.values() for row in head]
         raise RankCFError(

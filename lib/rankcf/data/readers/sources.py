@@ -34,7 +34,8 @@ class Sheet(NamedTuple):
     surplus: pl.Series | None = None  # of delimited text: the cells just past the last column
 
 
-def from_file(file: locate.File, options: Options) -> Sheet:
+def from_file(file: locate.File, options: Options, least: int = 2) -> Sheet:
+    """`least` is the fewest columns that its table may have."""
     suffix = Path(file.name).suffix.lower()
     if suffix in (".parquet", ".pq"):
         try:
@@ -43,13 +44,13 @@ def from_file(file: locate.File, options: Options) -> Sheet:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise RankCFError(f"it is not a whole Parquet file ({error}).") from None
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return _from_workbook(_content(file), options)
+        return _from_workbook(_content(file), options, least)
     text, notes = as_utf8(_content(file))
     start = text[:4096].decode(errors="ignore").lstrip().lower()
     if start.startswith("%%matrixmarket"):
         return _from_matrix_market(text)
     is_json = re.match(r'([^,\n]*\n)?(\[\s*)?\{\s*["\']', start)
-    sheet = _from_json(text) if is_json else _from_delimited(text, options)
+    sheet = _from_json(text) if is_json else _from_delimited(text, options, least)
     return sheet._replace(notes=notes + sheet.notes)
 
 
@@ -101,10 +102,12 @@ def as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
     return re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text, tuple(notes)
 
 
-def _from_delimited(text: bytes, options: Options) -> Sheet:
+def _from_delimited(text: bytes, options: Options, least: int) -> Sheet:
     head = re.split(r"\r?\n", text[:500_000].decode(errors="ignore"))[:200]
-    rows = {mark: layout.first_rows(_lenient_rows(head, mark)) for mark in SEPARATORS}
-    separator, start = layout.choose(rows, options)
+    has_names = least == 1 and any(re.search(r"[^\d\s]", line) for line in head)
+    marks = SEPARATORS[1:-1] if has_names else SEPARATORS  # a lone id may hold blanks
+    rows = {mark: layout.first_rows(_lenient_rows(head, mark)) for mark in marks}
+    separator, start = layout.choose(rows, options, least)
     if separator == "\x1f":
         text = text.replace(b"::", separator.encode())
     elif separator == " ":
@@ -183,7 +186,7 @@ def _requoted(text: bytes, separator: str) -> bytes:
     return out.getvalue().encode()
 
 
-def _from_workbook(content: bytes, options: Options) -> Sheet:
+def _from_workbook(content: bytes, options: Options, least: int) -> Sheet:
     import fastexcel
 
     try:
@@ -204,7 +207,7 @@ def _from_workbook(content: bytes, options: Options) -> Sheet:
         for name, table in tables.items()
     }
     name, start = layout.choose(
-        rows, options, rivals="sheets {} each hold a table. Choose one with --sheet."
+        rows, options, least, rivals="sheets {} each hold a table. Choose one with --sheet."
     )
     cells = tables[name][start.line - 1 :]
     lines = pl.int_range(start.line, start.line + len(cells), eager=True).alias("line")

@@ -91,6 +91,21 @@ def pairs_table(sheet: Sheet, options: Options) -> Table:
     return Table(_with_ids(frame, sheet), notes)
 
 
+def items_table(sheet: Sheet, options: Options) -> Table:
+    """Items, or pairs if there is a column of users."""
+    names = sheet.names or ["user"]
+    if "user" in options.columns or any(columns.name_fit(name, "user") for name in names):
+        return pairs_table(sheet, options)
+    chosen = {role: name for role, name in options.columns.items() if role == "item"}
+    places = (
+        columns.by_name(names, ["item"], chosen, sheet.column)[0] if len(names) > 1 else {"item": 0}
+    )
+    if "item" not in places:
+        raise RankCFError(f"found no item column. {columns.how_to_name(['item'])}")
+    items = _blank_as_null(sheet.column(places["item"])).drop_nulls()
+    return Table(values.parse_ids(items, sheet.is_text, True).to_frame("item"), sheet.notes)
+
+
 def lists_table(sheet: Sheet, options: Options) -> Table:
     """Users, items and scores. Ranks, of which the lowest is best, may stand for scores."""
     if columns.name_fit(options.columns.get("score", ""), "rank"):

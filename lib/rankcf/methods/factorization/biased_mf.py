@@ -1,17 +1,21 @@
 """Biased matrix factorisation, the rating-based yardstick."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
 
 from rankcf import progress
-from rankcf.compute.linalg import ridge_rows
+from rankcf.compute.linalg import pair_dots, ridge_rows
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.explanation import Parts
 from rankcf.methods.factorization.factors import FactorModel, random_factors
-from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Seed, Span, learned
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
+
+PENALTIES = (0.05, 0.07, 0.1, 0.14, 0.2, 0.3, 0.5, 1.0)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -21,7 +25,8 @@ class BiasedMF(FactorModel):
 
     Settings:
         factors: the length of p and q.
-        penalty: the ridge penalty on a vector, for each of its ratings.
+        penalty: the ridge penalty on a vector, for each of its ratings. With 0 it is the one that
+            best predicts a tenth of the training ratings, set aside.
         damping: imaginary neutral ratings added to each bias and, for the penalty, to each vector.
         passes: rounds of solving for items and then users.
         seed: for the start.
@@ -34,23 +39,55 @@ class BiasedMF(FactorModel):
 
     shortlist: CountOrZero = 30
     factors: Count = 32
-    penalty: Positive = 0.07
+    penalty: NonNegative = 0.0
     damping: NonNegative = 25.0
     passes: Count = 10
     seed: Seed = 0
 
     item_means_: Floats = learned()  # damped
+    penalty_: float = learned()  # as given, or as chosen
 
     def _fit(self, train: Training) -> None:
+        self.penalty_ = self.penalty or self._best_penalty(train)
+        self._keep(
+            *next(
+                islice(
+                    progress.track(self._passes(train), self.passes, self.name),
+                    self.passes - 1,
+                    None,
+                )
+            )
+        )
+
+    def _passes(self, train: Training) -> Iterator[tuple[Floats, Floats]]:
+        """The factors after each pass. The biases ride along as two more."""
         self.item_means_ = train.item_means(self.damping)
         biases, by_user = self._residuals(train.by_user)
         by_item = Training(by_user, train.user_keys, train.item_keys).by_item
         users = 0.3 * random_factors(train.user_keys, self.factors, self.seed)
-        for _ in progress.track(range(self.passes), self.passes, self.name):
+        while True:
             items = self._solve(by_item, users)
-            users = self._solve(by_user, items)
-        # The biases ride along as two more factors.
-        self._keep(_with_biases(users, biases), np.c_[items, self.item_means_, np.ones(len(items))])
+            users = self._solve_users(by_user, items, learn=True)
+            yield _with_biases(users, biases), np.c_[items, self.item_means_, np.ones(len(items))]
+
+    def _best_penalty(self, train: Training) -> float:
+        """Raise it, going on from the last factors, until the error on unseen ratings rises."""
+        rest, aside = train.validation_split(0.1, self.seed)
+        if len(aside.values) < 50:
+            return PENALTIES[2]
+        passes, best, least = self._passes(rest), PENALTIES[0], np.inf
+        for self.penalty_ in PENALTIES:
+            users, items = next(islice(passes, 3 if least == np.inf else 1, None))
+            error = np.sum(
+                (pair_dots(aside.starts, aside.columns, users, items) - aside.values) ** 2
+            )
+            if error >= least:
+                break
+            best, least = self.penalty_, error
+        return best
+
+    def _solve_users(self, residuals: Rows, items: Floats, learn: bool = False) -> Floats:
+        return self._solve(residuals, items)
 
     def _residuals(self, rated: Rows) -> tuple[Floats, Rows]:
         excess = rated.values - self.item_means_[rated.columns]
@@ -59,18 +96,18 @@ class BiasedMF(FactorModel):
 
     def _solve(self, rows: Rows, fixed: Floats) -> Floats:
         return ridge_rows(
-            *rows, np.ascontiguousarray(fixed), self.penalty * (rows.lengths + self.damping)
+            *rows, np.ascontiguousarray(fixed), self.penalty_ * (rows.lengths + self.damping)
         )
 
     def _fold_in(self, rated: Rows) -> Floats:
         biases, residuals = self._residuals(rated)
-        return _with_biases(self._solve(residuals, self.item_factors_[:, :-2]), biases)
+        return _with_biases(self._solve_users(residuals, self.item_factors_[:, :-2]), biases)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         """p is a ridge solution, so the score is linear in the user's residuals."""
         (rated, ratings), (bias, residuals) = user.ratings.row(0), self._residuals(user.ratings)
         q = self.item_factors_[:, :-2]
-        gram = q[rated].T @ q[rated] + self.penalty * (len(rated) + self.damping) * np.eye(
+        gram = q[rated].T @ q[rated] + self.penalty_ * (len(rated) + self.damping) * np.eye(
             self.factors
         )
         weights = q[rated] @ np.linalg.solve(gram, q[item])

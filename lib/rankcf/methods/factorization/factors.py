@@ -10,6 +10,7 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.settings import learned
 from rankcf.methods.training import Profiles
 
@@ -40,7 +41,7 @@ class FactorModel(Method):
             candidates.starts, candidates.columns, self._vectors(users), self.item_factors_
         )
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
         return self._vectors(users) @ self.item_factors_.T
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:

@@ -9,6 +9,7 @@ from rankcf.compute.linalg import leading_directions
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.explanation import Parts
 from rankcf.methods.factorization.factors import FactorModel
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.settings import Count, Span
 from rankcf.methods.training import Profiles, Training
 
@@ -46,8 +47,8 @@ class SVD(FactorModel):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return np.round(super()._score(users, candidates), 9)
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
-        return np.round(super()._score_catalogue(users, n), 9)
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+        return np.round(super()._score_catalogue(users, wanted), 9)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rated, ratings = user.ratings.row(0)

@@ -15,6 +15,7 @@ from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.explanation import Parts
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.settings import Positive, Span, learned
 from rankcf.methods.training import Profiles, Training
 
@@ -65,7 +66,7 @@ class EASE(Method):
         ]
         return np.concatenate(scores)
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
         starts, items, ratings = users.ratings
         return add_rows(starts, items, np.ones(len(ratings)), self.weights_)
 

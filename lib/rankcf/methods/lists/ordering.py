@@ -31,20 +31,13 @@ def first_n(candidates: Rows, scores: Floats, n: int) -> Rows:
     return ordered.keep(ordered.places() < n)
 
 
-def unseen_mask(seen: Rows, n_items: int) -> NDArray[np.bool_]:
-    """For a block of users, the real items that each has not rated."""
-    unseen = np.ones((seen.n_rows, n_items), np.bool_)
-    unseen[seen.row_of_entry(), seen.columns] = False
-    unseen[:, -1] = False  # the cold item
-    return unseen
-
-
-def best_unseen(train: Training, users: Profiles, scores: Floats, n: int) -> Rows:
-    """`first_n` of each user's unseen items, from a block of users by all items."""
-    unseen = unseen_mask(users.ratings, train.n_items)
-    scores = np.where(unseen, scores, -np.inf)
+def best_allowed(
+    train: Training, users: Profiles, scores: Floats, allowed: NDArray[np.bool_], n: int
+) -> Rows:
+    """`first_n` of each user's allowed items, from a block of users by all items."""
+    scores = np.where(allowed, scores, -np.inf)
     place = max(train.n_items - n, 0)
     nth_best = np.partition(scores, place, axis=1)[:, place, None]
-    rows, items = np.nonzero(unseen & ~(scores < nth_best))
+    rows, items = np.nonzero(allowed & ~(scores < nth_best))
     found = Rows.from_sorted(rows, items.astype(np.int32), scores[rows, items], len(scores))
     return first_n(as_candidates(train, users, found), found.values.astype(np.float64), n)

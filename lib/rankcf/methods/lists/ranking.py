@@ -1,22 +1,32 @@
 """Lists from a scorer: candidates, blocks of users, order and the output frame."""
 
 from numbers import Integral
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rankcf.compute.threads import map_blocks
 from rankcf.data.ids import Ids
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.errors import RankCFError, warn
 from rankcf.methods.lists import ordering
+from rankcf.methods.lists.filters import Filters
 from rankcf.methods.lists.requests import Request, refuse_unknown
 from rankcf.methods.lists.shortlist import shortlist
 from rankcf.methods.training import Profiles, Training
 
 BLOCK_USERS = 128
-BLOCK_SCORES = 1_000_000  # the most catalogue scores that one thread holds
+BLOCK_SCORES = 1_000_000  # about the most catalogue scores that one thread holds
+
+
+class Wanted(NamedTuple):
+    """Of a block of catalogue scores, only each user's n best allowed ones must be right."""
+
+    allowed: NDArray[np.bool_]
+    n: int
+    repeats: bool
 
 
 class Scorer(Protocol):
@@ -30,8 +40,8 @@ class Scorer(Protocol):
     def score(self, users: Profiles, candidates: Rows) -> Floats:
         """One score for each entry of `candidates`."""
 
-    def score_catalogue(self, users: Profiles, n: int) -> Floats:
-        """Users by all items, of which only each user's n best unseen ones must be right."""
+    def score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+        """Users by all items."""
 
 
 def rank(
@@ -64,43 +74,52 @@ def rank(
     return _frame(scorer, request, ranked, items.gather(pair[order]))
 
 
-def recommend(scorer: Scorer, request: Request, n: int) -> pl.DataFrame:
-    """Each user's n best unseen items."""
-    if not isinstance(n, Integral) or n < 1:
-        raise RankCFError(f"n must be a whole number from 1 up, not {n!r}.")
-    n, users, size = min(n, scorer.train.n_items), request.profiles, BLOCK_USERS
+def recommend(scorer: Scorer, request: Request, n: int, filters: Filters) -> pl.DataFrame:
+    """Each user's n best items of those that the filters allow."""
+    n, users, size = min(checked_length(n), scorer.train.n_items), request.profiles, BLOCK_USERS
     if not scorer.shortlist:
-        size = int(np.clip(BLOCK_SCORES // scorer.train.n_items, 1, BLOCK_USERS))
+        size = int(np.clip(BLOCK_SCORES // scorer.train.n_items // 32 * 32, 32, BLOCK_USERS))
 
     def block(first: int, stop: int) -> Rows:
-        return _top(scorer, users.span(first, stop), n)
+        return _top(scorer, users.span(first, stop), n, filters, first)
 
     blocks = map_blocks(block, len(request.ids), size, "Recommending")
     top = Rows.concatenate([users.ratings.span(0, 0), *blocks])
     return _frame(scorer, request, top, scorer.items.take(top.columns))
 
 
+def checked_length(n: int) -> int:
+    if not isinstance(n, Integral) or n < 1:
+        raise RankCFError(f"n must be a whole number from 1 up, not {n!r}.")
+    return int(n)
+
+
 def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:
     """The scorer's scores; popularity for users with no ratings."""
     scores = scorer.train.item_counts[candidates.columns].astype(np.float64)
-    known = np.flatnonzero(users.ratings.lengths)
+    known = np.flatnonzero((users.ratings.lengths > 0) & (candidates.lengths > 0))
     if len(known):
         of_known = np.repeat(users.ratings.lengths > 0, candidates.lengths)
         scores[of_known] = scorer.score(users.take(known), candidates.take(known))
     return scores
 
 
-def _top(scorer: Scorer, users: Profiles, n: int) -> Rows:
+def _top(scorer: Scorer, users: Profiles, n: int, filters: Filters, first: int) -> Rows:
     train, known = scorer.train, users.ratings.lengths > 0
     if scorer.shortlist:
-        found = shortlist(train, users, min(max(scorer.shortlist, n), train.n_items))
+        mask = None if filters.are_usual else filters.allowed(users.ratings, train.n_items, first)
+        found = shortlist(train, users, min(max(scorer.shortlist, n), train.n_items), mask)
         candidates = ordering.as_candidates(train, users, found)
         return ordering.first_n(candidates, _scores(scorer, users, candidates), n)
-    block = np.empty((len(known), train.n_items))
-    block[~known] = train.item_counts
-    if known.any():
-        block[known] = scorer.score_catalogue(users.take(np.flatnonzero(known)), n)
-    return ordering.best_unseen(train, users, block, n)
+    allowed = filters.allowed(users.ratings, train.n_items, first)
+    if known.all():
+        block = scorer.score_catalogue(users, Wanted(allowed, n, filters.repeats))
+    else:
+        block = np.tile(train.item_counts.astype(np.float64), (len(known), 1))
+        if known.any():
+            wanted = Wanted(allowed[known], n, filters.repeats)
+            block[known] = scorer.score_catalogue(users.take(np.flatnonzero(known)), wanted)
+    return ordering.best_allowed(train, users, block, allowed, n)
 
 
 def _frame(scorer: Scorer, request: Request, ranked: Rows, items: pl.Series) -> pl.DataFrame:

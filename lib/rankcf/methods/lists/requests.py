@@ -73,6 +73,15 @@ def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Requ
     ratings = dict(ratings.items()) if hasattr(ratings, "items") else {}  # or a pandas Series
     if not ratings:
         raise RankCFError("A new user needs at least one rating, as {item: rating}.")
+    unknown = [
+        item for item, at in zip(ratings, known.items.find(list(ratings)), strict=True) if at < 0
+    ]
+    if 0 < len(unknown) < len(ratings):
+        warn(
+            f"Skipped {len(unknown):,} of the new user's items, such as {unknown[0]!r}, "
+            "that are not in the data."
+        )
+        ratings = {item: one for item, one in ratings.items() if item not in unknown}
     items, first = np.unique(find_items(known.items, list(ratings)), return_index=True)
     if len(items) < len(ratings):
         raise RankCFError("The new user rates the same item twice.")

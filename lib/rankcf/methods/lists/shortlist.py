@@ -18,11 +18,14 @@ from rankcf.methods.training import Profiles, Training
 NEIGHBORS = 60
 
 
-def shortlist(train: Training, users: Profiles, size: int) -> Rows:
-    """Each user's `size` unseen items with the most evidence, topped up by popularity."""
+def shortlist(
+    train: Training, users: Profiles, size: int, allowed: NDArray[np.bool_] | None = None
+) -> Rows:
+    """Each user's `size` unseen or `allowed` items with most evidence, topped up by popularity."""
     found = _shortlist(
         users.ratings, users.users, train.by_user, train.by_item, train.user_ranks,
         train.by_popularity, Tally.of(train.n_users), size,
+        np.empty((0, 0), np.bool_) if allowed is None else allowed,
     )  # fmt: skip
     return Rows(*found)
 
@@ -30,7 +33,7 @@ def shortlist(train: Training, users: Profiles, size: int) -> Rows:
 @kernel
 def _shortlist(
     rated: Rows, positions: NDArray, by_user: Rows, by_item: Rows, user_ranks: NDArray,
-    by_popularity: NDArray, tally: Tally, size: int,
+    by_popularity: NDArray, tally: Tally, size: int, allowed: NDArray,
 ) -> tuple[NDArray, NDArray, NDArray]:  # fmt: skip
     n_items = len(by_item.starts) - 1
     evidence, touched = np.zeros(n_items), np.empty(n_items, np.int32)
@@ -44,6 +47,8 @@ def _shortlist(
         seen = rated.columns[rated.starts[row] : rated.starts[row + 1]]
         for item in seen:
             evidence[item] = -np.inf
+        for item in range(allowed.shape[1]):
+            evidence[item] = 0.0 if allowed[row, item] else -np.inf
         others, shared = co_raters(seen, by_item, tally)
         weights = np.empty(len(others))
         for k in range(len(others)):

@@ -7,16 +7,15 @@ from numpy.typing import NDArray
 
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.lists.ordering import best_unseen, unseen_mask
+from rankcf.methods.lists.filters import Filters
+from rankcf.methods.lists.ordering import best_allowed
 from rankcf.methods.training import Training
 
-MAX_USERS = 3000
 
-
-def validation_users(train: Training, aside: Rows) -> NDArray[np.intp]:
+def validation_users(train: Training, aside: Rows, most: int = 3000) -> NDArray[np.intp]:
     """Users with ratings both kept and set aside; a fixed random sample if there are many."""
     users = np.flatnonzero((aside.lengths > 0) & (train.by_user.lengths > 0))
-    return np.sort(users[np.argsort(train.user_keys[users])[:MAX_USERS]])
+    return np.sort(users[np.argsort(train.user_keys[users])[:most]])
 
 
 def held_out_precision(
@@ -27,9 +26,10 @@ def held_out_precision(
 
     def hits(first: int, stop: int) -> int:
         rows = users[first:stop]
-        best = best_unseen(train, train.profiles(rows), scores_of(rows), n)
-        not_aside = unseen_mask(aside.take(rows), train.n_items)
-        return int((~not_aside[best.row_of_entry(), best.columns]).sum())
+        profiles = train.profiles(rows)
+        unseen = Filters().allowed(profiles.ratings, train.n_items)
+        best = best_allowed(train, profiles, scores_of(rows), unseen, n)
+        return int(aside.holds(rows[best.row_of_entry()], best.columns).sum())
 
     size = max(500_000 // train.n_items, 1)
     return sum(map_blocks(hits, len(users), size, "Validating")) / max(n * len(users), 1)
