@@ -1,36 +1,35 @@
 """The default method against tuned peers on the same splits.
 
 Peers' settings are chosen on validation splits inside the first training part. The default is
-not tuned. Usage: accuracy.py [rank] [recommend]
+not tuned. Usage: accuracy.py [STUDY[:DATASET] ...], with the studies that are named in JOBS.
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
-from itertools import product
-from multiprocessing import get_context
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import peers
-from harness import clock, write
+from harness import clock, read_parts, write
 
 import rankcf
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
-from rankcf.evaluation.top_n import CUTOFFS
 from rankcf.experiments.compare import activity
 from rankcf.experiments.comparison import summarize
 from rankcf.experiments.records import describe_data
-
-REPEATS = 5
-
-
-def grid(**choices):
-    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+from rankcf.experiments.runs import Plan
 
 
-def ranked_by(peer, settings, split):
+class Contestant(NamedTuple):
+    label: str
+    run: Callable  # of a protocol, settings and a split
+    start: dict  # each setting's first value, and the factor of one step up or down
+
+
+def ranked_by(peer, protocol, settings, split):
     fit, score = peer(*split, **settings)
     fit_seconds, (scores, seconds) = clock(fit)[1], clock(score)
     per_user = evaluate_users(split[1].to_frame().with_columns(score=np.asarray(scores)), split[1])
@@ -38,101 +37,138 @@ def ranked_by(peer, settings, split):
     return Outcome(mean_metrics(per_user) | timings, per_user.select("user", value="ndcg@10"))
 
 
-def found_by_als(settings, split):
-    lists, seconds = clock(partial(peers.implicit_als, split[0], max(CUTOFFS), **settings))
-    metrics, per_user = Protocol("top-n").score(lists, split[1])
+def found_by(peer, protocol, settings, split):
+    lists, seconds = clock(partial(peer, split[0], max(protocol.lengths), **settings))
+    metrics, per_user = protocol.score(lists, split[1])
     return Outcome(metrics | {"fit_seconds": seconds, "predict_seconds": 0.0}, per_user)
 
 
-def ours(name, protocol, settings, split):
-    return protocol.run(rankcf.make_method(name, **settings), *split)
+def ours(name, label=None, **start):
+    def run(protocol, settings, split):
+        return protocol.run(rankcf.make_method(name, **settings), *split)
+
+    return Contestant(label or name, run, start)
 
 
-def contest(study, dataset, protocol, contestants):
-    """Each contestant is a label, a function of settings and a split, its grid, and a `map`."""
-    ratings = rankcf.read_ratings(dataset)
-    splits = [protocol.split(ratings, 0, repeat) for repeat in range(REPEATS)]
-    sampled = replace(protocol, max_users=2000)
-    seeds = range(1 if ratings.n_users > 2000 else 5)  # one split of few users is too noisy
-    validations = [sampled.validation_split(splits[0][0], seed) for seed in seeds]
-    rankcf.GPRank().fit(rankcf.synthetic(60, 30, 500))  # imports are not timed
+def climb(score, start):
+    """Settings with a tried value on either side, none of which is better by 0.0002.
+
+    The grid has no edge: it grows for as long as a step helps. Returns the winner and all tries.
+    """
+    tried = []
+
+    def settings_at(steps):
+        values = [
+            first * factor**step
+            for (first, factor), step in zip(start.values(), steps, strict=True)
+        ]
+        return {
+            name: max(round(value), 1) if isinstance(start[name][0], int) else float(f"{value:.3g}")
+            for name, value in zip(start, values, strict=True)
+        }
+
+    @cache
+    def score_at(steps):
+        tried.append((settings_at(steps), score(settings_at(steps))))
+        return tried[-1][1]
+
+    here, before = (0,) * len(start), None
+    while here != before:
+        before = here
+        for axis in range(len(start)):
+            for way in (-1, 1):
+                move = np.eye(len(start), dtype=int)[axis] * way
+                while score_at(onward := tuple((here + move).tolist())) > score_at(here) + 2e-4:
+                    here = onward
+    return settings_at(here), tried
+
+
+def contest(study, dataset, protocol, rivals, repeats=1):
+    ratings, test = read_parts(dataset)
+    protocol = protocol if test else protocol.fitted_to(ratings)
+    splits = [Plan(ratings, test, protocol, 0, 0, []).split(one) for one in range(repeats)]
+    sampled = replace(protocol, max_users=3000)
+    is_noisy = ratings.n_users < 2000 and protocol.name != "next"
+    validations = [sampled.validation_split(splits[0][0], seed) for seed in range(1 + 2 * is_noisy)]
     rows, outcomes = [], []
-    for label, run, choices, each in contestants:
-        scores = []
-        if len(choices) > 1:
-            tried = each(run, *zip(*product(choices, validations), strict=True))
-            figures = [outcome.metrics[protocol.headline] for outcome in tried]
-            scores = np.reshape(figures, (len(choices), -1)).mean(axis=1).tolist()
-        best = choices[int(np.argmax(scores or [0]))]
-        outcomes.append(list(each(run, [best] * REPEATS, splits)))
-        rows.append(
-            {
-                "label": label,
-                "method": label,
-                "settings": best,
-                "grid": choices,
-                "validation": scores,
-            }
-        )
-        print(label, best, scores, outcomes[-1][0].metrics, file=sys.stderr, flush=True)
+    for label, run, start in [*map(ours, [*protocol.yardsticks, "gp-rank"]), *rivals]:
+
+        def score(settings, run=run):
+            scores = [
+                run(protocol, settings, one).metrics[protocol.headline] for one in validations
+            ]
+            return float(np.mean(scores))
+
+        best, tried = climb(score, start)
+        outcomes.append([run(protocol, best, split) for split in splits])
+        search = {"grid": [one for one, _ in tried], "validation": [one for _, one in tried]}
+        rows.append({"label": label, "method": label, "settings": best} | search)
+        print(dataset, label, best, outcomes[-1][0].metrics[protocol.headline], file=sys.stderr)
     result = {
         "protocol": asdict(protocol),
-        "description": protocol.describe(),
+        "description": protocol.describe(test and "the published test part"),
         "headline": protocol.headline,
         "baseline": protocol.baseline,
-        "repeats": REPEATS,
+        "repeats": repeats,
         "seed": 0,
         "notes": [],
     }
-    write(
-        study,
-        dataset,
-        describe_data(ratings),
-        result | summarize(rows, outcomes, activity(splits[0][0])),
+    result |= summarize(rows, outcomes, activity(splits[0][0]))
+    write(study, dataset, describe_data(ratings), result)
+
+
+def rank(dataset):
+    myfm = Contestant("myFM", partial(ranked_by, peers.myfm), {"rank": (8, 2)})
+    lenskit = Contestant(
+        "LensKit BiasedMFScorer",
+        partial(ranked_by, peers.lenskit_biased_mf),
+        {"regularization": (0.08, 1.3), "epochs": (15, 1.5)},
     )
+    surprise = Contestant(
+        "Surprise KNNBaseline",
+        partial(ranked_by, peers.surprise_knn_baseline),
+        {"k": (40, 2), "shrinkage": (1600, 4)},
+    )
+    rivals = {"ml-1m": [lenskit, surprise], "ml-1m-primalcr": []}.get(dataset, [myfm])
+    repeats = 5 if dataset in ("amazon-office", "movietweetings-100k") else 1
+    contest("peers-rank", dataset, Protocol(), [ours("biased-mf"), *rivals], repeats)
 
 
-def untuned(protocol):
-    return [
-        (name, partial(ours, name, protocol), [{}], map)
-        for name in ("random", protocol.baseline, "gp-rank")
-    ]
-
-
-def rank():
-    protocol = Protocol(per_user=10)
-    lenskit = grid(regularization=(0.06, 0.08, 0.1), epochs=(10, 15))
-    surprise = grid(k=(20, 40), shrinkage=(100, 400))
-    # Surprise uses one core, so two of its runs go side by side.
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        rivals = [
-            ("LensKit BiasedMFScorer", partial(ranked_by, peers.lenskit_biased_mf), lenskit, map),
-            (
-                "Surprise KNNBaseline",
-                partial(ranked_by, peers.surprise_knn_baseline),
-                surprise,
-                pool.map,
-            ),
-        ]
-        contest("peers-rank", "ml-1m", protocol, untuned(protocol) + rivals)
-
-
-def recommend():
-    protocol = Protocol("top-n")
+def recommend(dataset):
     rivals = [
-        ("gp-rank, dislike=0", partial(ours, "gp-rank", protocol), [{"dislike": 0.0}], map),
-        ("ease", partial(ours, "ease", protocol), grid(penalty=(150, 300, 600, 1200, 2400)), map),
-        (
+        ours("ease", penalty=(300.0, 2)),
+        Contestant(
             "implicit ALS",
-            found_by_als,
-            grid(factors=(32, 96), regularization=(10, 25, 60), alpha=(1, 2.5)),
-            map,
+            partial(found_by, peers.implicit_als),
+            {"factors": (48, 2), "regularization": (25.0, 2.5), "alpha": (2.5, 2.5)},
+        ),
+        Contestant(
+            "similaripy RP3beta",
+            partial(found_by, peers.rp3beta),
+            {"k": (200, 3), "alpha": (0.6, 1.5), "beta": (0.3, 1.7)},
         ),
     ]
-    for dataset in ("ml-100k", "ml-1m"):
-        contest("peers-recommend", dataset, protocol, untuned(protocol) + rivals)
+    rivals = {"gowalla": [ours("graph-filter")], "ml-1m-anelli": rivals[:1]}.get(dataset, rivals)
+    repeats = 5 if dataset in ("ml-100k", "amazon-office") else 1
+    contest("peers-recommend", dataset, Protocol("top-n"), rivals, repeats)
 
+
+def foretell(study, repeats, dataset):
+    recent = ours("recent-popularity", "recent-popularity, tuned", half_life=(0.02, 2))
+    contest(study, dataset, Protocol("next", repeats=repeats), [recent])
+
+
+JOBS = {
+    "peers-rank": (rank, "coat amazon-office movietweetings-100k jester5k ml-1m-primalcr ml-1m"),
+    "peers-recommend": (recommend, "ml-100k amazon-office epinions-anelli ml-1m-anelli gowalla"),
+    "peers-next": (partial(foretell, "peers-next", False), "online-retail movietweetings-100k"),
+    "peers-repeats": (partial(foretell, "peers-repeats", True), "online-retail"),
+}
 
 if __name__ == "__main__":
-    for job in sys.argv[1:] or ("rank", "recommend"):
-        {"rank": rank, "recommend": recommend}[job]()
+    rankcf.GPRank().fit(rankcf.synthetic(60, 30, 500)).recommend()  # imports are not timed
+    for asked in sys.argv[1:] or JOBS:
+        study, _, only = asked.partition(":")
+        job, datasets = JOBS[study]
+        for dataset in (only or datasets).split():
+            job(dataset)

@@ -7,7 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from rankcf import progress
+from rankcf import progress, read_ratings
+from rankcf.data import datasets
 from rankcf.experiments import records
 
 
@@ -30,6 +31,14 @@ def isolated(function, *arguments):
         result = pool.submit(_measured, function, arguments).result()
     print(result, file=sys.stderr, flush=True)
     return result
+
+
+def read_parts(dataset):
+    """The ratings and None, or the two parts of a published split."""
+    folder = datasets.resolve(dataset)[0]
+    if not (folder / "test.parquet").exists():
+        return read_ratings(dataset), None
+    return read_ratings(folder / "train.parquet"), read_ratings(folder / "test.parquet")
 
 
 def clock(work, *arguments):

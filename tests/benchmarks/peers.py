@@ -3,8 +3,11 @@
 Each function converts the data, which is not timed, and returns the two timed steps.
 """
 
+from functools import partial
+
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from rankcf.compute.threads import thread_count
 
@@ -32,19 +35,24 @@ def cornac_user_knn(train, test):
 
 
 def _lenskit(model, train, test):
-    from lenskit.data import ItemList, from_interactions_df
+    from lenskit.batch import score as score_all
+    from lenskit.data import ItemListCollection, from_interactions_df
+    from lenskit.pipeline import topn_pipeline
+    from lenskit.training import TrainingOptions
 
-    frame = triples(train).rename({"user": "user_id", "item": "item_id"}).to_pandas()
-    data = from_interactions_df(frame)
-    lists = triples(test).group_by("user", maintain_order=True).agg("item").rows()
+    frame, pairs = (
+        triples(part).rename({"user": "user_id", "item": "item_id"}).to_pandas()
+        for part in (train, test)
+    )
+    data, pipeline = from_interactions_df(frame), topn_pipeline(model)
+    lists = ItemListCollection.from_df(pairs, "user_id")
 
     def score():
-        scores = np.concatenate(
-            [model(user, ItemList(item_ids=items)).scores() for user, items in lists]
-        )
-        return np.nan_to_num(scores, nan=frame["rating"].mean())
+        found = score_all(pipeline, lists, n_jobs=1).to_df()  # its workers are slower on two cores
+        scores = pairs.merge(found, "left", ["user_id", "item_id"])["score"]
+        return scores.fillna(frame["rating"].mean()).to_numpy()
 
-    return lambda: model.train(data), score
+    return lambda: pipeline.train(data, TrainingOptions(rng=0)), score
 
 
 def lenskit_user_knn(train, test):
@@ -65,6 +73,7 @@ def _surprise(model, train, test):
     reader = surprise.Reader(rating_scale=train.scale)
     data = surprise.Dataset.load_from_df(triples(train).to_pandas(), reader).build_full_trainset()
     pairs = triples(test).rows()
+    # Surprise's `test` is this same loop, but clips the estimates, which makes ties at the top.
     return lambda: model.fit(data), lambda: [
         model.predict(u, i, clip=False).est for u, i, _ in pairs
     ]
@@ -85,23 +94,61 @@ def surprise_knn_baseline(train, test, k=40, shrinkage=100):
     return _surprise(KNNBaseline(k=k, sim_options=options, verbose=False), train, test)
 
 
+def _chosen(train):
+    starts, items, ratings = train.by_user
+    return sparse.csr_matrix((np.ones(len(ratings), np.float32), items, starts))
+
+
+def myfm(train, test, rank=8):
+    """A Bayesian factorisation machine. Each user's and item's rated set are features too."""
+    from myfm import MyFMRegressor, RelationBlock
+
+    def described(chosen):
+        """The last row, which is empty, is for ids that training lacks."""
+        sets = sparse.diags(1 / np.sqrt(chosen.getnnz(axis=1))) @ chosen
+        rows = sparse.hstack([sparse.identity(chosen.shape[0]), sets])
+        return sparse.vstack([rows, sparse.csr_matrix((1, rows.shape[1]))]).tocsr()
+
+    def blocks(ratings):
+        pairs = ratings.to_frame()
+        places = train.users.find(pairs["user"]), train.items.find(pairs["item"])
+        return [RelationBlock(at % x.shape[0], x) for at, x in zip(places, sides, strict=True)]
+
+    sides = described(_chosen(train)), described(_chosen(train).T.tocsr())
+    model, groups = MyFMRegressor(rank, random_seed=0), [train.n_users, train.n_items]
+    options = {"X_rel": blocks(train), "group_shapes": groups + groups[::-1], "n_iter": 150}
+    fit = partial(model.fit, None, train.by_user.values, n_kept_samples=130, **options)
+    return fit, partial(model.predict, None, blocks(test))
+
+
+def _lists(train, users, items, scores):
+    columns = {"user": train.users.take(users), "item": train.items.take(items), "score": scores}
+    rank = pl.col("score").rank("ordinal", descending=True).over("user")
+    return pl.DataFrame(columns).with_columns(rank=rank)
+
+
 def implicit_als(train, n, **settings):
     """Every training user's n best unseen items."""
     from implicit.als import AlternatingLeastSquares
-    from scipy import sparse
     from threadpoolctl import threadpool_limits
 
-    starts, items, ratings = train.by_user
-    matrix = sparse.csr_matrix((np.ones(len(ratings), np.float32), items, starts))
-    users = np.arange(train.n_users)
+    matrix, users = _chosen(train), np.arange(train.n_users)
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares(random_state=0, **settings)
         model.fit(matrix, show_progress=False)
         found, scores = model.recommend(users, matrix, N=n)
-    columns = {
-        "user": train.users.take(np.repeat(users, n)),
-        "item": train.items.take(found.ravel()),
-    }
-    return pl.DataFrame(
-        columns | {"score": scores.ravel(), "rank": np.tile(np.arange(n) + 1, len(users))}
+    return _lists(train, np.repeat(users, n), found.ravel(), scores.ravel())
+
+
+def rp3beta(train, n, **settings):
+    import similaripy
+
+    matrix = _chosen(train)
+    links = similaripy.rp3beta(matrix.T, verbose=False, **settings)
+    found = (
+        similaripy.dot_product(matrix, links, k=n, filter_cols=matrix, verbose=False)
+        .tocsr()
+        .tocoo()
     )
+    kept = found.data > 0
+    return _lists(train, found.row[kept], found.col[kept], found.data[kept])

@@ -105,9 +105,10 @@ class Job(NamedTuple):
         if "scheduler" in declared_parameters(self.study.notebook):
             given["scheduler"] = self.scheduler
         with tempfile.TemporaryDirectory() as scratch:
-            output = Path(scratch, "study.ipynb")
-            run_notebook(self.study.notebook, given | {"dataset": self.dataset}, output)
-            return records.read_record(output.with_suffix(".json"))["result"]
+            record = Path(scratch, "study.json")
+            given |= {"dataset": self.dataset, "save_as": str(record)}
+            run_notebook(self.study.notebook, given, record.with_suffix(".ipynb"))
+            return records.read_record(record)["result"]
 
     def write(self, data: dict[str, Any]) -> None:
         result = self.run()

@@ -1,12 +1,10 @@
 """Writing a comparison to a file, in the form that the file's name asks for."""
 
 import os
-from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from rankcf.data.ratings import Ratings
@@ -15,35 +13,6 @@ from rankcf.errors import unknown_name
 from rankcf.experiments.comparison import Comparison
 from rankcf.files import atomic_path
 from rankcf.report import tables
-
-
-def html_report(
-    comparison: Comparison, ratings: Ratings, columns: Sequence[str] | None = None
-) -> str:
-    """One page with nothing to fetch: data profile, table and plots."""
-    import jinja2
-
-    from rankcf.report import plots
-
-    counts = np.bincount(ratings.by_user.columns)
-    top = np.argsort(-counts, kind="stable")[:5]
-    titles = [ratings.title(item) for item in ratings.items.take(top)]
-    figures = {
-        "profile": plots.data_profile(ratings),
-        "leads": plots.leads(comparison),
-        "times": plots.accuracy_against_time(comparison),
-    } | ({"sweep": plots.sweep(comparison)} if comparison.sweeps else {})
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    return jinja2.Template(template, autoescape=True).render(
-        record=comparison.record,
-        data=comparison.record["data"],
-        title=comparison.title,
-        most_rated=pl.DataFrame({"most rated": titles, "ratings": counts[top]}),
-        summary=tables.summary(comparison, columns=columns),
-        notes=tables.footnotes(comparison),
-        **{name: b64encode(plots.image(canvas)).decode() for name, canvas in figures.items()},
-    )
-
 
 PICTURES = (".png", ".pdf", ".svg")
 ENDINGS = (".md", ".tex", ".csv", ".json", ".html", *PICTURES)
@@ -81,10 +50,13 @@ def export(
         ".md": lambda: tables.to_markdown(comparison, columns),
         ".tex": lambda: tables.to_latex(comparison, columns, caption, label),
         ".csv": lambda: to_csv(comparison.table().with_columns(protocol=pl.lit(comparison.title))),
-        ".html": lambda: html_report(comparison, ratings, columns),
     }
     if ending in texts:
         content = texts[ending]().encode()
+    elif ending == ".html":
+        from rankcf.report.page import html_report
+
+        content = html_report(comparison, ratings, columns).encode()
     else:
         content = _picture(comparison, ratings, plot, ending[1:])
     with atomic_path(path) as scratch:

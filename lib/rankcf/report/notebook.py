@@ -55,12 +55,17 @@ def is_ours(ratings: Ratings) -> bool:
 
 
 def save_results(found: Comparison | dict[str, Any], ratings: Ratings, stem: str) -> None:
-    """Write STEM.json, and for a comparison the report STEM.html; nothing if `stem` is empty."""
+    """Write STEM.json, and for a comparison the report STEM.html, unless `stem` ends in .json.
+
+    An empty `stem` writes nothing.
+    """
+    path = stem.removesuffix(".json") + ".json"
     if stem and isinstance(found, Comparison):
-        for ending in (".json", ".html"):
-            export(found, ratings, stem + ending)
+        found.save(path)
+        if path != stem:
+            export(found, ratings, stem + ".html")
     elif stem and isinstance(found, dict):
-        write_record(new_record(describe_data(ratings), found), stem + ".json")
+        write_record(new_record(describe_data(ratings), found), path)
 
 
 def show_text(text: str) -> None:

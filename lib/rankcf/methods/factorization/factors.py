@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rankcf.compute.linalg import pair_dots
 from rankcf.data.ids import mix
@@ -22,7 +23,7 @@ class FactorModel(Method):
     user_factors_: Floats = learned()  # users by factors
     item_factors_: Floats = learned()  # items by factors
 
-    def _keep(self, users: Floats, items: Floats) -> None:
+    def _keep(self, users: NDArray, items: NDArray) -> None:
         require_finite(self.name, users, items)
         self.user_factors_ = np.ascontiguousarray(users, np.float64)
         self.item_factors_ = np.ascontiguousarray(items, np.float64)

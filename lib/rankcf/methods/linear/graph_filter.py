@@ -47,7 +47,7 @@ class GraphFilter(Method):
     def _filtered(self, signal: Singles, power: float = 0.5) -> Singles:
         scale = self._graph.item_counts**power
         low = self.vectors_ @ (self.vectors_.T @ (signal / scale)) * scale
-        return self._graph.spread(signal) + np.float32(self.low_pass) * low
+        return (self._graph.spread(signal) + self.low_pass * low).astype(np.float32)
 
     def _score_catalogue(self, users: Profiles, wanted: Wanted | None) -> Floats:
         scores = np.empty((len(users.users), self.train_.n_items))
