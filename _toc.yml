@@ -18,6 +18,7 @@ parts:
       - file: book/methods/factorization
       - file: book/methods/trees
       - file: book/methods/gprank
+      - file: book/methods/blend
   - caption: Findings
     chapters:
       - file: book/findings/thesis

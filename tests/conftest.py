@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import rankcf
+import rankcf.progress
 
 settings.register_profile(
     "seeded",
@@ -24,7 +25,9 @@ read_once = cache(rankcf.read_ratings)
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    """No test reads or writes the user's cache."""
+    """No test reads or writes the user's cache, or depends on their choice to hide progress."""
+    monkeypatch.delenv("RANKCF_PROGRESS", raising=False)
+    monkeypatch.setattr(rankcf.progress, "enabled", True)
     monkeypatch.setenv("RANKCF_CACHE", str(tmp_path / "cache"))
 
 

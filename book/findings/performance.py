@@ -100,6 +100,44 @@ table(
 )
 
 # %% [markdown]
+# ### The default's lists
+
+# %% tags=["remove-input"]
+table(
+    [
+        {
+            "data": row["data"],
+            "fit (s)": row["fit_seconds"],
+            "all users' lists (s)": row["everyone_seconds"],
+            "one list (ms)": row["median_ms"],
+            "peak MB": row["peak_mb"],
+        }
+        for row in speed["lists"]
+    ],
+    1,
+)
+
+# %% [markdown]
+# ### Reading a file
+#
+# `tests/benchmarks/reading.py` reads 10 million synthetic ratings from CSV. Parsing alone, in
+# polars, is the floor. `read_ratings` also checks each value, numbers the ids and sorts the rows.
+
+# %% tags=["remove-input"]
+table(
+    [
+        {
+            "file": row["file"],
+            "polars (s)": row["polars_seconds"],
+            "read_ratings (s)": row["seconds"],
+            "peak MB": row["peak_mb"],
+        }
+        for row in read_record(record_path("reading", "synthetic"))["result"]["rows"]
+    ],
+    1,
+)
+
+# %% [markdown]
 # ## How the kernels get their speed
 #
 # **Visit only co-ratings.** To compare one user with everyone, walk the list of raters of each of

@@ -384,9 +384,9 @@ table(rows, 4)
 # | You want | Use |
 # |---|---|
 # | The best order for given items, or the best list from the catalogue | `gp-rank`, the default |
-# | A baseline that any method must beat | `item-mean` for given items, `popularity` for the catalogue |
+# | A baseline that any method must beat | `item-mean` for given items, `popularity` for the catalogue, `recent-popularity` for what comes next |
 # | Reasons in terms of similar people, and no training | `pointcf` |
 # | Reasons in terms of the user's own items, quickly | `ibcf` |
 # | Predicted ratings | `biased-mf` |
-# | A catalogue list from one formula | `ease`, or `svd` if the catalogue is large |
+# | A catalogue list from one formula | `ease`, or `graph-filter` if the catalogue is large |
 # | To study or extend ranking-oriented methods | `eigenrank`, `vsrank`, `listcf`, `cofirank`, `listrank-mf`, `do-nmf` |

@@ -170,24 +170,18 @@ show(
 #
 # Finding is [another job](../foundations/ranking.ipynb), so `recommend` has its own score:
 #
-# $$\text{score}_i = e^{0.1\,z_i} \sum_{j \in R} w_j \left(B_{ji} + 0.3\,S_{ji}\right)$$
+# $$\text{score}_i = \text{blend}_i + 0.1\,z_i$$
 #
-# $B$ is [EASE](baselines.ipynb) with two changes: busy users count for less, and popular films get
-# a stronger penalty. $S$ is the projection onto the leading habits, which smooths $B$ where data is
-# thin. $z_i$ is how much more than usual you are expected to like the film. EASE's penalty and the
-# number of habits in $S$ follow from the size of the data.
-#
-# $w_j$ is 1 for a film that you rated about average or better, and falls to 0 at about two standard
-# deviations below. People do watch the sequels of films that they hated, so $w$ costs a few
-# hits under the top-N protocol, which counts any rated film. We accept that for lists that a person
-# would want; `dislike=0` turns it off.
+# The first term is [the next chapter's](blend.ipynb) estimate of what you will choose. $z_i$ is how
+# much more than usual you are expected to like the film, from the low-rank kernel. The blend is
+# fitted when the first list is asked for, so `rank` never pays for it.
 
 # %%
 table(titled(model.recommend_for(me, n=5), ratings))
 
 # %% [markdown]
-# Both items-by-items matrices, $C$ and $B$, cover only the 4,096 most rated items. The others have
-# just the low-rank parts, so no catalogue is too large.
+# $C$ covers only the 4,096 most rated items. The others have just the low-rank part of the kernel,
+# so no catalogue is too large.
 #
 # ## On real ratings
 
@@ -200,66 +194,30 @@ if is_ours(ratings) and seed == 0:
 results(comparison)
 
 # %% [markdown]
-# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. Each peer's settings
-# were chosen from a small grid on validation data. GPRank ran with its defaults. Surprise's runs
-# shared the machine, so we give no time for them.
+# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. GPRank ran with its
+# defaults. Each peer's settings were moved one step at a time for as long as that helped on
+# validation data, so no winner lies on the edge of a grid. myFM is a Bayesian factorisation
+# machine, which here also sees what each user chose to rate, and drew 150 samples.
 
 # %% tags=["remove-input"]
 from rankcf.experiments.comparison import Comparison
-from rankcf.report.tables import format_settings
+from rankcf.report.sentences import against_peers
 
-peers = Comparison.recorded("peers-rank", "ml-1m")
-seconds = {
-    label: peers.mean(label, "fit_seconds") + peers.mean(label, "predict_seconds")
-    for label in peers.labels
-}
-show_text(f"*{peers.title}*")
-table(
-    [
-        {
-            "method": label,
-            "NDCG@10": peers.mean(label),
-            "GPRank's lead": ""
-            if label == "gp-rank"
-            else str(peers.difference("gp-rank", label)),
-            "seconds": "" if label.startswith("Surprise") else f"{seconds[label]:.1f}",
-            "settings": format_settings(peers.entry(label)["settings"]),
-        }
-        for label in peers.labels[1:]
-    ],
-    4,
+names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]
+peers = {name: Comparison.recorded("peers-rank", name) for name in names}
+table(against_peers(peers), 4)
+primal = Comparison.recorded("peers-rank", "ml-1m-primalcr")
+show_text(
+    f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, GPRank has {primal.mean("gp-rank"):.4f}.
+Coat is tested on coats drawn at random, and not on those that its users chose."""
 )
-assert all(
-    peers.beats("gp-rank", label) for label in peers.labels if label != "gp-rank"
-)
-assert seconds["gp-rank"] <= seconds["LensKit BiasedMFScorer"]
-
-show_text("*Finding items: five folds, precision@10*")
-found = {
-    name: Comparison.recorded("peers-recommend", name) for name in ("ml-100k", "ml-1m")
-}
-table(
-    [
-        {"method": label} | {name: study.mean(label) for name, study in found.items()}
-        for label in found["ml-1m"].labels[1:]
-    ],
-    4,
-)
-assert all(study.beats("gp-rank", "ease") for study in found.values())
-assert found["ml-1m"].beats("gp-rank", "implicit ALS")
-assert found["ml-100k"].difference("gp-rank", "implicit ALS").p > 0.05
-assert all(
-    study.mean("gp-rank, dislike=0") > study.mean("gp-rank") for study in found.values()
-)
-show_text("""GPRank is level with ALS on ml-100k. Its other leads over peers in these two tables are significant in a paired test
-over users, after Holm's correction. The row with `dislike=0` shows what it costs to mind low ratings.""")
 
 # %% [markdown]
 # ## Where it fails
 #
 # It leans on what people chose to rate. If everyone rates the same items, as in a survey, habits
-# say nothing and only the learnt tastes are left. Its scores are not ratings. It ignores time. And
-# its lists lean toward well-known films:
+# say nothing and only the learnt tastes are left. Its scores are not ratings. `rank` ignores time.
+# And its lists lean toward well-known films:
 
 # %% tags=["remove-input"]
 study = Comparison.recorded("top-n", "ml-100k")

@@ -96,7 +96,7 @@ def surprise_knn_baseline(train, test, k=40, shrinkage=100):
 
 def _chosen(train):
     starts, items, ratings = train.by_user
-    return sparse.csr_matrix((np.ones(len(ratings), np.float32), items, starts))
+    return sparse.csr_matrix((np.ones(len(ratings), np.float32), items, starts), copy=True)
 
 
 def myfm(train, test, rank=8):

@@ -13,7 +13,7 @@ from statistics import median
 
 import numpy as np
 import peers
-from harness import clock, isolated, write
+from harness import clock, isolated, read_parts, write
 
 import rankcf
 from rankcf.compute.kernels import kernel
@@ -121,6 +121,20 @@ def latency(name):
     }
 
 
+def default_lists(dataset):
+    """The default method, from the ratings to everyone's list; and then one list at a time."""
+    rankcf.GPRank().fit(rankcf.read_ratings("ml-small")).recommend()  # imports are not timed
+    train = read_parts(dataset)[0]
+    model, fit_seconds = clock(lambda: rankcf.GPRank().fit(train).prepare(lists=True))
+    users = train.users.values[:: train.n_users // 100]
+    return {
+        "data": dataset,
+        "fit_seconds": fit_seconds,
+        "everyone_seconds": clock(model.recommend)[1],
+        "median_ms": round(1000 * median(clock(model.recommend, [one])[1] for one in users), 1),
+    }
+
+
 def first_run(*arguments):
     """A command with an empty cache of compiled kernels, and again."""
     with tempfile.TemporaryDirectory() as cache:
@@ -153,6 +167,7 @@ if __name__ == "__main__":
         "bare_loop": lambda: isolated(bare_loop),
         "donmf_pass": lambda: isolated(donmf_pass),
         "latency": lambda: [isolated(latency, name) for name in rankcf.METHODS],
+        "lists": lambda: [isolated(default_lists, name) for name in ("ml-1m", "gowalla")],
         "first_run": lambda: [first_run(*command) for command in commands],
     }
     result = read_record(record_path("speed", "ml-1m"))["result"] if sys.argv[1:] else {}

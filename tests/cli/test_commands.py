@@ -208,7 +208,8 @@ def test_the_reading_options_and_events(run):
 
 
 def test_a_leak_is_refused_after_a_trip_through_a_file(run):
-    assert "in the training data" in run("rank train.csv train.csv -m item-mean -o out.csv")[2]
+    with pytest.warns(rankcf.DataWarning, match="in the training data"):
+        run("rank train.csv train.csv -m item-mean -o out.csv")
     assert "would flatter it" in run("evaluate out.csv train.csv")[2]
 
 
@@ -226,3 +227,31 @@ def test_ctrl_c_stops_long_work_and_leaves_no_file(tmp_path):
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode in (130, -signal.SIGINT)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "155\n158\n",
+        "item\n155\n158",
+        "In stock\n\nProduct;Price\n155;1,5\n158;2\n",
+        "user,item\n1,155\n1,158\n",
+    ],
+)
+def test_only_and_exclude_read_files_as_people_write_them(run, text):
+    Path("items.csv").write_text(text)
+
+    def listed(options):
+        status, out, err = run(
+            f"recommend train.csv -m popularity --user 1 --repeats -n 60 {options}"
+        )
+        assert not status, err
+        return set(pl.read_csv(io.StringIO(out))["item"])
+
+    assert listed("--only items.csv") == {155, 158} == listed("") - listed("--exclude items.csv")
+
+
+def test_similar_takes_ratings_or_a_model(run):
+    run("fit train.csv -m popularity -o model.npz")
+    lists = [run(f"similar {source} --item 101 -n 3")[1] for source in ("train.csv", "model.npz")]
+    assert lists[0] == lists[1] and len(lists[0].splitlines()) == 4

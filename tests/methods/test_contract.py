@@ -17,8 +17,9 @@ import rankcf
 from rankcf import RankCFError, Ratings, UnknownIdError
 from rankcf.testing import CHECKS
 
-UNPERSONAL = ("random", "popularity", "item-mean")
-FINDERS = ("svd", "nmf", "do-nmf", "ease")
+COUNTS = ("popularity", "recent-popularity", "buy-again")
+UNPERSONAL = ("random", "item-mean", *COUNTS)
+FINDERS = ("svd", "nmf", "do-nmf", "ease", "als", "bpr", "graph-filter", "blend")
 
 every_method = pytest.mark.parametrize("name", rankcf.METHODS)
 both_settings = pytest.mark.parametrize("published", [False, True], ids=["default", "published"])
@@ -109,7 +110,7 @@ def test_any_scale_gives_finite_scores_and_scikit_learns_ndcg(tastes, name, shap
         assert score > rankcf.evaluate(ranked.with_columns(score=0), test)["ndcg@5"] + 0.02
 
 
-@pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", "popularity", *FINDERS}))
+@pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", *COUNTS, *FINDERS}))
 def test_a_user_with_no_neighbors_gets_the_well_liked_item_first(name):
     rows = [
         (user, item, rating)
@@ -205,7 +206,7 @@ def test_a_method_declares_what_it_learns_and_what_to_tune(fitted, name):
     model = fitted(name)
     declared = {one.name for one in fields(model) if not one.init}
     assert declared == {name for name in vars(model) if name.endswith("_")}
-    assert model.SEARCH or name in ("random", "popularity")
+    assert model.SEARCH or name in ("random", "popularity", "buy-again")
 
 
 @every_method
@@ -228,7 +229,7 @@ def test_movietweetings_is_ordered_better_than_by_chance(dataset, name):
     lead = ndcg_score(stars, scores) - ndcg_score(stars, 0 * scores)
     if name == "random":
         assert abs(lead) < 0.004
-    elif name in ("popularity", *FINDERS):
+    elif name in (*COUNTS, *FINDERS):
         assert lead > 0.004  # they look for what is watched, which is liked only a little more
     else:
         assert lead > 0.025

@@ -15,9 +15,13 @@ FIXTURES = Path(__file__).parents[1] / "fixtures" / "models-v1"
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.npz")), ids=lambda path: path.stem)
 def test_a_version_1_model_gives_the_lists_that_it_gave(path):
-    """lists.csv holds what each model answered when it was saved."""
+    """lists.csv holds what each model answered when it was saved: for GPRank, from `rank`."""
     model = rankcf.load(path)
     answers = pl.concat([model.recommend(["007"], 3), model.recommend_for({1: 5, 2: 1}, 3)])
+    if path.stem == "gp-rank":
+        assert len(answers) == 6
+        pairs = pl.DataFrame({"user": "007", "item": [3, 4, 5]})
+        answers = pl.concat([model.rank(pairs), model.rank_for({1: 5, 2: 1}, [3, 4, 5])])
     expected = pl.read_csv(FIXTURES / "lists.csv", schema_overrides={"user": pl.String})
     assert_frame_equal(answers, expected.filter(method=path.stem).drop("method"), abs_tol=1e-4)
     assert model.ratings_.title(1) == "Film 1"

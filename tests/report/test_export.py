@@ -30,7 +30,7 @@ def test_plots_come_in_the_form_that_the_name_asks_for(exported):
 def test_the_report_is_self_contained_and_text_stays_text(exported):
     page = exported(".html")
     assert "<script" not in page
-    assert page.count("=&lt;script&gt;") == 6  # five titles and a label
+    assert page.count("=&lt;script&gt;") >= 6 + 30  # in the tables and the example lists
     assert [source[:14] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == [
         "data:image/png"
     ] * 3
@@ -42,3 +42,13 @@ def test_tables_escape_for_their_format_and_name_the_protocol(exported):
     assert "\n'=<script>" in exported(".csv")
     for ending in (".md", ".tex", ".csv", ".html"):
         assert "holdout: 10 random ratings" in exported(ending)
+
+
+def test_the_report_opens_with_a_verdict_and_shows_titled_lists(small, tmp_path):
+    found = rankcf.compare(small, "svd", protocol="top-n", repeats=1)
+    rankcf.export(found, small, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.index("The best is svd") < page.index("<h2>")
+    assert all(f"<dt>{name}@10</dt>" in page for name in ("precision", "coverage", "popularity"))
+    listed = [one.split("</ol>")[0] for one in page.split("Recommended<ol>")[1:]]
+    assert [one.count(")</li>") for one in listed] == [5, 5, 5]  # titles end with the year

@@ -1,6 +1,7 @@
 """What a comparison shows, in sentences that stay true whichever way it falls."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from rankcf.evaluation.significance import Estimate
 from rankcf.experiments.comparison import Comparison
@@ -36,3 +37,15 @@ def verdict(comparison: Comparison, escape: Callable[[str], str] = markdown_text
     level = [one for one in comparison.labels if one != best and not comparison.beats(best, one)]
     rest = f"Not clearly behind it: {'; '.join(level)}." if level else "It beats every other."
     return escape(f"The best is {best}, with {figure} against {against}. {rest}")
+
+
+def against_peers(studies: Mapping[str, Comparison], ours: str = "gp-rank") -> list[dict[str, Any]]:
+    """For each named comparison, a table's row that sets one entry beside the best other."""
+    rows = []
+    for name, study in studies.items():
+        rival = max((label for label in study.labels if label != ours), key=study.mean)
+        figures = {"baseline": study.mean(study.result["baseline"]), ours: study.mean(ours)}
+        other = {"best other": rival, "its figure": study.mean(rival)}
+        lead = interval(study.difference(ours, rival))
+        rows.append({"data": name} | figures | other | {f"{ours}'s lead": lead})
+    return rows
