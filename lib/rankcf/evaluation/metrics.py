@@ -89,9 +89,9 @@ class ScoredLists:
         self._tie_size = np.bincount(self._tie)[self._tie]
 
     def first_items(self, k: int) -> pl.Series:
-        """The distinct items among anyone's first k; within a tie, in the order given."""
+        """The items in everyone's first k; within a tie, in the order given."""
         order = np.lexsort((self._source_rows, self._tie))
-        return self._item_ids.gather(self._source_rows[order][self.places < k]).unique()
+        return self._item_ids.gather(self._source_rows[order][self.places < k])
 
     def expected(self, of_held_out: Floats) -> Floats:
         """At each place, the mean over its tie of a number given for each held-out rating."""
@@ -141,6 +141,8 @@ def evaluate_users(
 ) -> pl.DataFrame:
     """One row for each test user, with the metrics of an order of their held-out items."""
     scale = scale_of(test, scale)
+    if relevant is not None and relevant > scale[1]:
+        warn(f"The scale ends at {scale[1]:g}, so no rating is a hit from {relevant:g}.")
     if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
         raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
     lists, truth = ScoredLists.of(ranked, test), test.by_user

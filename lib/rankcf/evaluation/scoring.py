@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import polars as pl
+
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
+from rankcf.data.readers.table import holds_positions, runs_down
 from rankcf.data.splits import own_split
 from rankcf.errors import RankCFError, warn
 from rankcf.evaluation.metrics import ScoredLists, lists_frame, relevance_threshold, scale_of
@@ -20,6 +23,7 @@ def evaluate(
     *,
     protocol: str | Protocol | None = None,
     train: Any = None,
+    repeats: bool = False,
 ) -> dict[str, float]:
     """Mean metrics over the test users, as `compare` gives them; a user with no list scores 0.
 
@@ -29,12 +33,12 @@ def evaluate(
 
     With `protocol="top-n"` the lists come from the whole catalogue, and any held-out item is a
     hit. That gives precision, recall, `ndcg@k`, Ifada et al.'s `ndcg_paper@k`, and coverage of the
-    items in `train`, which a test part from one of our splits already knows.
+    items in `train`, which a test part from one of our splits already knows. So does "next".
     """
     test = read_ratings(test)
-    plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant)
+    plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant, repeats=repeats or None)
     if train is not None:
-        test = own_split(read_ratings(train), test)[1]
+        test = own_split(read_ratings(train), test, plan.repeats)[1]
         for note in test.notes:
             warn(note)
     for note in doubts(ranked, test, plan, insist=protocol is not None):
@@ -50,6 +54,12 @@ def evaluate(
 def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
     """How the lists fall short of the job. Another job's are refused, unless we `insist`."""
     frame = lists_frame(ranked)
+    is_bare = "rank" not in ranked.columns and frame["user"].n_unique() >= 10
+    if is_bare and holds_positions(frame) and runs_down(frame.with_columns(-pl.col("score"))):
+        raise RankCFError(
+            "Each list's scores count up in ones, as positions do. If 1 is best, call the column "
+            "`rank`. If the highest is, sort each list by falling score."
+        )
     test.users.refuse_respelt(frame["user"], "user", "the lists")
     test.items.refuse_respelt(frame["item"], "item", "the lists")
     lists = ScoredLists(frame, test)

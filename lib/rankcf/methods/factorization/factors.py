@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rankcf.compute.linalg import pair_dots
 from rankcf.data.ids import mix
@@ -10,6 +11,7 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
+from rankcf.methods.lists.ranking import Wanted
 from rankcf.methods.settings import learned
 from rankcf.methods.training import Profiles
 
@@ -21,7 +23,7 @@ class FactorModel(Method):
     user_factors_: Floats = learned()  # users by factors
     item_factors_: Floats = learned()  # items by factors
 
-    def _keep(self, users: Floats, items: Floats) -> None:
+    def _keep(self, users: NDArray, items: NDArray) -> None:
         require_finite(self.name, users, items)
         self.user_factors_ = np.ascontiguousarray(users, np.float64)
         self.item_factors_ = np.ascontiguousarray(items, np.float64)
@@ -40,7 +42,7 @@ class FactorModel(Method):
             candidates.starts, candidates.columns, self._vectors(users), self.item_factors_
         )
 
-    def _score_catalogue(self, users: Profiles, n: int) -> Floats:
+    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
         return self._vectors(users) @ self.item_factors_.T
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
