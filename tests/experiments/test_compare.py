@@ -100,7 +100,10 @@ def test_the_shortlist_in_random_order_finds_more_than_popularity(dataset):
     assert precision(shortlist) > precision(popular) + 0.02
 
 
-@pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - {"random", "popularity"}))
+YARDSTICKS = {"random", "popularity", "recent-popularity", "buy-again"}
+
+
+@pytest.mark.parametrize("name", sorted(set(rankcf.METHODS) - YARDSTICKS))
 def test_every_method_adds_something_of_its_own_to_recommendations(dataset, name):
     split, model = rankcf.kfold(dataset("ml-100k")), rankcf.make_method(name)
     lists = listed_with_ratings(model, *split, model.shortlist or 10)

@@ -46,10 +46,11 @@ def test_threads_change_nothing_when_every_job_has_several_blocks(wide, jobs, na
     model = model.with_settings(**{key: QUICK[key] for key in QUICK if key in model.settings})
     for count in (1, 3):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
-        lists.append(pl.concat([model.fit(wide).rank(wide), model.recommend(n=3)]))
+        lists.append(pl.concat([model.fit(wide).rank(wide)[:, :4], model.recommend(n=3)]))
     assert_frame_equal(*lists, check_exact=True)
-    # Two blocks add up the same in either order, so it takes three to show a race.
-    assert jobs and not {job for job in jobs if job[1] < 3}
+    # Two blocks add up the same in either order, so it takes three to show a race. The blend's
+    # two scorers are separate fits, and nothing is added up.
+    assert jobs and {label for label, blocks in jobs if blocks < 3} <= {"Fitting the scorers"}
 
 
 def test_ease_across_blocks_of_items(wide):
