@@ -39,7 +39,7 @@ test: $(READY)
 refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py for some only.
 	$(BIN)/python book/refresh.py $(PAGES)
 
-benchmark: $(READY)  ## Needs ml-100k and ml-1m, and an otherwise idle machine.
+benchmark: $(READY)  ## Needs the data sets that accuracy.py names, and an otherwise idle machine.
 	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv-peers
 	$(BIN)/uv pip install --python .venv-peers --compile-bytecode --torch-backend cpu --editable . --group peers
 	for part in speed reading accuracy scale; do .venv-peers/bin/python tests/benchmarks/$$part.py || exit; done

@@ -192,7 +192,7 @@ assert films.beats("recent-popularity", "gp-rank")
 show_text(f"""**Fashion can outrun it.** On MovieTweetings, people rate whatever has just come out, and recent popularity alone is ahead. That figure hangs on
 the half-life: it is {films.mean("recent-popularity"):.3f} with the one that the method picks, and {films.mean("recent-popularity, tuned"):.3f} with the one that our search picks, both from training data.
 
-**A published split need not be random.** On Gowalla, NDCG@20 is {places.mean("gp-rank", "ndcg@20"):.3f}, where ChebyCF's authors print 0.162 for their method and 0.152 for GF-CF.
+**A published split need not be random.** On Gowalla, NDCG@20 is {places.mean("gp-rank", "ndcg@20"):.3f}, and our GF-CF has {places.mean("graph-filter", "ndcg@20"):.3f}. ChebyCF's authors print 0.162 for their method.
 That split holds out a third of the visits to places with over 1,024 of them, against a fifth for most places. Nothing in the training part says so. On a random split of that part,
 the blend had 0.147 and ChebyCF's formula 0.140, for 3,000 users.""")
 

@@ -209,8 +209,12 @@ table(against_peers(peers), 4)
 primal = Comparison.recorded("peers-rank", "ml-1m-primalcr")
 show_text(
     f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, GPRank has {primal.mean("gp-rank"):.4f}.
-Coat is tested on coats drawn at random, and not on those that its users chose."""
+GPRank is clearly ahead on MovieLens, and of myFM on Jester. It is level with myFM on the next two, and clearly behind on Coat. That set is tested on coats drawn at random, and not on those that its users chose."""
 )
+assert peers["ml-1m"].beats("gp-rank", "LensKit BiasedMFScorer")
+assert peers["jester5k"].beats("gp-rank", "myFM")
+assert all(peers[name].difference("gp-rank", "myFM").p > 0.05 for name in names[2:4])
+assert peers["coat"].beats("myFM", "gp-rank")
 
 # %% [markdown]
 # ## Where it fails
