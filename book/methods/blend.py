@@ -193,8 +193,7 @@ show_text(f"""**Fashion can outrun it.** On MovieTweetings, people rate whatever
 the half-life: it is {films.mean("recent-popularity"):.3f} with the one that the method picks, and {films.mean("recent-popularity, tuned"):.3f} with the one that our search picks, both from training data.
 
 **A published split need not be random.** On Gowalla, NDCG@20 is {places.mean("gp-rank", "ndcg@20"):.3f}, and our GF-CF has {places.mean("graph-filter", "ndcg@20"):.3f}. ChebyCF's authors print 0.162 for their method.
-That split holds out a third of the visits to places with over 1,024 of them, against a fifth for most places. Nothing in the training part says so. On a random split of that part,
-the blend had 0.147 and ChebyCF's formula 0.140, for 3,000 users.""")
+That split holds out a third of the visits to places with over 1,024 of them, against a fifth for most places. Nothing in the training part says so.""")
 
 # %% [markdown]
 # It is also slower than any one of its parts, since each list takes several passes over all the

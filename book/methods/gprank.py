@@ -177,7 +177,7 @@ show(
 # fitted when the first list is asked for, so `rank` never pays for it.
 
 # %%
-table(titled(model.recommend_for(me, n=5), ratings))
+table(titled(model.recommend_for(me, n=5), ratings), 1)
 
 # %% [markdown]
 # $C$ covers only the 4,096 most rated items. The others have just the low-rank part of the kernel,
