@@ -207,9 +207,9 @@ def test_the_reading_options_and_events(run):
     assert "top-n" in run("compare odd.csv --feedback events -m svd")[1]
 
 
+@pytest.mark.filterwarnings("always::rankcf.DataWarning")
 def test_a_leak_is_refused_after_a_trip_through_a_file(run):
-    with pytest.warns(rankcf.DataWarning, match="in the training data"):
-        run("rank train.csv train.csv -m item-mean -o out.csv")
+    assert "in the training data" in run("rank train.csv train.csv -m item-mean -o out.csv")[2]
     assert "would flatter it" in run("evaluate out.csv train.csv")[2]
 
 
