@@ -18,6 +18,8 @@
 # in for these.)
 
 # %%
+import warnings
+
 import numpy as np
 
 import rankcf
@@ -79,7 +81,9 @@ corner = as_ratings(stars, range(len(R)), range(n))
 
 def library(model, user=0):
     pairs = corner.items.values.to_frame("item").with_columns(user=user)
-    return model.fit(corner).rank(pairs).sort("item")["score"].to_numpy()
+    # Rated films are scored too, on purpose, so the warning about them is not needed.
+    with warnings.catch_warnings(action="ignore", category=rankcf.DataWarning):
+        return model.fit(corner).rank(pairs).sort("item")["score"].to_numpy()
 
 
 # %% [markdown]
