@@ -36,9 +36,9 @@ TABLE_4 = [
 
 def as_ratings(matrix):
     users, items = np.nonzero(~np.isnan(matrix))
-    return Ratings.from_frame(
-        pl.DataFrame({"user": users, "item": items, "rating": matrix[users, items]})
-    )
+    frame = pl.DataFrame({"user": users, "item": items, "rating": matrix[users, items]})
+    # A stated scale keeps the reader from doubting drawn values, or taking all ones as events.
+    return Ratings.from_frame(frame, scale=(np.nanmin(matrix), np.nanmax(matrix)))
 
 
 def similarity_row(model, user, size):
