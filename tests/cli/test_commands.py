@@ -234,6 +234,9 @@ def test_ctrl_c_stops_long_work_and_leaves_no_file(tmp_path):
     [
         "155\n158\n",
         "item\n155\n158",
+        "item,remarks\n155,new\n158,\n",
+        "item;\n155;\n158;\n",
+        "sep=,\nStock report\nitem\n155\n158\n",
         "In stock\n\nProduct;Price\n155;1,5\n158;2\n",
         "user,item\n1,155\n1,158\n",
     ],

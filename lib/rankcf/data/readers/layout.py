@@ -37,6 +37,8 @@ def choose(
     if not rivals and (tabbed := heads.get("\t")) and all(len(row) > 2 for _, row in tabbed):
         heads = {"\t": tabbed}  # or two words in a name could pass for a header
     found = {key: start for key, head in heads.items() if (start := _known_header(head, options))}
+    if not found and least == 1:
+        found = {key: start for key, head in heads.items() if (start := _item_header(head))}
     for width in (3, 2):
         wide = [
             key
@@ -47,12 +49,7 @@ def choose(
             key: _without_known_names(heads[key], options) for key in wide[: None if rivals else 1]
         }
     if not found and least == 1:
-        key, head = next(iter(heads.items()), ("", []))
-        name = head[0][1][0] if head else ""
-        is_header = plain_name(name) == "id" or (
-            name_fit(name, "item") and not re.search(r"\d", name)
-        )
-        return key, Start(head[0][0] + 1 if is_header else 1, ["item"], 1)
+        return next(iter(heads), ""), Start(1, ["item"], 1)
     if not found:
         rows = [row for head in heads.values() for row in head]
         raise RankCFError(
@@ -87,6 +84,17 @@ def _known_header(head: Head, options: Options) -> Start | None:
         ]
         line, after = head[list(map(str.lower, lines)).index("@data")][0], head[-1][1]
         return Start(line + 1, names, len(names)) if len(after) == len(names) else None
+    return None
+
+
+def _item_header(head: Head) -> Start | None:
+    """The header of a list of items, which names them first. Only words may stand above it."""
+    for at, (line, (first, *others)) in enumerate(head[:30]):
+        is_name = name_fit(first, "item") or (plain_name(first) == "id" and not any(others))
+        if is_name and not re.search(r"[\d,;|\t]", first):  # neither an id nor a row cut wrongly
+            return Start(line + 1, ["item", *others], 1 + len(others), _skipped(at))
+        if not _is_title([first, *others]) or first.isdigit():
+            return None
     return None
 
 

@@ -103,7 +103,9 @@ def items_table(sheet: Sheet, options: Options) -> Table:
     if "item" not in places:
         raise RankCFError(f"found no item column. {columns.how_to_name(['item'])}")
     items = _blank_as_null(sheet.column(places["item"])).drop_nulls()
-    return Table(values.parse_ids(items, sheet.is_text, True).to_frame("item"), sheet.notes)
+    unused = [repr(name) for at, name in enumerate(names) if name and at != places["item"]]
+    notes = (f"Did not use column {', '.join(unused)}: the list is for everyone.",) * bool(unused)
+    return Table(values.parse_ids(items, sheet.is_text, True).to_frame("item"), sheet.notes + notes)
 
 
 def lists_table(sheet: Sheet, options: Options) -> Table:
