@@ -69,7 +69,7 @@ from rankcf.fingerprint import code_fingerprint
 print(code_fingerprint(["rankcf.experiments.compare", "rankcf.methods.neighbors.pointcf"]))"""
     stamp = after_edit(script)
     for edit in (
-        ("methods/neighbors/search.py", "# a similarity this small", "# so small a similarity"),
+        ("methods/neighbors/nearest.py", "# a similarity this small", "# so small a similarity"),
         ("methods/base.py", "The contract that every", "What every"),
         ("methods/lists/ranking.py", "n must be a whole number", "n is to be a whole number"),
         ("data/readers/netflix.py", "2**25", "2**24"),
@@ -77,7 +77,7 @@ print(code_fingerprint(["rankcf.experiments.compare", "rankcf.methods.neighbors.
     ):
         assert after_edit(script, *edit) == stamp, edit
     for edit in (
-        ("methods/neighbors/search.py", "NOISE = 1e-7", "NOISE = 1e-3"),
+        ("methods/neighbors/nearest.py", "NOISE = 1e-7", "NOISE = 1e-3"),
         ("compute/top_k.py", "TIE_BITS = 24", "TIE_BITS = 25"),
         ("evaluation/metrics.py", "2**grade - 1", "3**grade - 1"),
         ("data/splits.py", "2 * per_user", "3 * per_user"),

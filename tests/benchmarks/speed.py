@@ -14,6 +14,7 @@ from statistics import median
 import numpy as np
 import peers
 from harness import clock, isolated, read_parts, write
+from rankcf.methods.neighbors.similarity import co_ratings
 
 import rankcf
 from rankcf.compute.kernels import kernel
@@ -21,7 +22,6 @@ from rankcf.compute.threads import map_blocks
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import describe_data, read_record, record_path
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
-from rankcf.methods.neighbors.similarity import co_ratings
 
 PEERS = {  # the slow ones run once, and the others' median of three is kept
     "Cornac UserKNN": (peers.cornac_user_knn, 3),

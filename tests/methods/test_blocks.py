@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf.compute import threads
-from rankcf.methods.neighbors.similarity import TermSimilarity
+from rankcf.methods.neighbors.term_similarity import ANCHORS_AT_A_TIME, TermSimilarity
 from rankcf.methods.plain.similarity import term_cosine
 
 QUICK = {"passes": 2, "rounds": 2, "factors": 4}
@@ -63,7 +63,7 @@ def test_ease_across_blocks_of_items(wide):
 
 
 def test_term_cosine_across_spans_of_anchors():
-    n_items = TermSimilarity.ANCHORS_AT_A_TIME + 30
+    n_items = ANCHORS_AT_A_TIME + 30
     stars = np.random.default_rng(0).integers(1, 6, (3, n_items)) * 1.0
     users, items = np.indices(stars.shape).reshape(2, -1)
     frame = pl.DataFrame({"user": users, "item": items, "rating": stars.ravel()})

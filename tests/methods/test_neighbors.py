@@ -12,8 +12,8 @@ from polars.testing import assert_frame_equal
 import rankcf
 from rankcf import Ratings
 from rankcf.methods.lists.shortlist import shortlist
-from rankcf.methods.neighbors import count_tables
-from rankcf.methods.neighbors import similarity as measures
+from rankcf.methods.neighbors import count_tables, term_similarity
+from rankcf.methods.neighbors.dense import DenseSimilarity
 from rankcf.methods.plain import aggregation as orders
 from rankcf.methods.plain import similarity as plain
 
@@ -100,7 +100,9 @@ def test_vsrank_check_values(majority, minority, printed):
     np.testing.assert_allclose([specialty, *weights], printed, atol=0.006)
     measure = rankcf.VSRank.published().fit(as_ratings(everyone), lazy=True)._search.measure
     measure.get_ready()
-    np.testing.assert_allclose(measure.norms[[majority, 0]], printed[1:], atol=0.006)
+    np.testing.assert_allclose(
+        measure.norms[measure.places[[majority, 0]]], printed[1:], atol=0.006
+    )
 
 
 FORMULAS = {
@@ -115,12 +117,12 @@ FORMULAS = {
 
 
 @pytest.mark.parametrize(("similarity", "top_k"), FORMULAS)
-@pytest.mark.parametrize("path", ["tables", "lists"])
+@pytest.mark.parametrize("path", ["tables", "dense", "lists"])
 @given(matrix=matrices())
 def test_similarity_kernels(similarity, top_k, path, matrix):
     with pytest.MonkeyPatch.context() as patch:
-        work = 1e9 if path == "tables" else 0
-        patch.setattr(measures, "co_ratings", lambda train, rated: np.full(rated.n_rows, work))
+        patch.setattr(count_tables.CountedSimilarity, "pays", lambda *_: path == "tables")
+        patch.setattr(DenseSimilarity, "pays", lambda *_: path == "dense")
         model = rankcf.PointCF.published(similarity=similarity, top_k=top_k).fit(
             as_ratings(matrix), lazy=True
         )
@@ -163,11 +165,43 @@ def test_kernels_across_tiles_strips_and_blocks(similarity, continuous):
         expected = np.array([formula(matrix[user], other) for other in matrix])
         expected[user] = 0
         best = np.sort(expected[expected > 1e-4])[::-1][:300]
-        # The two fits may add in another order, which decides ties and what is just above 0.
         for fit in (everyone, one_by_one):
             found = fit.neighbors_of(user).filter(pl.col("weight") > 1e-4)
             np.testing.assert_allclose(found["weight"], best, atol=1e-5)
             np.testing.assert_allclose(found["weight"], expected[found["user"]], atol=1e-5)
+
+
+@pytest.mark.parametrize("similarity", ["pearson", "tau", "kl", "term-cosine", "weighted-tau"])
+@pytest.mark.parametrize("continuous", [False, True])
+@pytest.mark.parametrize("k", [1, 7, 200])
+def test_comparing_each_pair_once_finds_the_very_same_neighbors(similarity, continuous, k):
+    rng = np.random.default_rng(k)
+    matrix = rng.integers(1, 6, (600, 12)) + continuous * rng.random((600, 12))
+    matrix[:, 1:][rng.random((600, 11)) < 0.5] = nan  # small overlaps, and so many ties
+    model = rankcf.PointCF.published(similarity=similarity, neighbors=k).fit(as_ratings(matrix))
+    everyone = model.train_.profiles()
+    assert model._search._symmetry_pays(everyone)
+    for mutual, alone in zip(model.neighbors_, model._search.find_block(everyone), strict=True):
+        np.testing.assert_array_equal(mutual, alone)
+
+
+def test_a_new_user_between_the_levels_is_compared_by_the_formula():
+    matrix = np.random.default_rng(0).integers(1, 6, (40, 6)) * 1.0
+    model, new = rankcf.PointCF.published().fit(as_ratings(matrix)), np.linspace(1.2, 4.9, 6)
+    others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
+    expected = np.array([plain.pearson(new, other) for other in matrix])
+    np.testing.assert_array_equal(others, np.flatnonzero(expected > 1e-7))
+    np.testing.assert_allclose(weights, expected[others])
+
+
+def test_anchors_whose_specialties_are_not_kept(monkeypatch):
+    monkeypatch.setattr(term_similarity, "KEPT_ANCHORS", 4)
+    rng = np.random.default_rng(0)
+    matrix = np.where(rng.random((30, 9)) < 0.8, rng.integers(1, 6, (30, 9)), nan)
+    found = rankcf.VSRank.published().fit(as_ratings(matrix)).neighbors_of(0)
+    expected = [plain.term_cosine(matrix[0], matrix[other], matrix) for other in found["user"]]
+    assert len(found) > 5
+    np.testing.assert_allclose(found["weight"], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("similarity", ["term-cosine", "weighted-tau"])

@@ -39,6 +39,11 @@ def summing_kernel(function: Callable[..., R]) -> Callable[..., R]:
     return kernel(function, fastmath={"reassoc", "contract", "nsz"})
 
 
+def inlined_kernel(function: Callable[..., R]) -> Callable[..., R]:
+    """A few lines that become part of each kernel that calls them."""
+    return kernel(function, inline="always")
+
+
 def timed(work: Callable[[], R]) -> tuple[R, float]:
     """The result and the seconds taken, less any spent compiling or loading kernels."""
     compiling: list[float] = []

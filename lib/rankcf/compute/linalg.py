@@ -9,7 +9,7 @@ from scipy.sparse.linalg import svds
 
 from rankcf.compute.kernels import kernel, summing_kernel
 from rankcf.compute.limits import require_memory, require_time
-from rankcf.compute.simd import LANES, weighted_row_sum
+from rankcf.compute.simd import LANES, aligned_zeros, weighted_row_sum
 from rankcf.compute.threads import map_blocks, spans
 
 
@@ -39,8 +39,11 @@ def add_rows(starts: NDArray, rows: NDArray, amounts: NDArray, matrix: NDArray) 
 
 
 def sparse_product(matrix: Any, dense: NDArray, out: NDArray | None = None) -> NDArray:
-    """A SciPy CSR matrix times a dense one of 1 or `LANES` columns, all in single precision."""
-    out = np.empty((matrix.shape[0], dense.shape[1]), np.float32) if out is None else out
+    """A SciPy CSR matrix times a dense one of its type, which is quickest with `LANES` columns.
+
+    Only as many rows are made as `out` has.
+    """
+    out = aligned_zeros(matrix.shape[0], dense.shape[1], dense.dtype) if out is None else out
     if dense.shape[1] == LANES:
         _product_by_lanes(
             matrix.indptr, matrix.indices, matrix.data, np.ascontiguousarray(dense), out

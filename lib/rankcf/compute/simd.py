@@ -1,13 +1,21 @@
-"""The two things that Numba will not do by itself: a sum kept in vector registers, and prefetch."""
+"""What Numba will not do by itself: a sum kept in vector registers, prefetch and counting bits."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike, NDArray
 
 LANES = 32
+
+
+def aligned_zeros(n_rows: int, width: int, dtype: DTypeLike) -> NDArray:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    cells = np.zeros(n_rows * width + 16, dtype)
+    return cells[-cells.ctypes.data % 64 // cells.itemsize :][: n_rows * width].reshape(-1, width)
 
 
 @intrinsic
@@ -16,7 +24,7 @@ def weighted_row_sum(
 ) -> Any:
     """out[:] = sum(weights[t] * matrix[rows[t]] for t in range(first, stop)).
 
-    All floats are float32, and `out` and each row of `matrix` are LANES long.
+    All floats are of one type, and `out` and each row of `matrix` are LANES long.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -24,7 +32,7 @@ def weighted_row_sum(
             context.make_array(kind)(context, builder, value).data
             for kind, value in zip(signature.args[:4], args[:4], strict=True)
         )
-        vector = ir.VectorType(ir.FloatType(), LANES)
+        vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
         matrix = builder.bitcast(matrix, vector.as_pointer())
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
         lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
@@ -56,3 +64,9 @@ def prefetch(typing: Any, array: Any, cell: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), emit
+
+
+@intrinsic
+def bit_count(typing: Any, word: Any) -> Any:
+    """The number of ones in a 64-bit word."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])

@@ -4,11 +4,63 @@ The cost follows the number of co-ratings and not the number of users, and ratin
 real numbers. x is the user's ratings of the shared items, and y the other user's.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
-from rankcf.data.rows import Rows
+from rankcf.compute.kernels import inlined_kernel, kernel
+from rankcf.data.rows import Floats, Rows
+from rankcf.errors import RankCFError
+from rankcf.methods.co_occurrence import Tally, co_raters
+from rankcf.methods.neighbors.measure import Measure, Similarities, co_ratings
+from rankcf.methods.training import Profiles, Training
+
+
+class ListedSimilarity(Measure):
+    """Pearson, cosine, Kendall's tau and ListCF's divergence, on ratings of any kind."""
+
+    def __init__(self, train: Training, similarity: str, top_k: int = 1) -> None:
+        super().__init__(train, similarity)
+        self.top_k, self.by_item = top_k, train.by_item
+        if top_k > 1 and np.ptp(train.by_user.values) > 15:
+            raise RankCFError("top_k above 1 loses precision on so wide a scale: set rescale=True.")
+        self.is_cosine = similarity in ("pearson", "cosine")
+        self.ties_agree = similarity == "tau-ties-agree"
+        self.centres = self._centres(train.by_user)
+
+    def seconds(self, rated: Rows) -> float:
+        return co_ratings(self.train, rated) * {1: 15e-9, 2: 40e-9, 3: 150e-9}[self.top_k]
+
+    def compare(self, users: Profiles) -> Iterator[Similarities]:
+        n_users, rated = self.train.n_users, users.ratings
+        tally, cursor = Tally.of(n_users), np.empty(n_users, np.int32)
+        sums = np.zeros((n_users, 3))
+        for row, centre in enumerate(self._centres(rated)):
+            items, x = rated.row(row)
+            others, shared = co_raters(items, self.by_item, tally)
+            if self.is_cosine:
+                found = cosines(items, x - centre, self.by_item, self.centres, others, sums)
+            else:
+                found = self._from_lists(*gather(items, x, self.by_item, others, shared, cursor))
+            yield Similarities(others, found, shared)
+
+    def _centres(self, rated: Rows) -> Floats:
+        return rated.means() * (self.similarity != "cosine")
+
+    def _from_lists(self, bounds: NDArray, x: Floats, y: Floats) -> Floats:
+        if self.top_k > 1:
+            return top_k_kls(bounds, x, y, self.top_k)
+        if self.similarity == "kl":
+            return top_1_kls(bounds, x, y)
+        return taus(bounds, x, y, self.ties_agree)
+
+
+@inlined_kernel
+def tau_of(concordant: int, discordant: int, shared: int, ties_agree: bool) -> float:
+    pairs = shared * (shared - 1.0) / 2
+    agreeing = pairs - discordant if ties_agree else float(concordant)
+    return (agreeing - discordant) / pairs if pairs > 0 else 0.0
 
 
 @kernel
@@ -70,9 +122,7 @@ def taus(bounds: NDArray, x: NDArray, y: NDArray, ties_agree: bool) -> NDArray:
                 agreement = (x_i - x[first + np.uint64(j)]) * (y_i - y[first + np.uint64(j)])
                 concordant += agreement > 0
                 discordant += agreement < 0
-        pairs = shared * (shared - 1) // 2
-        agreeing = pairs - discordant if ties_agree else concordant
-        result[k] = (agreeing - discordant) / pairs if pairs else 0.0
+        result[k] = tau_of(concordant, discordant, shared, ties_agree)
     return result
 
 

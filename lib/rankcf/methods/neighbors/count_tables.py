@@ -6,17 +6,27 @@ and with v as the last axis those formulas run on vector instructions. Counts ar
 result depends on the order of additions.
 """
 
+import threading
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rankcf.compute.kernels import kernel
-from rankcf.data.rows import Floats, Rows
+from rankcf.compute.simd import LANES
+from rankcf.data.rows import Floats, Offsets, Rows
+from rankcf.methods.neighbors.co_rated import tau_of
+from rankcf.methods.neighbors.dense import MAX_RANGE
+from rankcf.methods.neighbors.measure import Strip, co_ratings, mean_overlap
+from rankcf.methods.neighbors.strips import StripSimilarity
+from rankcf.methods.training import Training
 
 MAX_LEVELS = 12
 MAX_COUNT = 2**16 - 1
 TILE = 512  # users folded at a time, so that their sums stay in the first-level cache
+
+_emptied = threading.local()  # a thread's last table, which folding it has emptied
 
 
 class Grid(NamedTuple):
@@ -33,7 +43,7 @@ class Grid(NamedTuple):
         distinct.sort()
         step = float(np.diff(distinct).min()) if len(distinct) > 1 else 1.0
         steps = float(distinct[-1] - distinct[0]) / step
-        if steps > MAX_LEVELS - 0.5 or distinct[-1] - distinct[0] > 100:  # e^r must not overflow
+        if steps > MAX_LEVELS - 0.5 or distinct[-1] - distinct[0] > MAX_RANGE:
             return None
         step = float(distinct[-1] - distinct[0]) / round(steps) if steps else step
         grid = cls(float(distinct[0]), step, round(steps) + 1)
@@ -46,38 +56,101 @@ class Grid(NamedTuple):
         return bool(np.abs(self.low + self.step * self.levels(ratings) - ratings).max() < 1e-9)
 
 
-def padded(n_users: int) -> int:
-    """Whole tiles, and a margin that keeps the table's rows from sharing cache sets."""
-    return -(-n_users // TILE) * TILE + 96
+class Visits(NamedTuple):
+    """Some users' ratings, each with the span of `cells` that holds the item's other raters."""
+
+    starts: Offsets
+    levels: NDArray[np.uint8]
+    firsts: Offsets
+    ends: Offsets
+    cells: NDArray[np.uint16 | np.uint32]
 
 
-def table_cells(by_item: Rows, grid: Grid, n_users: int) -> NDArray[np.uint32]:
-    """The inverted index with each rating turned into its offset within a plane of the table."""
-    cells = grid.levels(by_item.values).astype(np.uint32)
-    cells *= padded(n_users)
-    cells += by_item.columns.view(np.uint32)
-    return cells
+class CountedSimilarity(StripSimilarity):
+    @staticmethod
+    def pays(train: Training, grid: Grid) -> bool:
+        """A table has to be swept whole, so enough of it must be filled."""
+        return 30 * mean_overlap(train) > grid.size**2
+
+    def __init__(self, train: Training, similarity: str, grid: Grid) -> None:
+        super().__init__(train, similarity)
+        self.grid, self.rows_at_a_time = grid, LANES if train.n_users < 100_000 else 4
+        self.has_triangle = train.by_user.lengths.max() * grid.size <= MAX_COUNT
+        # Whole tiles, and a margin that keeps the table's rows from sharing cache sets.
+        self.width = -(-train.n_users // TILE) * TILE + 96
+        self.centre_levels = np.pad((self.centres - grid.low) / grid.step, (0, TILE))
+        # The inverted index, with each rating as its offset within a plane of the table.
+        kind = np.uint16 if grid.size * self.width <= 2**16 else np.uint32
+        self.cells = grid.levels(self.by_item.values) * kind(self.width)
+        self.cells += self.by_item.columns.astype(kind)
+
+    def seconds(self, rated: Rows) -> float:
+        return 2e-9 * co_ratings(self.train, rated)
+
+    def _suits(self, ratings: Floats) -> bool:
+        return len(ratings) * self.grid.size <= MAX_COUNT and self.grid.holds(ratings)
+
+    @cached_property
+    def _own_entries(self) -> Offsets:
+        """Where each training rating stands in the inverted index, after the earlier users'."""
+        return _places(self.train.by_user.columns, self.by_item.starts[:-1].copy())
+
+    def _earlier(self, first: int, stop: int) -> Strip:
+        rated = self.train.by_user
+        ends = self._own_entries[rated.starts[first] : rated.starts[stop]]
+        return self._counted(rated.span(first, stop), ends, stop)
+
+    def _strip(self, rated: Rows, stop: int) -> Strip:
+        return self._counted(rated, self.by_item.starts[rated.columns + 1], stop)
+
+    def _counted(self, rated: Rows, ends: Offsets, stop: int) -> Strip:
+        """Each item's raters are read up to its entry of `ends`."""
+        grid, table = self.grid, vars(_emptied).pop("table", None)
+        if table is None or table.shape != (grid.size, grid.size, self.width):
+            table = np.zeros((grid.size, grid.size, self.width), np.uint16)
+        shape = rated.n_rows, -(-stop // TILE) * TILE
+        strip = Strip(np.empty(shape), np.empty(shape, np.int32))
+        firsts = self.by_item.starts[rated.columns]
+        visits = Visits(rated.starts, grid.levels(rated.values), firsts, ends, self.cells)
+        if self.is_cosine:
+            centres = (self._centres(rated) - grid.low) / grid.step
+            _cosines(visits, table, centres, self.centre_levels, *strip)
+        elif self.similarity == "kl":
+            _kls(visits, table, grid.step, *strip)
+        else:
+            _taus(visits, table, self.ties_agree, *strip)
+        _emptied.table = table
+        return strip
 
 
 @kernel
-def count(items: NDArray, levels: NDArray, starts: NDArray, cells: NDArray, table: NDArray) -> None:
-    """Walk the raters of each of the user's items. The folds below empty the table again."""
+def _places(items: NDArray, cursors: NDArray) -> NDArray:
+    places = np.empty(len(items), np.int64)
+    for at in range(len(items)):
+        places[at] = cursors[items[at]]
+        cursors[items[at]] += 1
+    return places
+
+
+@kernel
+def count(visits: Visits, row: int, table: NDArray) -> None:
+    """Walk the raters of each of one user's items. The folds below empty the table again."""
+    starts, levels, firsts, ends, cells = visits
     for level in range(len(table)):
         plane = table[level].reshape(-1)
-        for at in range(len(items)):
+        for at in range(starts[row], starts[row + 1]):
             if levels[at] == level:
-                raters = cells[starts[items[at]] : starts[items[at] + 1]]
-                whole = len(raters) // 4 * 4
-                for k in range(0, whole, 4):
-                    u = np.uint64(k)
-                    a, b = raters[u], raters[u + np.uint64(1)]
-                    c, d = raters[u + np.uint64(2)], raters[u + np.uint64(3)]
+                k, end = np.uint64(firsts[at]), np.uint64(ends[at])
+                while k + np.uint64(4) <= end:
+                    a, b = cells[k], cells[k + np.uint64(1)]
+                    c, d = cells[k + np.uint64(2)], cells[k + np.uint64(3)]
                     plane[a] += 1
                     plane[b] += 1
                     plane[c] += 1
                     plane[d] += 1
-                for cell in raters[whole:]:
-                    plane[cell] += 1
+                    k += np.uint64(4)
+                for last in range(k, end):
+                    plane[cells[last]] += 1
 
 
 @kernel
@@ -87,8 +160,9 @@ def _margins(table: NDArray, first: int, own: NDArray, other: NDArray) -> None:
     own[a] gets the number of shared items that the user rated at a in its low 16 bits, and the
     total of v's levels for them in its high bits. other[b] is the same seen from v.
     """
-    own[:] = 0
-    other[:] = 0
+    for a in range(len(table)):
+        for v in range(TILE):
+            own[a, v] = other[a, v] = 0
     offset = np.uint64(first)
     for a in range(len(table)):
         for b in range(len(table)):
@@ -101,88 +175,109 @@ def _margins(table: NDArray, first: int, own: NDArray, other: NDArray) -> None:
 
 
 @kernel
-def fold_cosine(
-    table: NDArray, low: float, step: float, centre: float, centres: NDArray,
-    similarity: NDArray, shared: NDArray,
+def _cosines(
+    visits: Visits, table: NDArray, own_centres: NDArray, centres: NDArray, similarity: NDArray,
+    shared: NDArray,
 ) -> None:  # fmt: skip
-    """Cosine of the ratings less each user's centre: Pearson if that is their mean."""
+    """Cosine of the levels less each user's centre: Pearson if that is their mean.
+
+    n * sum of (a - centre)(b - centre') = (n sum ab - sum a sum b) + the two total gaps' product.
+    """
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
-    xy, xx, yy = np.empty(TILE), np.empty(TILE), np.empty(TILE)
-    for first in range(0, table.shape[2] - TILE, TILE):
-        _margins(table, first, own, other)
-        tile = slice(first, first + TILE)
-        their_centre, result, overlap = centres[tile], similarity[tile], shared[tile]
-        for v in range(TILE):
-            xy[v], xx[v], yy[v], overlap[v] = 0.0, 0.0, 0.0, 0
-        for level in range(len(table)):
-            rating = low + level * step
-            x = rating - centre
+    sums = np.empty((4, TILE), np.uint32)
+    for row in range(len(similarity)):
+        count(visits, row, table)
+        for first in range(0, similarity.shape[1], TILE):
+            _margins(table, first, own, other)
+            their_centre, result, overlap = (
+                centres[first:],
+                similarity[row, first:],
+                shared[row, first:],
+            )
             for v in range(TILE):
-                n = np.int32(own[level, v] & 0xFFFF)
-                overlap[v] += n
-                xx[v] += n * (x * x)
-                xy[v] += x * (n * (low - their_centre[v]) + np.int32(own[level, v] >> 16) * step)
-                yy[v] += np.int32(other[level, v] & 0xFFFF) * (rating - their_centre[v]) ** 2
-        for v in range(TILE):
-            norms = np.sqrt(xx[v] * yy[v])
-            result[v] = xy[v] / norms if norms > 1e-12 else 0.0
+                sums[0, v] = sums[1, v] = sums[2, v] = sums[3, v] = 0
+            for level in range(len(table)):
+                for v in range(TILE):
+                    sums[0, v] += own[level, v]
+                    sums[1, v] += level * level * (own[level, v] & 0xFFFF)
+                for v in range(TILE):
+                    sums[2, v] += level * (own[level, v] >> 16)
+                    sums[3, v] += level * level * (other[level, v] & 0xFFFF)
+                for v in range(TILE * (level > 0)):
+                    other[0, v] += other[level, v]
+            for v in range(TILE):
+                overlap[v] = sums[0, v] & 0xFFFF
+            for v in range(TILE):
+                n = float(overlap[v])
+                a, b = float(np.int32(other[0, v] >> 16)), float(np.int32(sums[0, v] >> 16))
+                gap_a, gap_b = a - n * own_centres[row], b - n * their_centre[v]
+                xx = n * np.int32(sums[1, v]) - a * a + gap_a * gap_a
+                xy = n * np.int32(sums[2, v]) - a * b + gap_a * gap_b
+                yy = n * np.int32(sums[3, v]) - b * b + gap_b * gap_b
+                result[v] = xy / np.sqrt(xx * yy) if (xx > 1e-18) & (yy > 1e-18) else 0.0
 
 
 @kernel
-def fold_kl(table: NDArray, step: float, similarity: NDArray, shared: NDArray) -> None:
+def _kls(visits: Visits, table: NDArray, step: float, similarity: NDArray, shared: NDArray) -> None:
     """KL(P, Q) + KL(Q, P) = sum of (P - Q)(x - y), as the logs of the softmax sums cancel."""
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
     p_sum, p_gap, q_sum, q_gap = np.empty(TILE), np.empty(TILE), np.empty(TILE), np.empty(TILE)
     bits = step / (2 * np.log(2))
-    for first in range(0, table.shape[2] - TILE, TILE):
-        _margins(table, first, own, other)
-        result, overlap = similarity[first : first + TILE], shared[first : first + TILE]
-        for v in range(TILE):
-            p_sum[v], p_gap[v], q_sum[v], q_gap[v], overlap[v] = 0.0, 0.0, 0.0, 0.0, 0
-        for level in range(len(table)):
-            strength = np.exp(level * step)
+    for row in range(len(similarity)):
+        count(visits, row, table)
+        for first in range(0, similarity.shape[1], TILE):
+            _margins(table, first, own, other)
+            result, overlap = similarity[row, first:], shared[row, first:]
             for v in range(TILE):
-                n, m = np.int32(own[level, v] & 0xFFFF), np.int32(other[level, v] & 0xFFFF)
-                overlap[v] += n
-                p_sum[v] += strength * n
-                p_gap[v] += strength * np.int32(n * level - (own[level, v] >> 16))
-                q_sum[v] += strength * m
-                q_gap[v] += strength * np.int32(m * level - (other[level, v] >> 16))
-        for v in range(TILE):
-            divergence = p_gap[v] / p_sum[v] + q_gap[v] / q_sum[v]
-            result[v] = 1 - bits * divergence if overlap[v] else 0.0
+                p_sum[v], p_gap[v], q_sum[v], q_gap[v], overlap[v] = 0.0, 0.0, 0.0, 0.0, 0
+            for level in range(len(table)):
+                strength = np.exp(level * step)
+                for v in range(TILE):
+                    n, m = np.int32(own[level, v] & 0xFFFF), np.int32(other[level, v] & 0xFFFF)
+                    overlap[v] += n
+                    p_sum[v] += strength * n
+                    p_gap[v] += strength * np.int32(n * level - (own[level, v] >> 16))
+                    q_sum[v] += strength * m
+                    q_gap[v] += strength * np.int32(m * level - (other[level, v] >> 16))
+            for v in range(TILE):
+                divergence = p_gap[v] / p_sum[v] + q_gap[v] / q_sum[v]
+                result[v] = 1 - bits * divergence if overlap[v] else 0.0
 
 
 @kernel
-def fold_tau(table: NDArray, ties_agree: bool, similarity: NDArray, shared: NDArray) -> None:
+def _taus(
+    visits: Visits, table: NDArray, ties_agree: bool, similarity: NDArray, shared: NDArray
+) -> None:
     """An item is concordant with those below and left of its cell, discordant below and right."""
     below = np.empty((len(table), TILE), np.uint16)  # by v's level, over the user's lower levels
     left, right = np.empty(TILE, np.uint16), np.empty(TILE, np.uint16)
     total = np.empty(TILE, np.uint16)
     concordant, discordant = np.empty(TILE, np.int32), np.empty(TILE, np.int32)
-    for first in range(0, table.shape[2] - TILE, TILE):
-        offset = np.uint64(first)
-        result, overlap = similarity[first : first + TILE], shared[first : first + TILE]
-        below[:] = 0
-        for v in range(TILE):
-            concordant[v], discordant[v], total[v] = 0, 0, 0
-        for a in range(len(table)):
-            for v in range(TILE):
-                left[v], right[v] = 0, total[v]
+    for row in range(len(similarity)):
+        count(visits, row, table)
+        for first in range(0, similarity.shape[1], TILE):
+            offset = np.uint64(first)
+            result, overlap = similarity[row, first:], shared[row, first:]
             for b in range(len(table)):
                 for v in range(TILE):
-                    n = table[a, b, offset + np.uint64(v)]
-                    right[v] -= below[b, v]
-                    concordant[v] += n * left[v]
-                    discordant[v] += n * right[v]
+                    below[b, v] = 0
+            for v in range(TILE):
+                concordant[v], discordant[v], total[v] = 0, 0, 0
+            for a in range(len(table)):
                 for v in range(TILE):
-                    n = table[a, b, offset + np.uint64(v)]
-                    table[a, b, offset + np.uint64(v)] = 0
-                    left[v] += below[b, v]
-                    below[b, v] += n
-                    total[v] += n
-        for v in range(TILE):
-            overlap[v] = total[v]
-            pairs = overlap[v] * (overlap[v] - 1.0) / 2
-            agreeing = pairs - discordant[v] if ties_agree else float(concordant[v])
-            result[v] = (agreeing - discordant[v]) / pairs if pairs > 0 else 0.0
+                    left[v], right[v] = 0, total[v]
+                for b in range(len(table)):
+                    for v in range(TILE):
+                        n = table[a, b, offset + np.uint64(v)]
+                        right[v] -= below[b, v]
+                        concordant[v] += n * left[v]
+                        discordant[v] += n * right[v]
+                    for v in range(TILE):
+                        n = table[a, b, offset + np.uint64(v)]
+                        table[a, b, offset + np.uint64(v)] = 0
+                        left[v] += below[b, v]
+                        below[b, v] += n
+                        total[v] += n
+            for v in range(TILE):
+                overlap[v] = total[v]
+                result[v] = tau_of(concordant[v], discordant[v], total[v], ties_agree)

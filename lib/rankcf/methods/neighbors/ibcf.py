@@ -18,9 +18,9 @@ from rankcf.methods.base import Method
 from rankcf.methods.co_occurrence import Tally, co_raters
 from rankcf.methods.explanation import Parts
 from rankcf.methods.neighbors.co_rated import cosines
+from rankcf.methods.neighbors.measure import Similarities
 from rankcf.methods.neighbors.model import CROWD_DAMPING, Overlap
-from rankcf.methods.neighbors.search import NearestNeighbors, overlap_weights
-from rankcf.methods.neighbors.similarity import Similarities
+from rankcf.methods.neighbors.nearest import NearestNeighbors, overlap_weights
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span, learned
 from rankcf.methods.training import Profiles, Training
 

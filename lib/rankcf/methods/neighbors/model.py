@@ -147,7 +147,8 @@ class Neighborhood(Method):
             with _EXTENDING:
                 rows = self.row_of_user_.copy()  # `rescored` twins may share the old one
                 rows[users.users] = self.neighbors_.n_rows + np.arange(len(waiting))
-                self.neighbors_ = Rows.concatenate([self.neighbors_, found])
+                before = self.neighbors_
+                self.neighbors_ = Rows.concatenate([before, found]) if before.n_rows else found
                 self.row_of_user_ = rows
 
     def _neighbors(self, users: Profiles) -> Rows:

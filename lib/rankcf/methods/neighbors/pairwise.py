@@ -7,6 +7,8 @@ from rankcf.compute.kernels import kernel
 from rankcf.data.rows import Rows
 from rankcf.methods.neighbors.votes import Votes
 
+MAX_KEPT = 256
+
 
 @kernel
 def _preference_row(
@@ -37,12 +39,14 @@ def greedy_scores(votes: Votes, by_voter: Rows, signs: bool, wanted: int) -> NDA
     """The number of candidates left when each of the first `wanted` is taken; 0 for the rest.
 
     psi is antisymmetric, so a potential is twice a row's sum, and taking an item changes the
-    others by its row. Rows are made when needed, so a whole catalogue needs no square matrix.
+    others by its row. A long list's rows are made again when needed, so a whole catalogue needs no
+    square matrix.
     """
     scores = np.zeros(len(votes.tie_breakers))
     for row in range(len(votes.list_starts) - 1):
         first, n = votes.list_starts[row], votes.list_starts[row + 1] - votes.list_starts[row]
         potential, psi, weight = np.zeros(n), np.empty(n), np.empty(n)
+        kept = np.zeros((n, n) if n <= MAX_KEPT else (0, 0))
         voters = slice(votes.voter_starts[row], votes.voter_starts[row + 1])
         whole, onwards = by_voter.starts[voters], by_voter.starts[voters].copy()
         for i in range(n):
@@ -51,6 +55,8 @@ def greedy_scores(votes: Votes, by_voter: Rows, signs: bool, wanted: int) -> NDA
             _preference_row(votes, by_voter, onwards, row, i, signs, psi, weight)
             for j in range(i + 1, n):
                 potential[i], potential[j] = potential[i] + psi[j], potential[j] - psi[j]
+                if len(kept):
+                    kept[i, j], kept[j, i] = psi[j], -psi[j]
         for left in range(n, max(n - wanted, 0), -1):
             highest = -np.inf
             for i in range(n):
@@ -60,9 +66,10 @@ def greedy_scores(votes: Votes, by_voter: Rows, signs: bool, wanted: int) -> NDA
                 if potential[i] >= highest - 1e-9 and votes.tie_breakers[first + i] > best_draw:
                     top, best_draw = i, votes.tie_breakers[first + i]
             scores[first + top], potential[top] = left, -np.inf
-            _preference_row(votes, by_voter, whole, row, top, signs, psi, weight)
+            if not len(kept):
+                _preference_row(votes, by_voter, whole, row, top, signs, psi, weight)
             for j in range(n):
-                potential[j] += psi[j]
+                potential[j] += kept[top, j] if len(kept) else psi[j]
     return scores
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.compute.kernels import kernel
-from rankcf.compute.simd import LANES, prefetch, weighted_row_sum
+from rankcf.compute.kernels import inlined_kernel, kernel
+from rankcf.compute.simd import LANES, aligned_zeros, prefetch, weighted_row_sum
 from rankcf.data.rows import Floats, Rows
 
 MAX_TABLED_LEVELS = 256
@@ -35,7 +35,7 @@ class Anchored(NamedTuple):
         shape = (rows.n_rows, len(new_number))
         levels = np.searchsorted(distinct, rows.values).astype(np.uint32)
         by_user = sparse.csr_array((levels, new_number[rows.columns], rows.starts), shape)
-        by_user.sort_indices()
+        by_user = by_user.tocsc().tocsr()  # the quickest way to sort each row
         places = (np.arange(len(levels)), by_user.indices, by_user.indptr)
         by_item = sparse.csr_array(places, shape).tocsc()
         return cls(
@@ -55,6 +55,7 @@ class Tables(NamedTuple):
     degrees: NDArray[np.float32]  # signed, by two levels; empty if there are too many
     log_counts: Floats
     confidences: Floats  # by the number of users with an opinion on the pair
+    kept: NDArray[np.float32]  # the first anchors' specialties, at `_cell`, once they are known
 
     @classmethod
     def of(cls, distinct: Floats, n_users: int) -> "Tables":
@@ -66,6 +67,7 @@ class Tables(NamedTuple):
             (np.sign(gaps) * np.log2(1 + np.abs(gaps))).astype(np.float32),
             np.log2(np.maximum(counts, 1)),
             np.log10(1 + 9 * counts / n_users),
+            np.empty(0, np.float32),
         )
 
 
@@ -76,17 +78,16 @@ class Scratch(NamedTuple):
     slot: NDArray[np.int32]  # its row in the dense matrix; 0 if no asking user rated it
     used: NDArray[np.uint32]  # the item in each slot
     specialty: NDArray[np.float32]  # by slot: for the anchor being below, then above
-    dense: NDArray[np.float32]  # flat, slots by LANES; each row starts a cache line
+    dense: NDArray[np.float32]  # flat, slots by LANES
 
     @classmethod
     def of(cls, n_items: int) -> "Scratch":
-        dense = np.empty((n_items + 3) * LANES, np.float32)
         return cls(
             np.zeros(n_items, np.int64),
             np.zeros(n_items, np.int32),
             np.zeros(n_items + 2, np.uint32),
             np.zeros(2 * n_items + 2, np.float32),
-            dense[-dense.ctypes.data % 64 // dense.itemsize :],
+            aligned_zeros(n_items + 2, LANES, np.float32).ravel(),
         )
 
 
@@ -102,6 +103,11 @@ class Terms(NamedTuple):
         size = len(users.items) + 1  # only the pages that are written take memory
         starts = np.zeros(len(users.row_starts), np.int64)
         return cls(starts, np.empty(size, np.int32), np.empty(size, np.float32))
+
+
+@inlined_kernel
+def _cell(anchor: int, item: int) -> int:
+    return (anchor + 1) * anchor + 2 * item
 
 
 @kernel
@@ -125,6 +131,11 @@ def _open_anchor(
                 if slot[paired] == 0:
                     slot[paired], used[n_slots], tally[paired] = n_slots, paired, 0
                     n_slots += 1
+    if _cell(anchor, 0) < len(tables.kept):
+        for s in range(1, n_slots):
+            cell = _cell(anchor, used[s])
+            at.specialty[2 * s], at.specialty[2 * s + 1] = tables.kept[cell], tables.kept[cell + 1]
+        return n_slots
     for k in range(known.anchor_starts[anchor], known.anchor_starts[anchor + 1] * (n_slots > 1)):
         level = levels[known.entries[k]]
         for entry in range(known.row_starts[known.raters[k]], known.entries[k]):
@@ -151,18 +162,16 @@ def _weights(
     for k in range(first, stop):
         level = levels[users.entries[k]]
         prefix = range(np.uint64(users.row_starts[users.raters[k]]), np.uint64(users.entries[k]))
-        if len(degrees):
-            for entry in prefix:
-                other, s = levels[entry], slot[items[entry]]
-                weight = degrees[level, other] * specialty[np.uint64(2 * s + (level > other))]
-                slots[n], weights[n] = s, weight
-                n += np.uint64((s != 0) & (level != other))
-        else:
-            for entry in prefix:
-                gap, s = distinct[level] - distinct[levels[entry]], slot[items[entry]]
+        for entry in prefix:
+            other, s = levels[entry], slot[items[entry]]
+            if len(degrees):
+                degree = degrees[level, other]
+            else:
+                gap = distinct[level] - distinct[other]
                 degree = np.float32(np.sign(gap) * np.log2(1 + abs(gap)))
-                slots[n], weights[n] = s, degree * specialty[2 * s + (gap > 0)]
-                n += np.uint64((s != 0) & (gap != 0))
+            weight = degree * specialty[np.uint64(2 * s + (level > other))]
+            slots[n], weights[n] = s, weight
+            n += np.uint64((s != 0) & (level != other))
         starts[k - first + 1] = n
     if unsigned:
         for t in range(n):
@@ -172,34 +181,39 @@ def _weights(
 @kernel
 def add_squares(
     first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
-    own: Terms, squares: NDArray,
+    own: Terms, squares: NDArray, kept: NDArray,
 ) -> None:  # fmt: skip
-    """squares[u] += asking user u's sum of squared weights over these anchors."""
+    """squares[u] += asking user u's sum of squared weights over these anchors.
+
+    The specialties met on the way are written to `kept`, as far as it reaches.
+    """
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
         start, end = asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]
         _weights(start, end, asking, tables, at, np.bool_(False), own)
         for k in range(end - start):
             total = 0.0
-            for t in range(own.starts[k], own.starts[k + 1]):
-                total += np.float64(own.weights[np.uint64(t)]) ** 2
+            for t in range(np.uint64(own.starts[k]), np.uint64(own.starts[k + 1])):
+                total += own.weights[t] * own.weights[t]
             squares[asking.raters[start + k]] += total
         for s in range(1, n_slots):
-            at.slot[at.used[s]] = 0
+            at.slot[at.used[s]], cell = 0, _cell(anchor, at.used[s])
+            if cell < len(kept):
+                kept[cell], kept[cell + 1] = at.specialty[2 * s], at.specialty[2 * s + 1]
 
 
 @kernel
 def add_products(
     first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
-    own: Terms, theirs: Terms, unsigned: bool, onwards_from: int, products: NDArray,
+    own: Terms, theirs: Terms, unsigned: bool, triangle: bool, products: NDArray,
 ) -> None:  # fmt: skip
     """products[v, u] += the dot product of known user v and asking user u over these anchors.
 
-    If the asking users are the known users from `onwards_from`, and not -1, only the products
-    with v at or after u are completed: the others follow by symmetry. The asking users' terms
-    are then the first of the known users', so `own` must be `theirs`.
+    In a `triangle`, the asking users are the last of the known ones that `products` has rows for,
+    and only their products with earlier users are completed. `own` must then be `theirs`.
     """
     sums, dense = np.empty(LANES, np.float32), at.dense
+    askers, lines = np.empty(LANES, np.uint32), np.empty(LANES, np.uint32)  # one a cache line
     starts, slots, weights = theirs
     anchor_starts = asking.anchor_starts
     for anchor in range(first, stop):
@@ -208,27 +222,33 @@ def add_products(
         if n_slots == 1:
             continue
         start, end = known.anchor_starts[anchor], known.anchor_starts[anchor + 1]
-        while start < end and known.raters[start] < onwards_from:
-            start += 1
+        while end > start and known.raters[end - 1] >= len(products):
+            end -= 1
         _weights(start, end, known, tables, at, unsigned, theirs)
-        if onwards_from < 0:
+        if not triangle:
             _weights(own_start, own_end, asking, tables, at, unsigned, own)
-        for strip in range(0, own_end - own_start, LANES):
-            askers = asking.raters[own_start + strip : min(own_start + strip + LANES, own_end)]
+        to_terms = end - start - own_end if triangle else -own_start
+        for top in range(own_end, own_start, -LANES):
+            low = max(top - LANES, own_start)
+            n_lines = 0
             for cell in range(n_slots * LANES):
                 dense[cell] = 0
-            for lane in range(len(askers)):
-                for t in range(own.starts[strip + lane], own.starts[strip + lane + 1]):
-                    cell = own.slots[np.uint64(t)] * LANES + lane
-                    dense[np.uint64(cell)] = own.weights[np.uint64(t)]
-            for k in range(strip if onwards_from >= 0 else 0, end - start):
+            for lane in range(top - low):
+                row, askers[lane] = low + lane + to_terms, asking.raters[low + lane]
+                if lane == 0 or askers[lane] >> 4 != lines[n_lines - 1] >> 4:
+                    lines[n_lines] = askers[lane]
+                    n_lines += 1
+                for t in range(np.uint64(own.starts[row]), np.uint64(own.starts[row + 1])):
+                    dense[np.uint64(own.slots[t] * LANES + lane)] = own.weights[t]
+            for k in range(top + to_terms if triangle else end - start):
                 if starts[k] < starts[k + 1]:
                     weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])  # type: ignore[call-arg]
                     v = np.uint32(known.raters[start + k])
                     later = known.raters[min(start + k + RATERS_AHEAD, end - 1)]
-                    for lane in range(len(askers)):
-                        prefetch(products, later * products.shape[1] + askers[lane])
-                        products[v, np.uint32(askers[lane])] += sums[lane]
+                    for line in range(n_lines):
+                        prefetch(products, later * products.shape[1] + lines[line])
+                    for lane in range(top - low):
+                        products[v, askers[lane]] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
 
