@@ -16,7 +16,8 @@ NO_EFFECT = tuple(
         "compute.cluster", "compute.limits", "data.datasets", "data.read", "data.readers",
         "data.write", "methods.explanation", "methods.registry", "methods.storage",
         "evaluation.journal", "experiments.manifest", "experiments.notebooks",
-        "experiments.parameters", "experiments.records", "experiments.reproduce",
+        "experiments.parameters", "experiments.precompile", "experiments.records",
+        "experiments.reproduce",
     )
 )  # fmt: skip
 MESSAGES = ("warn", "progress.log")
@@ -44,6 +45,8 @@ def _digest(source: str | bytes) -> tuple[str, set[str]]:
 
     def essence(node: Any) -> Any:
         """The syntax tree as plain values, without the empty parts that differ by Python."""
+        if type(node) is ast.Name:  # by far the most common, and slow to take apart
+            return node.id
         if isinstance(node, list):
             return [kept for kept in map(essence, node) if kept]
         if not isinstance(node, ast.AST):
@@ -58,8 +61,12 @@ def _digest(source: str | bytes) -> tuple[str, set[str]]:
             return essence([part for part in node.values if getattr(part, "value", part) != ""])
         if _is_only_words(node):
             return None
-        parts = ((name, essence(part)) for name, part in ast.iter_fields(node) if name != "returns")
-        return [type(node).__name__, *(part for part in parts if part[1])]
+        kept: list[Any] = [type(node).__name__]
+        for name in node._fields:
+            part = None if name in ("returns", "ctx") else getattr(node, name, None)
+            if part is not None and (part := essence(part)):
+                kept.append((name, part))
+        return kept
 
     return sha256(repr(essence(ast.parse(source))).encode()).hexdigest(), used
 

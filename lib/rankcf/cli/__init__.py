@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -50,6 +52,9 @@ def _print_warning(message: Warning | str, category: type[Warning], *where: Any)
 
 def main() -> None:
     """Run a command. A user's mistake is one message, with no traceback."""
+    # Imports make a million lasting objects. Sweeping them, and again at exit, would take 0.4 s.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

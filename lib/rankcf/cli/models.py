@@ -76,8 +76,8 @@ def rank(
     refuse_overwriting([output], data, pairs, method_file(method))
     model = _model(data, read, method, published, settings)
     asked = read.table(read_pairs, pairs)
-    _prepare(model, asked["user"].unique().to_list(), scheduler)
-    _emit(model, model.rank(asked, unknown), output, f"Ranked by {model.name}")  # type: ignore[arg-type]
+    ranked = model.rank(asked, unknown, client=scheduler)  # type: ignore[arg-type]
+    _emit(model, ranked, output, f"Ranked by {model.name}")
 
 
 @reads_files
@@ -114,8 +114,14 @@ def recommend(
     if new_user:
         lists = model.recommend_for(new_user, n, **filters, repeats=repeats)
     else:
-        _prepare(model, user or None, scheduler)
-        lists = model.recommend(user or None, n, unknown, **filters, repeats=repeats)  # type: ignore[arg-type]
+        lists = model.recommend(
+            user or None,
+            n,
+            unknown,
+            **filters,
+            repeats=repeats,
+            client=scheduler,  # type: ignore[arg-type]
+        )
     _emit(model, lists, output, f"Recommended by {model.stages(n)}")
 
 
@@ -137,7 +143,7 @@ def explain(
 ) -> None:
     """Show the neighbours or items behind an item's score."""
     from rankcf.data.write import write_table
-    from rankcf.report.tables import print_table
+    from rankcf.report.terminal import print_table
 
     if (user is None) == (not rating):
         raise RankCFError("Give either --user for a known user or --rating for a new one.")
@@ -204,20 +210,6 @@ def _model(
     return model.rescored(**parse_settings(settings))
 
 
-def _prepare(model: "Method", users: list[Any] | None, scheduler: str | None) -> None:
-    from rankcf.compute.cluster import connect
-
-    if scheduler:
-        if users:
-            users = [
-                one
-                for one, at in zip(users, model.ratings_.users.find(users), strict=True)
-                if at >= 0
-            ]
-        with connect(scheduler) as client:
-            model.prepare(users, client)
-
-
 def _new_user(ratings: list[str] | None) -> dict[str, Any]:
     pairs = parse_assignments(ratings or (), "--rating 318=4.5")
     return {item: parse_value(rating.replace(",", ".")) for item, rating in pairs.items()}
@@ -228,7 +220,6 @@ def _emit(model: "Method", lists: "pl.DataFrame", output: Path | None, heading: 
     import polars as pl
 
     from rankcf.data.write import to_csv, write_table
-    from rankcf.report.tables import print_table
 
     if titles := model.ratings_.titles:
         title = (
@@ -238,6 +229,8 @@ def _emit(model: "Method", lists: "pl.DataFrame", output: Path | None, heading: 
         )
         lists = lists.with_columns(title=title)
     if output is None and sys.stdout.isatty() and len(lists) <= 1000:
+        from rankcf.report.terminal import print_table
+
         print_table(lists, heading)
         return
     progress.log(heading)

@@ -4,8 +4,10 @@ import logging
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 from rankcf import progress
@@ -14,6 +16,9 @@ from rankcf.errors import RankCFError, require_extra
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+SENDINGS = 3
+WAIT_SECONDS = 600  # for a first worker to join
 
 
 def local_cluster(n_workers: int) -> Any:
@@ -27,7 +32,7 @@ def local_cluster(n_workers: int) -> Any:
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         worker_dashboard_address="127.0.0.1:0",
         memory_limit=None,
-        env={"NUMBA_NUM_THREADS": "1"},
+        env={"NUMBA_NUM_THREADS": "1", "RANKCF_PROGRESS": "0"},
         silence_logs=logging.ERROR,
     )
 
@@ -51,36 +56,45 @@ def connect(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(
-    client: Any, work: Callable[[Any, T], R], shared: Any, blocks: Sequence[T], label: str
-) -> Iterator[R]:
-    """Yield `work(shared, block)` for each block, in order, from a Dask cluster.
+def on_cluster(client: Any, work: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterable[R]:
+    """Yield `work(block)` for each block, in order, from a Dask cluster.
 
-    `shared` is the result of one task, so each worker fetches it once, and the scheduler can
-    make it again if the workers that hold it die. Scattered data could not be.
+    `work`, with all that it refers to, goes to each worker once and stays out of the task graph.
     """
-    packed = require_extra("cloudpickle", "cluster").dumps(shared)
-    sent = client.submit(_Parcel, packed, pure=False)
-    futures = [client.submit(_Parcel.apply, sent, work, block, pure=False) for block in blocks]
-    try:
-        yield from progress.track((future.result() for future in futures), len(blocks), label)
-    finally:
-        client.cancel([*futures, sent])
+    return progress.track(_results(client, work, blocks), len(blocks), label)
+
+
+def _results(client: Any, work: Callable[[T], R], blocks: Sequence[T]) -> Iterator[R]:
+    packed, done = require_extra("cloudpickle", "cluster").dumps(work), 0
+    for _ in range(SENDINGS):  # the work is lost if every worker that holds it dies
+        sent = client.scatter(_Parcel(packed), hash=False, timeout=WAIT_SECONDS)
+        futures = [client.submit(_Parcel.apply, sent, one, pure=False) for one in blocks[done:]]
+        try:
+            for future in futures:
+                yield future.result()
+                done += 1
+            return
+        except CancelledError:
+            continue
+        finally:
+            client.cancel([*futures, sent])
+    raise RankCFError(f"The Dask workers lost the job {SENDINGS} times. They may lack memory.")
 
 
 class _Parcel:
     """Passes between workers as bytes, since a class sent by value can be pickled only here."""
 
-    def __init__(self, packed: bytes) -> None:
-        self.packed = packed
+    def __init__(self, packed: Any) -> None:
+        self.packed, self.opening = packed, Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self.packed,)
+        return _Parcel, (pickle.PickleBuffer(self.packed),)  # which Dask sends without a copy
 
-    def apply(self, work: Callable[[Any, T], R], block: T) -> R:
-        if not hasattr(self, "content"):
-            self.content = pickle.loads(self.packed)
-        return work(self.content, block)
+    def apply(self, block: Any) -> Any:
+        with self.opening:
+            if not hasattr(self, "work"):
+                self.work = pickle.loads(self.packed)
+        return self.work(block)
 
 
 def send_by_value(classes: Iterable[type]) -> None:
@@ -91,3 +105,8 @@ def send_by_value(classes: Iterable[type]) -> None:
         is_known = name.partition(".")[0] in {"rankcf", *sys.stdlib_module_names}
         if file and not is_known and not {"site-packages", "dist-packages"} & {*Path(file).parts}:
             cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
+def core_count(client: Any) -> int:
+    """The cluster's threads, or with no client this machine's."""
+    return max(sum(client.nthreads().values()), 1) if client else thread_count()

@@ -1,16 +1,21 @@
 """Compiling kernels with Numba, and keeping them on disk."""
 
+import pickle
 import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from rankcf import progress
 from rankcf.paths import PACKAGE
@@ -37,6 +42,11 @@ def kernel(function: Callable[..., R], **options: Any) -> Callable[..., R]:
 def summing_kernel(function: Callable[..., R]) -> Callable[..., R]:
     """A `kernel` whose sums may be regrouped, so that dot products use vector instructions."""
     return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def inner_kernel(function: Callable[..., R]) -> Callable[..., R]:
+    """For use by other kernels only, which spares compiling a way in from Python."""
+    return register_jitable(error_model="numpy")(function)
 
 
 def inlined_kernel(function: Callable[..., R]) -> Callable[..., R]:
@@ -70,9 +80,32 @@ class _KernelCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
+        self._cache_file = _KernelFiles(
             self.cache_path, self._impl.filename_base, _kernel_sources()
         )
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all of its implementations, which only compiling needs."""
+        import_module("scipy.linalg.cython_blas")
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+class _KernelFiles(caching.IndexDataCacheFile):
+    """A file for each signature. Two processes that share an index can mix up its entries."""
+
+    def _name(self, key: Any) -> str:
+        return self._data_name(crc32(repr((key[:2], self._version)).encode()))
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), (self._source_stamp, repr(key), self._dump(data)))
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError):
+            stamp, saved_key, data = self._load_data(self._name(key))
+            if (stamp, saved_key) == (self._source_stamp, repr(key)):
+                return pickle.loads(data)
 
 
 class _CompileNotice(event.Listener):

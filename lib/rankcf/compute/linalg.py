@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
-from scipy.sparse.linalg import svds
+from scipy import linalg, sparse
 
-from rankcf.compute.kernels import kernel, summing_kernel
+from rankcf.compute.kernels import inner_kernel, kernel, summing_kernel
 from rankcf.compute.limits import require_memory, require_time
 from rankcf.compute.simd import LANES, aligned_zeros, weighted_row_sum
 from rankcf.compute.threads import map_blocks, spans
+
+BAND = 128
 
 
 @summing_kernel
@@ -26,39 +27,81 @@ def pair_dots(starts: NDArray, items: NDArray, users: NDArray, factors: NDArray)
     return dots
 
 
-@kernel
-def add_rows(starts: NDArray, rows: NDArray, amounts: NDArray, matrix: NDArray) -> NDArray:
-    """A sparse matrix times a dense one, in single precision."""
-    sums = np.zeros((len(starts) - 1, matrix.shape[1]), np.float32)
-    for user in range(len(sums)):
-        for entry in range(starts[user], starts[user + 1]):
-            row, amount = np.uint32(rows[entry]), np.float32(amounts[entry])
-            for column in range(matrix.shape[1]):
-                sums[user, column] += amount * matrix[row, column]
-    return sums
-
-
-def sparse_product(matrix: Any, dense: NDArray, out: NDArray | None = None) -> NDArray:
-    """A SciPy CSR matrix times a dense one of its type, which is quickest with `LANES` columns.
-
-    Only as many rows are made as `out` has.
-    """
-    out = aligned_zeros(matrix.shape[0], dense.shape[1], dense.dtype) if out is None else out
-    if dense.shape[1] == LANES:
-        _product_by_lanes(
-            matrix.indptr, matrix.indices, matrix.data, np.ascontiguousarray(dense), out
-        )
+def add_rows(
+    starts: NDArray, rows: NDArray, amounts: NDArray, matrix: NDArray, out: NDArray | None = None
+) -> NDArray:
+    """A sparse matrix times a dense one, in the precision of the dense one."""
+    n_rows, width = len(starts) - 1, matrix.shape[1]
+    out = aligned_zeros(n_rows, width, matrix.dtype) if out is None else out
+    if width >= LANES:
+        _add_by_lanes(starts, rows, amounts, np.ascontiguousarray(matrix), out)
     else:
-        out[:] = matrix @ dense
+        used = slice(starts[0], starts[-1])
+        parts = amounts[used].astype(matrix.dtype, copy=False), rows[used], starts - starts[0]
+        out[:] = sparse.csr_array(parts, (n_rows, len(matrix))) @ matrix
     return out
 
 
+def sparse_product(matrix: Any, dense: NDArray, out: NDArray | None = None) -> NDArray:
+    """`add_rows` for a SciPy CSR matrix. Only as many rows are made as `out` has."""
+    if dense.shape[1] == 1:
+        return np.positive(matrix @ dense, out=out)
+    starts = matrix.indptr if out is None else matrix.indptr[: len(out) + 1]
+    return add_rows(starts, matrix.indices, matrix.data, dense, out)
+
+
 @kernel
-def _product_by_lanes(
-    starts: NDArray, columns: NDArray, values: NDArray, dense: NDArray, out: NDArray
+def _add_by_lanes(
+    starts: NDArray, rows: NDArray, amounts: NDArray, matrix: NDArray, out: NDArray
 ) -> None:
-    for row in range(len(out)):
-        weighted_row_sum(out[row], dense, columns, values, starts[row], starts[row + 1])  # type: ignore[call-arg]
+    """A band of columns at a time, so that it stays in the cache. The last lanes may overlap."""
+    width = matrix.shape[1]
+    for band in range(0, width, BAND):
+        for row in range(len(out)):
+            for left in range(band, min(band + BAND, width), LANES):
+                column, first, stop = min(left, width - LANES), starts[row], starts[row + 1]
+                at = row * width + column
+                weighted_row_sum(out, at, matrix, width, column, rows, amounts, first, stop)  # type: ignore[call-arg]
+
+
+def leading_vectors(
+    matrix: Any, rank: int, seed: int, rounds: int = 3, transposed: Any = None
+) -> tuple[NDArray, NDArray]:
+    """Roughly a CSR matrix's largest singular values and right vectors, by subspace iteration.
+
+    Both are in single precision. Directions that are mere rounding are left out.
+    """
+    transposed = matrix.T.tocsr() if transposed is None else transposed
+    size = min(rank + 32, *matrix.shape)
+    vectors = np.random.default_rng(seed).standard_normal((matrix.shape[1], size), np.float32)
+    for _ in range(rounds):
+        vectors = _wide_product(transposed, _wide_product(matrix, vectors))
+        squares, turn = np.linalg.eigh(_gram(vectors))
+        real = squares > 1e-10 * squares.max(initial=0)
+        vectors = vectors @ (turn[:, real] / np.sqrt(squares[real])).astype(np.float32)
+    squares, turn = np.linalg.eigh(_gram(_wide_product(matrix, vectors)))
+    values = np.sqrt(np.maximum(squares[::-1][:rank], 0)).astype(np.float32)
+    return values, vectors @ turn[:, ::-1][:, :rank].astype(np.float32)
+
+
+def _gram(matrix: NDArray) -> NDArray:
+    def block(first: int, stop: int) -> NDArray:
+        rows = matrix[first:stop].astype(np.float64)
+        return rows.T @ rows
+
+    return np.sum(map_blocks(block, len(matrix), len(matrix) // 8 + 1, "Finding directions"), 0)
+
+
+def _wide_product(matrix: Any, dense: NDArray) -> NDArray:
+    out = aligned_zeros(matrix.shape[0], dense.shape[1], np.float32)
+
+    def block(first: int, stop: int) -> None:
+        add_rows(
+            matrix.indptr[first : stop + 1], matrix.indices, matrix.data, dense, out[first:stop]
+        )
+
+    map_blocks(block, len(out), 256, "Finding directions")
+    return out
 
 
 def ridge_rows(
@@ -110,6 +153,8 @@ def mirror_lower(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
     """The largest singular values and their right vectors (as columns), zero ones left out."""
+    from scipy.sparse.linalg import svds  # slow to import
+
     smaller = min(matrix.shape)
     if matrix.count_nonzero() == 0:
         return np.zeros(0), np.zeros((matrix.shape[1], 0))
@@ -127,7 +172,7 @@ def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
     return values[order], directions[order].T
 
 
-@kernel
+@inner_kernel
 def invert(matrix: NDArray) -> None:
     """Gauss-Jordan in place; a positive definite matrix needs no pivoting.
 

@@ -15,38 +15,53 @@ LANES = 32
 def aligned_zeros(n_rows: int, width: int, dtype: DTypeLike) -> NDArray:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     cells = np.zeros(n_rows * width + 16, dtype)
-    return cells[-cells.ctypes.data % 64 // cells.itemsize :][: n_rows * width].reshape(-1, width)
+    return cells[-cells.ctypes.data % 64 // cells.itemsize :][: n_rows * width].reshape(
+        n_rows, width
+    )
 
 
 @intrinsic
 def weighted_row_sum(
-    typing: Any, out: Any, matrix: Any, rows: Any, weights: Any, first: Any, stop: Any
-) -> Any:
-    """out[:] = sum(weights[t] * matrix[rows[t]] for t in range(first, stop)).
-
-    All floats are of one type, and `out` and each row of `matrix` are LANES long.
+    typing: Any, out: Any, at: Any, matrix: Any, width: Any, column: Any, rows: Any, weights: Any,
+    first: Any, stop: Any,
+) -> Any:  # fmt: skip
+    """The LANES cells of `out` from flat position `at` become the sum, over t from first to stop,
+    of weights[t] * matrix[rows[t], column:column + LANES]. Both arrays are C-ordered, of one type.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        out, matrix, rows, weights = (
+        out, at, matrix, width, column, rows, weights, first, stop = (
             context.make_array(kind)(context, builder, value).data
-            for kind, value in zip(signature.args[:4], args[:4], strict=True)
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, args, strict=True)
         )
-        vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
-        matrix = builder.bitcast(matrix, vector.as_pointer())
+        real, row_type, weight_type = (signature.args[k].dtype for k in (0, 5, 6))
+        vector = ir.VectorType(context.get_data_type(real), LANES)
+
+        def lanes(cells: Any, position: Any) -> Any:
+            return builder.bitcast(builder.gep(cells, [position]), vector.as_pointer())
+
+        def load(cells: Any, position: Any, stored: Any, wanted: Any) -> Any:
+            return context.cast(
+                builder, builder.load(builder.gep(cells, [position])), stored, wanted
+            )
+
+        matrix = builder.gep(matrix, [column])
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
         lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        with cgutils.for_range(builder, args[5], start=args[4]) as loop:
-            row = builder.load(builder.gep(rows, [loop.index]))
-            weight = builder.load(builder.gep(weights, [loop.index]))
+        with cgutils.for_range(builder, stop, start=first) as loop:
+            row = builder.mul(load(rows, loop.index, row_type, types.int64), width)
+            weight = load(weights, loop.index, weight_type, real)
             spread = builder.insert_element(ir.Constant(vector, None), weight, ir.IntType(32)(0))
             spread = builder.shuffle_vector(spread, spread, lane_zero)
-            product = builder.fmul(spread, builder.load(builder.gep(matrix, [row]), align=4))
+            product = builder.fmul(spread, builder.load(lanes(matrix, row), align=4))
             builder.store(builder.fadd(builder.load(total), product), total)
-        builder.store(builder.load(total), builder.bitcast(out, vector.as_pointer()), align=4)
+        builder.store(builder.load(total), lanes(out, at), align=4)
         return context.get_dummy_value()
 
-    return types.void(out, matrix, rows, weights, types.int64, types.int64), emit
+    whole = types.int64
+    return types.void(out, whole, matrix, whole, whole, rows, weights, whole, whole), emit
 
 
 @intrinsic

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 
 TIE_BITS = 24
 TIE_MASK = (1 << TIE_BITS) - 1
@@ -54,7 +54,7 @@ def top_k(
     return count
 
 
-@kernel
+@inner_kernel
 def _kth_largest(keys: NDArray, k: int) -> int:
     """Quickselect over distinct keys."""
     low, high = 0, len(keys) - 1

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from operator import index
 from typing import Any
 
@@ -25,6 +26,7 @@ from rankcf.experiments.entries import (
     contestants_for,
     sharing_a_fit,
 )
+from rankcf.experiments.precompile import compiling_ahead
 from rankcf.experiments.records import describe_data, new_record
 from rankcf.experiments.runs import Plan, Run, Split, run_group, run_here
 from rankcf.methods.registry import DEFAULT_METHOD
@@ -98,7 +100,12 @@ def compare(
             raise RankCFError(f"Two entries are called {label!r}: give the lists another name.")
         outside[label], remarks = _score_lists(label, source, protocol, first_split)
         notes += remarks
-    with connect(client) as connected:
+    ours = (
+        []
+        if client
+        else [group[0].method.name for group in groups if group[0].method.is_built_in()]
+    )
+    with connect(client) as connected, compiling_ahead(ours, protocol.is_top_n):
         runs = _run(plan, repeats, first_split, connected)
     for one in contestants:
         if refusal := max(run.refusal for run in runs[one.label]):
@@ -159,7 +166,7 @@ def _run(plan: Plan, repeats: int, first_split: Split, client: Any) -> dict[str,
     finished = run_here(plan, jobs, first_split)
     if client:
         send_by_value(group[0].method for group in plan.groups)
-        finished = on_cluster(client, run_group, plan, jobs, "Runs")
+        finished = on_cluster(client, partial(run_group, plan), jobs, "Runs")
     runs: dict[str, list[Run]] = {}
     headline = plan.protocol.headline
     for number, ((_, group), results) in enumerate(zip(jobs, finished, strict=True), 1):

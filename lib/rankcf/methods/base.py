@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import polars as pl
 
+from rankcf.compute.cluster import connect, send_by_value
 from rankcf.compute.threads import one_blas_thread
 from rankcf.data.ids import Ids
 from rankcf.data.ratings import Ratings
@@ -71,6 +72,12 @@ class Method(Settings):
     def _prepare(self, users: Profiles, client: Any = None) -> None:
         """Do, once and before scoring, any work that `_fit` put off until users were known."""
 
+    def _prepare_to_send(self, users: Profiles, cores: int) -> None:
+        """Do the part of `_prepare` that each of a cluster's workers would otherwise repeat."""
+
+    def _prepare_to_rank(self) -> None:
+        """Do, once, any fitting that only `_score` needs."""
+
     def _prepare_to_recommend(self) -> None:
         """Do, once, any fitting that only `recommend` needs."""
 
@@ -128,7 +135,7 @@ class Method(Settings):
             with one_blas_thread:
                 self._fit(self.train_)
             if client or (not lazy and self._is_quick_for_everyone()):
-                self._prepare(self.train_.profiles(), client)
+                self.prepare(client=client)
         except BaseException:
             self._forget()  # a half-fitted model must not answer
             raise
@@ -140,22 +147,26 @@ class Method(Settings):
         """Do now the per-user work, such as neighbour search, that large data puts off; and with
         `lists`, any fitting that only `recommend` needs."""
         self._prepare(self._find_users(users).profiles, client)
+        self._prepare_to_rank()
         if lists:
             self._prepare_to_recommend()
         return self
 
-    def rank(self, pairs: Any, unknown: Unknown = "error") -> pl.DataFrame:
+    def rank(self, pairs: Any, unknown: Unknown = "error", *, client: Any = None) -> pl.DataFrame:
         """Order each user's items in `pairs`: Ratings, or a frame with columns user and item.
 
         An item that has no training ratings is ranked on no evidence; if no item is known, that
         is an error. So is an unknown user, who with `unknown="popular"` gets popularity order
         instead, marked in a `source` column. If `pairs` has ratings and the model was fitted on
-        some of them, those are marked in a `trained_on` column, which `evaluate` refuses.
+        some of them, those are marked in a `trained_on` column, which `evaluate` refuses. A Dask
+        `client`, or a scheduler's address, spreads the users over a cluster.
         """
         frame = requests.pairs_frame(pairs)
         asked, row_of_pair = Ids.encode(frame["user"])
         request = self._find_users(asked.values, unknown)
-        ranked = ranking.rank(_Scorer(self, request), request, row_of_pair, frame["item"])
+        self._prepare_to_rank()
+        with connect(client) as connected:
+            ranked = ranking.rank(_Scorer(self), request, row_of_pair, frame["item"], connected)
         return requests.with_leaks_marked(ranked, pairs, self.ratings_)
 
     def recommend(
@@ -167,13 +178,17 @@ class Method(Settings):
         only: Any = None,
         exclude: Any = None,
         repeats: bool = False,
+        client: Any = None,
     ) -> pl.DataFrame:
         """Each user's `n` best unseen items, or all that are left. None means every user.
 
         `only` and `exclude` are items for everyone, or each user's own: a list, {user: items}, a
         frame or a file. They act before the cut. With `repeats`, seen items may be listed too.
+        A Dask `client`, or a scheduler's address, spreads the users over a cluster.
         """
-        return self._recommend(self._find_users(users, unknown), n, only, exclude, repeats)
+        return self._recommend(
+            self._find_users(users, unknown), n, (only, exclude, repeats), client
+        )
 
     def recommend_for(
         self,
@@ -188,7 +203,7 @@ class Method(Settings):
 
         An item that the model has never seen is skipped, with a warning.
         """
-        return self._recommend(self._new_user(ratings), n, only, exclude, repeats)
+        return self._recommend(self._new_user(ratings), n, (only, exclude, repeats))
 
     def similar(self, item: Any, n: int = 10) -> pl.DataFrame:
         """The items that most go with this one, by the damped cosine of who rated them."""
@@ -199,7 +214,8 @@ class Method(Settings):
     def rank_for(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> pl.DataFrame:
         """Order `items` for a new user, given as {item: rating}, with no refit."""
         user, wanted = self._new_user(ratings), requests.as_asked(items, self.ratings_.items)
-        return ranking.rank(_Scorer(self, user), user, np.zeros(len(wanted), np.int32), wanted)
+        self._prepare_to_rank()
+        return ranking.rank(_Scorer(self), user, np.zeros(len(wanted), np.int32), wanted)
 
     def explain(
         self, user: Any, item: Any, job: Literal["recommend", "rank"] = "recommend"
@@ -214,6 +230,7 @@ class Method(Settings):
         self._prepare(profile)
         position = int(self._find_items([item])[0])
         if job == "rank":
+            self._prepare_to_rank()
             parts = self._explain_rank(profile, position)
         elif job == "recommend":
             self._prepare_to_recommend()
@@ -270,10 +287,15 @@ class Method(Settings):
 
     # The shared machinery.
 
-    def _recommend(self, request: Request, n: int, *choices: Any) -> pl.DataFrame:
+    def _recommend(
+        self, request: Request, n: int, choices: tuple, client: Any = None
+    ) -> pl.DataFrame:
         filters = Filters.of(request.ids, self.ratings_.items, *choices)
         self._prepare_to_recommend()
-        return ranking.recommend(_Scorer(self, request), request, n, filters)
+        if self.shortlist:
+            self._prepare_to_rank()
+        with connect(client) as connected:
+            return ranking.recommend(_Scorer(self), request, n, filters, connected)
 
     def _attach(self, ratings: Ratings) -> None:
         self.ratings_ = ratings
@@ -295,12 +317,21 @@ class Method(Settings):
 
 
 class _Scorer:
-    """A model, made ready for a request, as a `ranking.Scorer` in the caller's units."""
+    """A model as a `ranking.Scorer`, in the caller's units."""
 
-    def __init__(self, model: Method, request: Request) -> None:
-        model._prepare(request.profiles)
+    def __init__(self, model: Method, is_sent: bool = False) -> None:
         self.model, self.name, self.shortlist = model, model.name, model.shortlist
-        self.train, self.items = model.train_, model.ratings_.items
+        self.train, self.items, self.is_sent = model.train_, model.ratings_.items, is_sent
+
+    def ready_for(self, users: Profiles) -> "_Scorer":
+        model = copy(self.model) if self.is_sent else self.model  # a worker keeps no neighbours
+        model._prepare(users)
+        return _Scorer(model)
+
+    def to_send(self, users: Profiles, cores: int) -> "_Scorer":
+        send_by_value([type(self.model)])
+        self.model._prepare_to_send(users, cores)
+        return _Scorer(self.model, is_sent=True)
 
     def score(self, users: Profiles, candidates: Rows) -> Floats:
         return self._finished(self.model._score(users, candidates), candidates.columns.shape)

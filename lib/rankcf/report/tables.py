@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.evaluation.protocols import Protocol
 from rankcf.experiments.comparison import Comparison
+from rankcf.report.terminal import cell, is_numbers, print_table
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
@@ -98,12 +95,6 @@ def format_settings(settings: dict[str, Any]) -> str:
     return ", ".join(pairs) or "the defaults"
 
 
-def cell(value: Any, digits: int = 4) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.{digits}f}"
-    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
-
-
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$&~{}])", r"\\\1", cell(text))
 
@@ -111,7 +102,7 @@ def markdown_text(text: str) -> str:
 def markdown(frame: pl.DataFrame, digits: int = 4) -> str:
     rows = [frame.columns, *([cell(value, digits) for value in row] for row in frame.iter_rows())]
     lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in rows]
-    rule = "|" + "".join("--:|" if _is_numbers(column) else ":--|" for column in frame)
+    rule = "|" + "".join("--:|" if is_numbers(column) else ":--|" for column in frame)
     return "\n".join([lines[0], rule, *lines[1:]])
 
 
@@ -160,29 +151,5 @@ def check_label(label: str) -> str:
     return label
 
 
-def print_table(frame: pl.DataFrame, title: str = "", notes: list[str] | None = None) -> None:
-    """To standard output. A figure is never cut short to fit the terminal."""
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0
-    )
-    for column in frame:
-        table.add_column(Text(column.name), justify="right" if _is_numbers(column) else "left")
-    for row in frame.iter_rows():
-        table.add_row(*(Text(cell(value)) for value in row))
-    console = Console(width=1000)
-    for part in [
-        *([Text(cell(title))] if title else []),
-        table,
-        *map(Text, map(cell, notes or [])),
-    ]:
-        console.print(part)
-
-
 def print_comparison(comparison: Comparison, columns: Sequence[str] | None = None) -> None:
     print_table(summary(comparison, columns=columns), comparison.title, footnotes(comparison))
-
-
-def _is_numbers(column: pl.Series) -> bool:
-    return column.dtype.is_numeric() or bool(
-        column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×() ]*$").all()
-    )

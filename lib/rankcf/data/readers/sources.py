@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
-from bs4.dammit import UnicodeDammit
 
 from rankcf.data.ids import frame_column
 from rankcf.data.readers import layout, locate
@@ -90,6 +89,8 @@ def as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
     """The text, with line ends that polars knows, and a note if it was not Unicode."""
     text, notes = content, []
     if not content.isascii():
+        from bs4.dammit import UnicodeDammit  # slow to import
+
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
         text = (decoded.unicode_markup or "").encode()
         if not (encoding := decoded.original_encoding or "utf").startswith("utf"):

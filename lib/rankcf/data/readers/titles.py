@@ -6,7 +6,6 @@ import re
 from typing import Any
 
 import polars as pl
-from bs4.dammit import UnicodeDammit
 
 from rankcf.data.readers.locate import File
 from rankcf.errors import RankCFError
@@ -42,6 +41,8 @@ def _titles(name: str, content: bytes) -> dict[str, str]:
             return dict(pl.read_parquet(content).select("item", "title").cast(pl.String).rows())
         except pl.exceptions.PolarsError:
             raise RankCFError(f"{name} is not a Parquet file of item and title.") from None
+    from bs4.dammit import UnicodeDammit  # slow to import
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if name.startswith("movie_titles"):  # id, year, then a title whose commas are not quoted
         rows = [line.split(",", 2) for line in re.split(r"\r?\n", text) if line.count(",") >= 2]

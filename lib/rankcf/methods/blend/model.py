@@ -74,7 +74,7 @@ class Blend(Method):
     def _fit(self, train: Training) -> None:
         self.weights_, self.vectors_, self.item_model_, self.window_ = None, None, None, 0.0
 
-    def _prepare(self, users: Profiles, client: Any = None) -> None:
+    def _prepare_to_rank(self) -> None:
         self._prepare_to_recommend()
 
     def _prepare_to_recommend(self) -> None:

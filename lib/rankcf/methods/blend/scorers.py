@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankcf.compute.linalg import add_rows, sparse_product
+from rankcf.compute.simd import aligned_zeros
 from rankcf.compute.threads import in_parallel
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.baselines import recent_popularity
@@ -98,15 +99,18 @@ class Scorers:
         part, lanes = dict(zip(self.names, scores, strict=True)), rated.row_of_entry()
 
         def signal(values: Floats, divisor: Singles) -> Singles:
-            dense = np.zeros(scores.shape[1:], np.float32)
+            dense = aligned_zeros(self.train.n_items, width, np.float32)
             dense[rated.columns, lanes] = values / divisor[rated.columns, 0]
             return dense
 
-        def peers(closeness: Singles, power: int) -> Singles:
+        def peers(closeness: Singles, power: int, weights: Singles | float = 1) -> Singles:
             known = np.flatnonzero(positions >= 0)
             closeness[positions[known], known] = 0  # nobody is their own neighbour
             closeness /= closeness.max(axis=0) + np.float32(1e-30)
-            return closeness * closeness * (closeness if power == 3 else 1)
+            raised = np.square(closeness, out=aligned_zeros(len(closeness), width, np.float32))
+            raised *= closeness if power == 3 else 1
+            raised *= weights
+            return raised
 
         def ease(values: Floats, out: Singles) -> None:
             placed = Rows(rated.starts, self.places[rated.columns], values)
@@ -136,7 +140,7 @@ class Scorers:
             sparse_product(graph.to_users, signal(x, np.sqrt(graph.item_counts))),
         )
         for name, near in (("similar users", closeness), ("similar niche users", niche)):
-            sparse_product(graph.to_items, peers(near, 3) * roots, part[name])
+            sparse_product(graph.to_items, peers(near, 3, roots), part[name])
             part[name] *= np.sqrt(graph.item_counts)  # which undoes N's scaling, leaving X
         part["popularity"][:] = self.train.item_counts[:, None]
 

@@ -13,7 +13,7 @@ from rankcf.compute.limits import require_time
 from rankcf.compute.threads import thread_count
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.factorization.factors import Adam, require_finite
-from rankcf.methods.factorization.nmf import NMF
+from rankcf.methods.factorization.nmf import NMF, Factors
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
 from rankcf.methods.lists.validation import held_out_precision
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
@@ -79,18 +79,18 @@ class DONMF(NMF):
         self.passes_ = self.passes
         rest, aside = train.validation_split(self.validation, self.seed)
         validated = len(aside.values) > 0 and bool(rest.by_user.values.any())
+        start, *others = map(_balanced, self._factorize([train, *[rest] * validated]))
         if validated:
-            self.passes_ = self._best_number_of_passes(rest, aside)
-        start = self._start(train)
+            self.passes_ = self._best_number_of_passes(rest, aside, others[0])
         self.start_item_factors_ = start[1]
         for done, (objective, users, items) in self._passes(train, start, self.passes_):
             self._keep(users, items)
             if not validated:
                 self.history_.append([done, objective, None])
 
-    def _best_number_of_passes(self, rest: Training, aside: Rows) -> int:
+    def _best_number_of_passes(self, rest: Training, aside: Rows, start: Factors) -> int:
         best, best_score = 0, -1.0
-        for done, (objective, users, items) in self._passes(rest, self._start(rest), self.passes):
+        for done, (objective, users, items) in self._passes(rest, start, self.passes):
             score = held_out_precision(lambda rows: users[rows] @ items.T, rest, aside)  # noqa: B023
             self.history_.append([done, objective, score])
             if score > best_score:
@@ -99,15 +99,8 @@ class DONMF(NMF):
                 break
         return best
 
-    def _start(self, train: Training) -> tuple[Floats, Floats]:
-        """NMF's factors, each scaled to equal length on both sides so that steps suit both."""
-        users, items = self._factorize(train)
-        lengths = [np.linalg.norm(side, axis=0) + 1e-12 for side in (users, items)]
-        balance = np.sqrt(lengths[1] / lengths[0])
-        return users * balance, items / balance
-
     def _passes(
-        self, train: Training, start: tuple[Floats, Floats], count: int
+        self, train: Training, start: Factors, count: int
     ) -> Iterator[tuple[int, tuple[float, Floats, Floats]]]:
         states = islice(self._ascend(train.by_user, *start, move_items=True), count + 1)
         return enumerate(progress.track(states, count + 1, self.name))
@@ -144,3 +137,10 @@ class DONMF(NMF):
         users = self._non_negative_fit(rated, self.start_item_factors_)
         states = self._ascend(rated, users, self.item_factors_, move_items=False)
         return next(islice(states, self.passes_, None))[1]
+
+
+def _balanced(factors: Factors) -> Factors:
+    """Each factor scaled to equal length on both sides, so that steps suit both."""
+    lengths = [np.linalg.norm(side, axis=0) + 1e-12 for side in factors]
+    balance = np.sqrt(lengths[1] / lengths[0])
+    return factors[0] * balance, factors[1] / balance

@@ -6,14 +6,16 @@ from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import linalg
-from scipy.optimize import nnls
 
 from rankcf.compute.limits import require_time
+from rankcf.compute.threads import in_parallel
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.factorization.factors import FactorModel
 from rankcf.methods.settings import Count, NonNegative, Seed, Span
 from rankcf.methods.training import Training
+
+Factors = tuple[Floats, Floats]  # of the users and the items
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,11 +41,18 @@ class NMF(FactorModel):
     seed: Seed = 0
 
     def _fit(self, train: Training) -> None:
-        self._keep(*self._factorize(train))
+        self._keep(*self._factorize([train])[0])
 
-    def _factorize(self, train: Training) -> tuple[Floats, Floats]:
-        from sklearn import decomposition
+    def _factorize(self, matrices: list[Training]) -> list[Factors]:
+        """Side by side, since the solver uses one core."""
         from sklearn.exceptions import ConvergenceWarning
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # `iterations` is a setting
+            return list(in_parallel(self._solve, matrices, "Factorising"))
+
+    def _solve(self, train: Training) -> Factors:
+        from sklearn import decomposition
 
         if train.by_user.values.min() < 0 or train.by_user.values.max() == 0:
             raise RankCFError(
@@ -57,8 +66,7 @@ class NMF(FactorModel):
         # The SVD-based start is the better one, but is undefined for some matrices of low rank.
         for start in ("nndsvd", "random") if self.solver == "cd" else ("random",):
             solver = decomposition.NMF(rank, init=start, **options, **ridge)
-            with warnings.catch_warnings(), np.errstate(invalid="ignore"):
-                warnings.simplefilter("ignore", ConvergenceWarning)  # `iterations` is a setting
+            with np.errstate(invalid="ignore"):
                 users = solver.fit_transform(train.matrix())
             if np.isfinite(users).all() and np.isfinite(solver.components_).all():
                 break
@@ -69,6 +77,8 @@ class NMF(FactorModel):
 
     def _non_negative_fit(self, rated: Rows, items: Floats) -> Floats:
         """For each row r, the p >= 0 that brings items @ p closest to r."""
+        from scipy.optimize import nnls  # slow to import
+
         gram = items.T @ items
         lower = np.linalg.cholesky(
             gram + (self.ridge + 1e-9 * (1 + np.trace(gram))) * np.eye(len(gram))

@@ -51,8 +51,8 @@ class GPRank(GaussianProcess, Blend):
         if not train.events:
             GaussianProcess._fit(self, train)
 
-    def _prepare(self, users: Profiles, client: Any = None) -> None:
-        self._ranker._prepare(self, users, client)
+    def _prepare_to_rank(self) -> None:
+        self._ranker._prepare_to_rank(self)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self._ranker._score(self, users, candidates)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rankcf.compute.linalg import leading_vectors
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.training import Training
 
@@ -18,14 +19,9 @@ def item_damping(train: Training) -> Floats:
 
 def learn_habits(train: Training, size: int, seed: int) -> tuple[Floats, Floats]:
     """The leading singular values and item vectors of the damped who-rated-what matrix."""
-    from sklearn.utils.extmath import randomized_svd
-
     matrix = train.matrix(values=damped(train, train.by_user).astype(np.float32))
-    _, values, vectors = randomized_svd(
-        matrix, min(size, *matrix.shape), n_iter=3, random_state=seed
-    )
-    real = values > 1e-4 * values[0]
-    return values[real].astype(np.float64), np.ascontiguousarray(vectors[real].T, np.float64)
+    values, vectors = leading_vectors(matrix, size, seed)
+    return values.astype(np.float64), vectors.astype(np.float64)
 
 
 def features(vectors: Floats, counts: np.ndarray, scale: float, log_mean: float) -> Floats:

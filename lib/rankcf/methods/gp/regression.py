@@ -139,7 +139,7 @@ class GaussianProcess(Method):
         np.fill_diagonal(kernel, 0)
         return kernel
 
-    def _prepare(self, users: Profiles, client: Any = None) -> None:
+    def _prepare_to_rank(self) -> None:
         self._local  # noqa: B018 (made here, before threads ask for it)
 
     def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:

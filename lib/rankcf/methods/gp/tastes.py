@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from rankcf import progress
 from rankcf.compute.kernels import kernel
-from rankcf.compute.linalg import add_rows, invert
+from rankcf.compute.linalg import add_rows, invert, leading_vectors
+from rankcf.compute.simd import LANES
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.training import Training
@@ -51,19 +52,15 @@ class Side:
 
 def first_guess(targets: Training, factors: int, seed: int) -> Floats:
     """The items' vectors from a truncated SVD of what their biases and the users' leave."""
-    from sklearn.utils.extmath import randomized_svd
-
     rated, counts, biases = targets.by_user, targets.item_counts, targets.item_means(5)
     left = rated.values - biases[rated.columns]
     left -= np.repeat(rated.sums(left) / (rated.lengths + 5), rated.lengths)
     left /= np.sqrt(np.repeat(rated.lengths, rated.lengths) * (counts[rated.columns] + 20))
     matrix = targets.matrix(values=left.astype(np.float32))
-    _, values, vectors = randomized_svd(
-        matrix, min(factors, *matrix.shape), n_iter=2, random_state=seed
-    )
-    q = vectors.T / np.sqrt(counts + 20)[:, None] * (counts > 0)[:, None]
+    values, vectors = leading_vectors(matrix, factors, seed, rounds=2)
+    q = vectors / np.sqrt(counts + 20)[:, None] * (counts > 0)[:, None]
     spread = np.sqrt(counts @ q**2 / counts.sum()) + 1e-9
-    return np.c_[0.3 * q / spread * (values / (values[0] + 1e-9)) ** 2, biases]
+    return np.c_[0.3 * q / spread * (values / (values.max(initial=0) + 1e-9)) ** 2, biases]
 
 
 def fit_tastes(users: Side, items: Side, rounds: int) -> float:
@@ -82,6 +79,7 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
     size = own.means.shape[1]
     prior_precision = np.linalg.inv(own.prior_covariance)
     others, from_prior = other.extended(), own.features @ (own.regression @ prior_precision)
+    others = np.pad(others, ((0, 0), (0, max(LANES - size - 1, 0))))  # whole vectors are quicker
 
     def block(first: int, stop: int) -> tuple[Floats, Floats]:
         rows, rated = slice(first, stop), own.ratings.span(first, stop)

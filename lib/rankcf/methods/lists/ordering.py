@@ -36,8 +36,11 @@ def best_allowed(
 ) -> Rows:
     """`first_n` of each user's allowed items, from a block of users by all items."""
     scores = np.where(allowed, scores, -np.inf)
-    place = max(train.n_items - n, 0)
-    nth_best = np.partition(scores, place, axis=1)[:, place, None]
-    rows, items = np.nonzero(allowed & ~(scores < nth_best))
+    # The n-th best of some groups' best is a floor for the n-th best item, and is quicker to find.
+    size = max(train.n_items // (8 * n), 1)
+    best = scores[:, : train.n_items // size * size].reshape(len(scores), size, -1).max(axis=1)
+    place = max(best.shape[1] - n, 0)
+    floor = np.partition(best, place, axis=1)[:, place, None]
+    rows, items = np.divmod(np.flatnonzero(allowed & ~(scores < floor)), train.n_items)
     found = Rows.from_sorted(rows, items.astype(np.int32), scores[rows, items], len(scores))
     return first_n(as_candidates(train, users, found), found.values.astype(np.float64), n)

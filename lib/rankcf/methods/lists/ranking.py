@@ -1,13 +1,15 @@
 """Lists from a scorer: candidates, blocks of users, order and the output frame."""
 
+from collections.abc import Callable
 from numbers import Integral
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.compute.threads import map_blocks
+from rankcf.compute.cluster import core_count, on_cluster
+from rankcf.compute.threads import map_blocks, spans
 from rankcf.data.ids import Ids
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.errors import RankCFError, warn
@@ -17,6 +19,9 @@ from rankcf.methods.lists.requests import Request, refuse_unknown
 from rankcf.methods.lists.shortlist import shortlist
 from rankcf.methods.training import Profiles, Training
 
+R = TypeVar("R")
+
+TASK_USERS = 2048  # the most in one task on a cluster
 BLOCK_USERS = 128
 BLOCK_SCORES = 1_000_000  # about the most catalogue scores that one thread holds
 
@@ -37,6 +42,12 @@ class Scorer(Protocol):
     items: Ids
     shortlist: int  # 0 for the whole catalogue
 
+    def ready_for(self, users: Profiles) -> "Scorer":
+        """A scorer that has done what these users need first, such as finding neighbours."""
+
+    def to_send(self, users: Profiles, cores: int) -> "Scorer":
+        """A scorer for a cluster's workers, with the work that they would all repeat done."""
+
     def score(self, users: Profiles, candidates: Rows) -> Floats:
         """One score for each entry of `candidates`."""
 
@@ -45,7 +56,7 @@ class Scorer(Protocol):
 
 
 def rank(
-    scorer: Scorer, request: Request, row_of_pair: Positions, items: pl.Series
+    scorer: Scorer, request: Request, row_of_pair: Positions, items: pl.Series, client: Any = None
 ) -> pl.DataFrame:
     """Order the items, each of which belongs to the request's user in `row_of_pair`."""
     train, users, positions = scorer.train, request.profiles, scorer.items.find(items)
@@ -65,25 +76,28 @@ def rank(
     pair = np.lexsort((drawn, positions, row_of_pair))
     candidates = Rows.from_sorted(row_of_pair[pair], positions[pair], drawn[pair], n_users)
 
-    def score(first: int, stop: int) -> Floats:
-        return _scores(scorer, users.span(first, stop), candidates.span(first, stop))
+    def score(ready: Scorer, first: int, stop: int) -> Floats:
+        return _scores(ready, users.span(first, stop), candidates.span(first, stop))
 
-    scores = np.concatenate([np.empty(0), *map_blocks(score, n_users, BLOCK_USERS, "Ranking")])
+    blocks = _in_blocks(scorer, users, score, BLOCK_USERS, "Ranking", client)
+    scores = np.concatenate([np.empty(0), *blocks])
     order = ordering.best_first(candidates, scores)
     ranked = Rows(candidates.starts, candidates.columns[order], scores[order])
     return _frame(scorer, request, ranked, items.gather(pair[order]))
 
 
-def recommend(scorer: Scorer, request: Request, n: int, filters: Filters) -> pl.DataFrame:
+def recommend(
+    scorer: Scorer, request: Request, n: int, filters: Filters, client: Any = None
+) -> pl.DataFrame:
     """Each user's n best items of those that the filters allow."""
     n, users, size = min(checked_length(n), scorer.train.n_items), request.profiles, BLOCK_USERS
     if not scorer.shortlist:
         size = int(np.clip(BLOCK_SCORES // scorer.train.n_items // 32 * 32, 32, BLOCK_USERS))
 
-    def block(first: int, stop: int) -> Rows:
-        return _top(scorer, users.span(first, stop), n, filters, first)
+    def block(ready: Scorer, first: int, stop: int) -> Rows:
+        return _top(ready, users.span(first, stop), n, filters, first)
 
-    blocks = map_blocks(block, len(request.ids), size, "Recommending")
+    blocks = _in_blocks(scorer, users, block, size, "Recommending", client)
     top = Rows.concatenate([users.ratings.span(0, 0), *blocks])
     return _frame(scorer, request, top, scorer.items.take(top.columns))
 
@@ -92,6 +106,24 @@ def checked_length(n: int) -> int:
     if not isinstance(n, Integral) or n < 1:
         raise RankCFError(f"n must be a whole number from 1 up, not {n!r}.")
     return int(n)
+
+
+def _in_blocks(
+    scorer: Scorer, users: Profiles, work: Callable[[Scorer, int, int], R], size: int, label: str,
+    client: Any,
+) -> list[R]:  # fmt: skip
+    """The blocks are cut the same way here and on a cluster, so the results are the same."""
+    n_users, cores = len(users.users), core_count(client)
+    scorer = scorer.to_send(users, cores) if client else scorer
+
+    def task(span: tuple[int, int]) -> list[R]:
+        ready, (start, end) = scorer.ready_for(users.span(*span)), span
+        return map_blocks(lambda a, b: work(ready, start + a, start + b), end - start, size, label)
+
+    if not client:
+        return task((0, n_users))
+    tasks = spans(n_users, size * max(min(n_users // (4 * cores), TASK_USERS) // size, 1))
+    return [block for part in on_cluster(client, task, tasks, label) for block in part]
 
 
 def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import inlined_kernel, kernel
+from rankcf.compute.kernels import inlined_kernel, inner_kernel, kernel
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.co_occurrence import Tally, co_raters
@@ -170,7 +170,7 @@ def top_k_kls(bounds: NDArray, x: NDArray, y: NDArray, k: int) -> NDArray:
     return result
 
 
-@kernel
+@inner_kernel
 def _chain(x: NDArray, y: NDArray, size: NDArray, places: int) -> float:
     p, q, gap = np.empty(len(x)), np.empty(len(x)), np.empty(len(x))
     zp = zq = p_gap = q_gap = 0.0
@@ -194,7 +194,7 @@ def _chain(x: NDArray, y: NDArray, size: NDArray, places: int) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def _next_place(
     reach_p: float, reach_q: float, zp: float, zq: float, p_gap: float, q_gap: float
 ) -> float:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.simd import LANES
 from rankcf.data.rows import Floats, Offsets, Rows
 from rankcf.methods.neighbors.co_rated import tau_of
@@ -132,7 +132,7 @@ def _places(items: NDArray, cursors: NDArray) -> NDArray:
     return places
 
 
-@kernel
+@inner_kernel
 def count(visits: Visits, row: int, table: NDArray) -> None:
     """Walk the raters of each of one user's items. The folds below empty the table again."""
     starts, levels, firsts, ends, cells = visits
@@ -153,7 +153,7 @@ def count(visits: Visits, row: int, table: NDArray) -> None:
                     plane[cells[last]] += 1
 
 
-@kernel
+@inner_kernel
 def _margins(table: NDArray, first: int, own: NDArray, other: NDArray) -> None:
     """Sum a tile along each axis, and empty it.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.data.rows import Rows
 from rankcf.methods.neighbors.votes import Votes
 
@@ -11,7 +11,7 @@ START, FLOOR, TOLERANCE = np.e**3, np.e, 1e-4
 TINY = 1e-100
 
 
-@kernel
+@inner_kernel
 def _targets(
     by_voter: Rows, first: int, stop: int, n: int, k: int
 ) -> tuple[NDArray, NDArray, NDArray]:

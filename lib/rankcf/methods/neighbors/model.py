@@ -139,14 +139,20 @@ class Neighborhood(Method):
     def _is_quick_for_everyone(self) -> bool:
         return self._search.measure.seconds(self.train_.by_user) < EAGER_SECONDS
 
-    def _prepare(self, users: Profiles, client: Any = None) -> None:
+    def _waiting(self, users: Profiles) -> Profiles:
         waiting = np.flatnonzero((users.users >= 0) & (self.row_of_user_[users.users] < 0))
-        if len(waiting):
-            users = users if len(waiting) == len(users.users) else users.take(waiting)
+        return users if len(waiting) == len(users.users) else users.take(waiting)
+
+    def _prepare_to_send(self, users: Profiles, cores: int) -> None:
+        if len((users := self._waiting(users)).users):
+            self._search.get_ready(users, cores)
+
+    def _prepare(self, users: Profiles, client: Any = None) -> None:
+        if len((users := self._waiting(users)).users):
             found = self._search.find(users, client)
             with _EXTENDING:
                 rows = self.row_of_user_.copy()  # `rescored` twins may share the old one
-                rows[users.users] = self.neighbors_.n_rows + np.arange(len(waiting))
+                rows[users.users] = self.neighbors_.n_rows + np.arange(len(users.users))
                 before = self.neighbors_
                 self.neighbors_ = Rows.concatenate([before, found]) if before.n_rows else found
                 self.row_of_user_ = rows

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.data.rows import Rows
 from rankcf.methods.neighbors.votes import Votes
 
 MAX_KEPT = 256
 
 
-@kernel
+@inner_kernel
 def _preference_row(
     votes: Votes, by_voter: Rows, firsts: NDArray, row: int, i: int, signs: bool,
     psi: NDArray, weight: NDArray,

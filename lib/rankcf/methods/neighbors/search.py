@@ -1,10 +1,11 @@
 """Neighbour search: choose how to compare users, do so in blocks, and keep the top k of each."""
 
+from functools import partial
 from typing import Any
 
-from rankcf.compute.cluster import on_cluster
+from rankcf.compute.cluster import core_count, on_cluster
 from rankcf.compute.limits import require_memory, require_time
-from rankcf.compute.threads import in_parallel, spans, thread_count
+from rankcf.compute.threads import in_parallel, spans
 from rankcf.data.rows import Rows
 from rankcf.methods.neighbors.co_rated import ListedSimilarity
 from rankcf.methods.neighbors.count_tables import CountedSimilarity, Grid
@@ -41,17 +42,15 @@ class NeighborSearch:
 
     def find(self, users: Profiles, client: Any = None) -> Rows:
         """Each user's neighbours and their weights, on this machine or on a Dask cluster."""
-        self.get_ready(users, sum(client.nthreads().values()) if client else thread_count())
+        self.get_ready(users, core_count(client))
         n_users, job = len(users.users), "Finding neighbours"
         if not client and self._symmetry_pays(users):
             found = self._find_for_everyone(job)
             in_order = n_users == found.n_rows and (users.users[1:] > users.users[:-1]).all()
             return found if in_order else found.take(users.users)
-        blocks = [users.span(*span) for span in spans(n_users, self.measure.block_size(n_users))]
-        if client:
-            parts = on_cluster(client, NeighborSearch.find_block, self, blocks, job)
-        else:
-            parts = in_parallel(self.find_block, blocks, job)
+        blocks = spans(n_users, self.measure.block_size(n_users))
+        spread = partial(on_cluster, client) if client else in_parallel
+        parts = spread(lambda span: self.find_block(users.span(*span)), blocks, job)
         return Rows.concatenate([users.ratings.span(0, 0), *parts])
 
     def get_ready(self, users: Profiles, cores: int) -> None:
@@ -61,7 +60,7 @@ class NeighborSearch:
             "Ask about fewer users.",
         )
         require_memory(24.0 * len(users.users) * self.k, job, advice)
-        require_time(self.measure.seconds(users.ratings) / max(cores, 1), job, advice)
+        require_time(self.measure.seconds(users.ratings) / cores, job, advice)
         self.measure.get_ready()
 
     def find_block(self, users: Profiles) -> Rows:

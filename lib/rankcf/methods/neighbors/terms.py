@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.compute.kernels import inlined_kernel, kernel
+from rankcf.compute.kernels import inlined_kernel, inner_kernel, kernel
 from rankcf.compute.simd import LANES, aligned_zeros, prefetch, weighted_row_sum
 from rankcf.data.rows import Floats, Rows
 
@@ -110,7 +110,7 @@ def _cell(anchor: int, item: int) -> int:
     return (anchor + 1) * anchor + 2 * item
 
 
-@kernel
+@inner_kernel
 def _open_anchor(
     anchor: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch
 ) -> int:
@@ -150,7 +150,7 @@ def _open_anchor(
     return n_slots
 
 
-@kernel
+@inner_kernel
 def _weights(
     first: int, stop: int, users: Anchored, tables: Tables, at: Scratch, unsigned: bool, out: Terms
 ) -> None:
@@ -242,7 +242,9 @@ def add_products(
                     dense[np.uint64(own.slots[t] * LANES + lane)] = own.weights[t]
             for k in range(top + to_terms if triangle else end - start):
                 if starts[k] < starts[k + 1]:
-                    weighted_row_sum(sums, dense, slots, weights, starts[k], starts[k + 1])  # type: ignore[call-arg]
+                    weighted_row_sum(
+                        sums, 0, dense, LANES, 0, slots, weights, starts[k], starts[k + 1]
+                    )  # type: ignore[call-arg]
                     v = np.uint32(known.raters[start + k])
                     later = known.raters[min(start + k + RATERS_AHEAD, end - 1)]
                     for line in range(n_lines):

@@ -12,10 +12,10 @@ from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Offsets, Rows, offsets
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
+from rankcf.methods.probabilistic.trees import LEAF, grow_tree
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Span, learned
 from rankcf.methods.training import Profiles, Training
 
-LEAF = -1
 MAX_RATERS = 5000  # a tree learns from a random sample if its item has more
 
 
@@ -73,50 +73,26 @@ class BayesNet(Method):
 
     def _fit(self, train: Training) -> None:
         asked = train.by_popularity[: self.questions]
-        opinions = train.matrix(values=_opinions(train.by_user).astype(np.float32))[:, asked]
+        question = np.full(train.n_items, -1, np.int32)
+        question[asked] = np.arange(len(asked))
+        rated = train.by_user._replace(values=_opinions(train.by_user))
+        rated = rated.keep(question[rated.columns] >= 0)
+        answers = (2 * question[rated.columns] + (rated.values > 0)).astype(np.uint32)
         by_item, user_means = train.by_item, train.user_means
+        limits = min(self.depth, MAX_RATERS), min(self.min_leaf, MAX_RATERS), float(self.damping)
 
-        def grow(first: int, stop: int) -> list[tuple[NDArray, Floats, Floats]]:
-            trees = []
-            for item in range(first, stop):
-                raters, ratings = by_item.row(item)
-                sample = np.argsort(train.user_keys[raters])[:MAX_RATERS]
-                raters, centred = raters[sample], (ratings - user_means[raters])[sample]
-                trees.append(self._grow(opinions, raters, centred, asked, item))
-            return trees
+        def grow(item: int) -> tuple[NDArray, Floats, Floats]:
+            raters, ratings = by_item.row(item)
+            sample = np.argsort(train.user_keys[raters])[:MAX_RATERS]
+            raters, centred = raters[sample], (ratings - user_means[raters])[sample]
+            return grow_tree(rated.starts, answers, asked, item, raters, centred, *limits)
 
-        trees = [
-            tree for block in map_blocks(grow, train.n_items, 64, "Growing trees") for tree in block
-        ]
+        blocks = map_blocks(
+            lambda *span: [*map(grow, range(*span))], train.n_items, 64, "Growing trees"
+        )
+        trees = [tree for block in blocks for tree in block]
         self.roots_ = offsets(np.array([len(links) for links, _, _ in trees]))
         self.links_, self.thresholds_, self.values_ = map(np.concatenate, zip(*trees, strict=True))
-
-    def _grow(
-        self, opinions: Any, raters: NDArray, centred: Floats, asked: NDArray, item: int
-    ) -> tuple[NDArray, Floats, Floats]:
-        from sklearn.tree import DecisionTreeRegressor
-
-        root = centred.sum() / (len(raters) + 5)
-        if len(raters) < 2 * self.min_leaf:
-            return np.array([[LEAF, LEAF, LEAF, len(raters)]]), np.zeros(1), np.array([root])
-        features = opinions[raters].toarray(order="F")
-        features[:, asked == item] = 0
-        learner = DecisionTreeRegressor(
-            max_depth=self.depth, min_samples_leaf=self.min_leaf, random_state=0
-        )
-        tree = learner.fit(features, centred, check_input=False).tree_
-        means, sizes = tree.value[:, 0, 0], tree.n_node_samples
-        values = np.full(tree.node_count, root)
-        for node in np.flatnonzero(tree.children_left >= 0):  # parents come before their children
-            for child in (tree.children_left[node], tree.children_right[node]):
-                trust = sizes[child] / (sizes[child] + self.damping)
-                values[child] = values[node] + trust * (means[child] - means[node])
-        asks = np.where(tree.children_left >= 0, asked[np.maximum(tree.feature, 0)], LEAF)
-        return (
-            np.c_[asks, tree.children_left, tree.children_right, sizes],
-            tree.threshold.copy(),
-            values,
-        )
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         opinions = users.ratings._replace(values=_opinions(users.ratings))
