@@ -114,14 +114,8 @@ def recommend(
     if new_user:
         lists = model.recommend_for(new_user, n, **filters, repeats=repeats)
     else:
-        lists = model.recommend(
-            user or None,
-            n,
-            unknown,
-            **filters,
-            repeats=repeats,
-            client=scheduler,  # type: ignore[arg-type]
-        )
+        options = filters | {"unknown": unknown, "repeats": repeats, "client": scheduler}
+        lists = model.recommend(user or None, n, **options)
     _emit(model, lists, output, f"Recommended by {model.stages(n)}")
 
 

@@ -75,11 +75,11 @@ def leading_vectors(
     size = min(rank + 32, *matrix.shape)
     vectors = np.random.default_rng(seed).standard_normal((matrix.shape[1], size), np.float32)
     for _ in range(rounds):
-        vectors = _wide_product(transposed, _wide_product(matrix, vectors))
+        vectors = threaded_product(transposed, threaded_product(matrix, vectors))
         squares, turn = np.linalg.eigh(_gram(vectors))
         real = squares > 1e-10 * squares.max(initial=0)
         vectors = vectors @ (turn[:, real] / np.sqrt(squares[real])).astype(np.float32)
-    squares, turn = np.linalg.eigh(_gram(_wide_product(matrix, vectors)))
+    squares, turn = np.linalg.eigh(_gram(threaded_product(matrix, vectors)))
     values = np.sqrt(np.maximum(squares[::-1][:rank], 0)).astype(np.float32)
     return values, vectors @ turn[:, ::-1][:, :rank].astype(np.float32)
 
@@ -92,16 +92,19 @@ def _gram(matrix: NDArray) -> NDArray:
     return np.sum(map_blocks(block, len(matrix), len(matrix) // 8 + 1, "Finding directions"), 0)
 
 
-def _wide_product(matrix: Any, dense: NDArray) -> NDArray:
-    out = aligned_zeros(matrix.shape[0], dense.shape[1], np.float32)
+def threaded_product(matrix: Any, dense: NDArray) -> NDArray:
+    """`sparse_product` by blocks of rows, on every core."""
+    width = dense.shape[1]
+    padded, out = (aligned_zeros(n, max(width, LANES), dense.dtype) for n in matrix.shape[::-1])
+    padded[:, :width] = dense
 
     def block(first: int, stop: int) -> None:
         add_rows(
-            matrix.indptr[first : stop + 1], matrix.indices, matrix.data, dense, out[first:stop]
+            matrix.indptr[first : stop + 1], matrix.indices, matrix.data, padded, out[first:stop]
         )
 
-    map_blocks(block, len(out), 256, "Finding directions")
-    return out
+    map_blocks(block, len(out), len(out) // 16 + 128, "Multiplying")
+    return out[:, :width]
 
 
 def ridge_rows(
@@ -176,16 +179,18 @@ def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
 def invert(matrix: NDArray) -> None:
     """Gauss-Jordan in place; a positive definite matrix needs no pivoting.
 
-    At GPRank's 21 rows, LAPACK takes 1.6 times as long.
+    Columns of zeros may pad it to whole vectors. At GPRank's 21 rows, LAPACK is far slower.
     """
-    pivot_row = np.empty(len(matrix))
-    for k in range(len(matrix)):
-        scale, matrix[k, k] = 1 / matrix[k, k], 1.0
-        for j in range(len(matrix)):
-            pivot_row[j] = matrix[k, j] * scale
-        for i in range(len(matrix)):
-            factor, matrix[i, k] = matrix[i, k], 0.0
-            for j in range(len(matrix)):
+    size, width = matrix.shape
+    pivot_row, factors = np.empty(width), np.empty(size)
+    for k in range(size):
+        scale = 1 / matrix[k, k]
+        for i in range(size):
+            factors[i], matrix[i, k] = matrix[i, k], 0.0
+        factors[k], matrix[k, k] = -1.0, 1.0
+        for j in range(width):
+            pivot_row[j], matrix[k, j] = matrix[k, j] * scale, 0.0
+        for i in range(size):
+            factor = factors[i]
+            for j in range(width):
                 matrix[i, j] -= factor * pivot_row[j]
-        for j in range(len(matrix)):
-            matrix[k, j] = pivot_row[j]

@@ -48,7 +48,7 @@ def compiling_ahead(names: list[str], lists: bool) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    ratings = synthetic(100, 40, 2000)
+    ratings = synthetic(100, 60, 1500)
     for name in sys.argv[2:]:
         model = make_method(name).fit(ratings)
         _ = model.rank(ratings) if sys.argv[1] == "rank" else model.recommend()

@@ -1,18 +1,16 @@
 """One fit on one split, here or on a cluster's worker."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from rankcf.data.datasets import cache_folder
 from rankcf.data.ratings import Ratings
 from rankcf.data.splits import own_split
-from rankcf.data.synthetic import synthetic
 from rankcf.errors import RankCFError
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.evaluation.tuning import tune
 from rankcf.experiments.entries import Contestant
-from rankcf.methods.base import Method
 
 Split = tuple[Ratings, Ratings]
 Job = tuple[int, int]  # a repeat, and a group's place in the plan
@@ -54,7 +52,8 @@ def run_group(plan: Plan, job: Job, split: Split | None = None) -> list[Run]:
     repeat, group, protocol = job[0], plan.groups[job[1]], plan.protocol
     train, test = split or plan.split(repeat)
     model, tuned = group[-1].model(), {}
-    _warm_up(model, protocol)
+    for module in model.SLOW_IMPORTS:  # outside the timing
+        import_module(module)
     try:
         if plan.trials:
             journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].fixed)
@@ -80,14 +79,3 @@ def _refused(error: Exception) -> Run:
     return Run(
         None, refusal="it ran out of memory." if isinstance(error, MemoryError) else str(error)
     )
-
-
-_warmed: set[str] = set()
-
-
-def _warm_up(model: Method, protocol: Protocol) -> None:
-    """Pay for our methods' imports outside their timing."""
-    if model.is_built_in() and model.name not in _warmed:
-        _warmed.add(model.name)
-        with suppress(RankCFError):  # a real fault will show again on the real data
-            model.with_settings().fit(synthetic(60, 30, 500), lazy=not protocol.is_top_n)

@@ -41,6 +41,7 @@ class Method(Settings):
     predicts_ratings: ClassVar[bool] = False  # if so, scores come back on the caller's scale
     needs_ratings: ClassVar[bool] = False  # if so, it refuses events, which are all alike
     SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist",)  # can change without a refit
+    SLOW_IMPORTS: ClassVar[tuple[str, ...]] = ()  # that `_fit` makes, and a timing leaves out
     explains: ClassVar[str] = "the score"  # what the contributions of `explain` add up to
 
     shortlist: CountOrZero = 0

@@ -13,7 +13,7 @@ from rankcf.compute.limits import require_time
 from rankcf.compute.threads import thread_count
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.factorization.factors import Adam, require_finite
-from rankcf.methods.factorization.nmf import NMF, Factors
+from rankcf.methods.factorization.nmf import NMF, Factors, balanced
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
 from rankcf.methods.lists.validation import held_out_precision
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
@@ -55,11 +55,11 @@ class DONMF(NMF):
     temperature: Positive = 0.3
     gain: Literal["exponential", "linear", "flat"] = "flat"
     optimizer: Literal["adam", "plain"] = "adam"
-    step: Positive = 0.01
+    step: Positive = 0.02
     penalty: NonNegative = 0.1
-    passes: CountOrZero = 30
+    passes: CountOrZero = 15
     validation: Share = 0.2
-    patience: Count = 8
+    patience: Count = 4
 
     passes_: int = learned()  # how many were made
     history_: list[list[float | None]] = learned()  # the rows of `history`
@@ -79,17 +79,17 @@ class DONMF(NMF):
         self.passes_ = self.passes
         rest, aside = train.validation_split(self.validation, self.seed)
         validated = len(aside.values) > 0 and bool(rest.by_user.values.any())
-        start, *others = map(_balanced, self._factorize([train, *[rest] * validated]))
         if validated:
-            self.passes_ = self._best_number_of_passes(rest, aside, others[0])
+            self.passes_ = self._best_number_of_passes(rest, aside)
+        start = balanced(self._factorize(train))  # so that steps suit both sides
         self.start_item_factors_ = start[1]
         for done, (objective, users, items) in self._passes(train, start, self.passes_):
             self._keep(users, items)
             if not validated:
                 self.history_.append([done, objective, None])
 
-    def _best_number_of_passes(self, rest: Training, aside: Rows, start: Factors) -> int:
-        best, best_score = 0, -1.0
+    def _best_number_of_passes(self, rest: Training, aside: Rows) -> int:
+        start, best, best_score = balanced(self._factorize(rest)), 0, -1.0
         for done, (objective, users, items) in self._passes(rest, start, self.passes):
             score = held_out_precision(lambda rows: users[rows] @ items.T, rest, aside)  # noqa: B023
             self.history_.append([done, objective, score])
@@ -137,10 +137,3 @@ class DONMF(NMF):
         users = self._non_negative_fit(rated, self.start_item_factors_)
         states = self._ascend(rated, users, self.item_factors_, move_items=False)
         return next(islice(states, self.passes_, None))[1]
-
-
-def _balanced(factors: Factors) -> Factors:
-    """Each factor scaled to equal length on both sides, so that steps suit both."""
-    lengths = [np.linalg.norm(side, axis=0) + 1e-12 for side in factors]
-    balance = np.sqrt(lengths[1] / lengths[0])
-    return factors[0] * balance, factors[1] / balance

@@ -1,14 +1,13 @@
 """Non-negative factorisation of the rating matrix."""
 
-import warnings
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import linalg
 
 from rankcf.compute.limits import require_time
-from rankcf.compute.threads import in_parallel
+from rankcf.compute.linalg import leading_vectors, threaded_product
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.factorization.factors import FactorModel
@@ -25,8 +24,9 @@ class NMF(FactorModel):
     Settings:
         factors: the rank.
         ridge: the penalty on half the factors' squared norms.
-        solver: scikit-learn's coordinate descent, or Lee and Seung's multiplicative updates.
-        iterations: the most that the solver may take.
+        solver: coordinate descent from an SVD, or Lee and Seung's multiplicative updates from a
+            random start.
+        iterations: how many sweeps the solver makes.
         seed: for the solver's start.
     """
 
@@ -41,36 +41,33 @@ class NMF(FactorModel):
     seed: Seed = 0
 
     def _fit(self, train: Training) -> None:
-        self._keep(*self._factorize([train])[0])
+        self._keep(*self._factorize(train))
 
-    def _factorize(self, matrices: list[Training]) -> list[Factors]:
-        """Side by side, since the solver uses one core."""
-        from sklearn.exceptions import ConvergenceWarning
-
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # `iterations` is a setting
-            return list(in_parallel(self._solve, matrices, "Factorising"))
-
-    def _solve(self, train: Training) -> Factors:
-        from sklearn import decomposition
-
+    def _factorize(self, train: Training) -> Factors:
         if train.by_user.values.min() < 0 or train.by_user.values.max() == 0:
             raise RankCFError(
                 f"{self.name} needs ratings of 0 or more, some above 0: set rescale=True."
             )
         rank = min(self.factors, train.n_users, train.n_items)
-        seconds = 3e-9 * len(train.by_user.values) * rank * self.iterations
+        seconds = 1e-9 * len(train.by_user.values) * rank * self.iterations
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
-        ridge = {"alpha_W": self.ridge / train.n_items, "alpha_H": self.ridge / train.n_users}
-        options = {"solver": self.solver, "max_iter": self.iterations, "random_state": self.seed}
-        # The SVD-based start is the better one, but is undefined for some matrices of low rank.
-        for start in ("nndsvd", "random") if self.solver == "cd" else ("random",):
-            solver = decomposition.NMF(rank, init=start, **options, **ridge)
-            with np.errstate(invalid="ignore"):
-                users = solver.fit_transform(train.matrix())
-            if np.isfinite(users).all() and np.isfinite(solver.components_).all():
-                break
-        return users, solver.components_.T
+        by_user, by_item = train.matrix(), train.matrix().T.tocsr()
+        start = _svd_start if self.solver == "cd" else _random_start
+        users, items = start(by_user, rank, self.seed)
+        for _ in range(self.iterations):
+            self._improve(users, by_user, items)
+            self._improve(items, by_item, users)
+        return users, items
+
+    def _improve(self, own: Floats, ratings: Any, other: Floats) -> None:
+        """One sweep over one side's factors, in place."""
+        wanted = threaded_product(ratings, other)
+        gram = other.T @ other + self.ridge * np.eye(own.shape[1])
+        if self.solver == "mu":
+            own *= wanted / np.maximum(own @ gram, 1e-100)
+            return
+        for f in np.flatnonzero(gram.diagonal()):
+            own[:, f] = np.maximum(own[:, f] + (wanted[:, f] - own @ gram[f]) / gram[f, f], 0)
 
     def _fold_in(self, rated: Rows) -> Floats:
         return self._non_negative_fit(rated, self.item_factors_)
@@ -86,3 +83,31 @@ class NMF(FactorModel):
         projected = self.train_.matrix(rated) @ items
         targets = linalg.solve_triangular(lower, projected.T, lower=True).T
         return np.array([nnls(lower.T, target)[0] for target in targets])
+
+
+def _random_start(matrix: Any, rank: int, seed: int) -> Factors:
+    size, rng = np.sqrt(matrix.mean() / rank), np.random.default_rng(seed)
+    users, items = (size * np.abs(rng.standard_normal((n, rank))) for n in matrix.shape)
+    return users, items
+
+
+def _svd_start(matrix: Any, rank: int, seed: int) -> Factors:
+    """Of each pair of singular vectors, the positive parts or the negative, whichever are longer.
+
+    This is Boutsidis and Gallopoulos's NNDSVD, as described in scikit-learn's user guide.
+    """
+    items = leading_vectors(matrix / matrix.max(), rank, seed, rounds=4)[1].astype(np.float64)
+    users = matrix @ items
+
+    def parts(signs: Floats | int) -> tuple[Factors, Floats]:
+        kept = np.maximum(signs * users, 0), np.maximum(signs * items, 0)
+        return kept, np.linalg.norm(kept[0], axis=0) * np.linalg.norm(kept[1], axis=0)
+
+    return balanced(parts(np.where(parts(1)[1] >= parts(-1)[1], 1.0, -1.0))[0])
+
+
+def balanced(factors: Factors) -> Factors:
+    """The same product, with each factor of equal length on both sides."""
+    lengths = [np.linalg.norm(side, axis=0) + 1e-12 for side in factors]
+    balance = np.sqrt(lengths[1] / lengths[0])
+    return factors[0] * balance, factors[1] / balance

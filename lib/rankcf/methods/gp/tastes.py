@@ -113,7 +113,7 @@ def _posteriors(
     the covariances.
     """
     size = len(prior_precision)
-    gram, covariance = np.empty((size + 1, size + 1)), np.empty((size, size))
+    gram, covariance = np.empty((size + 1, size + 1)), np.zeros((size, (size + 7) // 8 * 8))
     target, errors, total = np.empty(size), np.empty(len(sums)), np.zeros((size, size))
     for row in range(len(sums)):
         at = 0
@@ -127,11 +127,12 @@ def _posteriors(
                 covariance[i, j] = weights[row] * gram[i, j] + prior_precision[i, j]
         invert(covariance)
         for i in range(size):
-            means[row, i] = 0.0
+            mean = 0.0
             for j in range(size):
-                means[row, i] += covariance[i, j] * (weights[row] * target[j] + from_prior[row, j])
+                mean += covariance[i, j] * (weights[row] * target[j] + from_prior[row, j])
+            means[row, i] = mean
         bias_variances[row], error, at = (
-            covariance[-1, -1],
+            covariance[size - 1, size - 1],
             gram[size, size] - 2 * with_y[row, size],
             0,
         )

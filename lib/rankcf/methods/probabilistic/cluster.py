@@ -32,6 +32,7 @@ class Cluster(Method):
     name: ClassVar = "cluster"
     predicts_ratings: ClassVar = True
     needs_ratings: ClassVar = True
+    SLOW_IMPORTS: ClassVar = ("sklearn.cluster",)
     SEARCH: ClassVar = {"clusters": Span(2, 40), "damping": Span(3, 100)}
 
     shortlist: CountOrZero = 30
