@@ -17,6 +17,13 @@ def offsets(lengths: NDArray[np.integer | np.bool_]) -> Offsets:
     return starts
 
 
+def entries_of(starts: Offsets, rows: NDArray[np.integer]) -> tuple[Offsets, Offsets]:
+    """These rows' starts if they stood alone, and the places of their entries."""
+    lengths = starts[rows + 1] - starts[rows]
+    own = offsets(lengths)
+    return own, np.repeat(starts[rows] - own[:-1], lengths) + np.arange(own[-1])
+
+
 class Rows(NamedTuple):
     """Row r holds `columns[starts[r]:starts[r + 1]]` and the `values` beside them.
 
@@ -92,9 +99,7 @@ class Rows(NamedTuple):
 
     def take(self, rows: NDArray[np.integer]) -> "Rows":
         """A copy of these rows, in this order."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        starts = offsets(lengths)
-        entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        starts, entries = entries_of(self.starts, rows)
         return Rows(starts, self.columns[entries], self.values[entries])
 
     def keep(self, entries: NDArray[np.bool_]) -> "Rows":

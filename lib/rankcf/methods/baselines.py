@@ -106,7 +106,7 @@ class RecentPopularity(_OneScoreAnItem):
     half_life: NonNegative = 0.0
 
     def _fit(self, train: Training) -> None:
-        span = float(np.ptp(train.times)) if train.log and train.times is not None else 0.0
+        span = float(np.ptp(train.times)) if train.times is not None else 0.0
         half_life = self.half_life * span
         if span and not half_life:
             past, future, _ = train.time_split(1 / 8)

@@ -55,14 +55,12 @@ def co_occurrence(
     train: Training, items: NDArray[np.int32], user_weights: Floats
 ) -> NDArray[np.float32]:
     """For each pair of these ascending items, the total weight of the users who rated both."""
-    place = np.full(train.n_items, -1, np.int32)
-    place[items] = np.arange(len(items))
-    placed = train.by_user._replace(columns=place[train.by_user.columns])
-    placed = placed.keep(placed.columns >= 0)
-    total, by_item = np.zeros((len(items), len(items)), np.float32), train.by_item
+    by_user = train.matrix(values=np.ones(len(train.by_user.values), np.bool_))[:, items]
+    by_item, total = by_user.tocsc(), np.zeros((len(items), len(items)), np.float32)
+    index = by_item.indptr, by_item.indices, by_user.indptr, by_user.indices
 
     def fill(first: int, stop: int) -> None:
-        _co_occurrence(first, items[first:stop], by_item, placed, user_weights, total[first:stop])
+        _co_occurrence(first, stop, *index, user_weights, total)
 
     map_blocks(fill, len(items), 64, "Counting co-occurrences")
     return mirror_lower(total)
@@ -70,14 +68,13 @@ def co_occurrence(
 
 @kernel
 def _co_occurrence(
-    first: int, items: NDArray, by_item: Rows, by_user: Rows, weights: NDArray, out: NDArray
-) -> None:
-    starts, others = by_user.starts, by_user.columns
-    for row in range(len(items)):
-        sums = out[row]
-        for user in by_item.columns[by_item.starts[items[row]] : by_item.starts[items[row] + 1]]:
-            weight, entry = np.float32(weights[user]), np.uint64(starts[user])
-            while others[entry] < first + row:  # the user's row holds this item, so it ends
-                sums[np.uint32(others[entry])] += weight
+    first: int, stop: int, item_starts: NDArray, raters: NDArray, user_starts: NDArray,
+    others: NDArray, weights: NDArray, out: NDArray,
+) -> None:  # fmt: skip
+    for item in range(first, stop):
+        for user in raters[item_starts[item] : item_starts[item + 1]]:
+            weight, entry = np.float32(weights[user]), np.uint64(user_starts[user])
+            while others[entry] < item:  # the user's row holds this item, so it ends
+                out[item, np.uint32(others[entry])] += weight
                 entry += np.uint64(1)
-            sums[first + row] += weight
+            out[item, item] += weight

@@ -12,7 +12,7 @@ from rankcf.compute.top_k import tie_ranks
 from rankcf.data.events import Events
 from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
-from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.data.rows import Floats, Positions, Rows, entries_of
 from rankcf.data.splits import latest_share
 
 NEW_USER = -1
@@ -122,32 +122,44 @@ class Training:
         return float(self.by_user.values.mean())
 
     @cached_property
-    def log(self) -> Events | None:
-        """Every event with its time, if times are real. A rating is one event."""
+    def now(self) -> int | None:
+        """The latest time, if times are real."""
         if self.times is None or self.times.min() == self.times.max():
             return None
-        return self.events or Events(
-            np.arange(len(self.times) + 1), self.by_user.values, self.times
-        )
+        return int(self.times.max())
 
-    def decayed(self, half_life: float) -> Floats:
-        """Each pair's number of events, each worth half as much for every `half_life` of age."""
-        log = self.log or self.events
-        if log is None:
-            return np.ones(len(self.by_user.values))
-        if self.log is None or log.times is None:
-            return np.diff(log.starts).astype(np.float64)
-        return np.add.reduceat(np.exp2((log.times - log.times.max()) / half_life), log.starts[:-1])
+    def decayed(self, half_life: float, users: Positions | None = None) -> Floats:
+        """Each pair's number of events, each worth half as much for every `half_life` of age.
+
+        A rating is one event. The pairs are these users', or everyone's.
+        """
+        pairs = slice(None) if users is None else entries_of(self.by_user.starts, users)[1]
+        starts, times = None, self.times
+        if self.events:
+            starts, times = self.events.starts, self.events.times
+            if not isinstance(pairs, slice):
+                starts, pairs = entries_of(starts, pairs)
+        if self.now is None or times is None:
+            return (
+                np.ones_like(self.by_user.values[pairs])
+                if starts is None
+                else np.diff(starts) * 1.0
+            )
+        worth = np.exp2((times[pairs] - self.now) / half_life)
+        return worth if starts is None else np.add.reduceat(worth, starts[:-1])
 
     def time_split(self, share: float) -> tuple["Training", Rows, float]:
         """The past, the pairs of the latest `share` of events, and how long those took."""
-        log = self.log
-        assert log is not None and log.times is not None
-        is_late = latest_share(log.times, share)
-        (events, in_past), (_, in_future) = log.keep(~is_late), log.keep(is_late)
-        latest = log.times[~is_late][events.starts[1:] - 1]
+        log, events = self.events, None
+        times = log.times if log else self.times
+        assert times is not None
+        in_future = is_late = latest_share(times, share)
+        in_past, latest = ~is_late, times[~is_late]
+        if log:
+            (events, in_past), (_, in_future) = log.keep(~is_late), log.keep(is_late)
+            latest = latest[events.starts[1:] - 1]
         past = Training(self.by_user.keep(in_past), self.user_keys, self.item_keys, latest, events)
-        return past, self.by_user.keep(in_future), float(log.times.max() - latest.max())
+        return past, self.by_user.keep(in_future), float(times.max() - latest.max())
 
     def item_means(self, damping: float) -> Floats:
         """Each item's mean after adding `damping` ratings at the overall mean."""

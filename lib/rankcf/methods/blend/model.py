@@ -82,12 +82,13 @@ class Blend(Method):
             if self.weights_ is None:
                 rest, aside, self.window_ = self._inner_split()
                 weights = self._learn(rest, aside)
+                del rest, aside  # or both fits would be in memory at once
                 self.vectors_, self.item_model_ = fit_scorers(self.train_, self.head, self.seed)
                 self.weights_ = weights
             self._scorers  # noqa: B018 (made here, before threads ask for it)
 
     def _inner_split(self) -> tuple[Training, Rows, float]:
-        if self.train_.log:
+        if self.train_.now is not None:
             past, future, window = self.train_.time_split(ASIDE)
             returning = future.lengths[past.by_user.lengths > 0]
             if returning.sum() > len(future.values) / 2:

@@ -69,23 +69,19 @@ class Scorers:
         self.trends = [
             recent_popularity(train, window * share) for share in TRENDS.values() if window
         ]
-        self.histories = [
-            train.by_user._replace(values=train.decayed(window * share))
-            for share in (*MEMORIES.values(), np.inf)
-            if window
-        ]
+        self.half_lives = [window * share for share in (*MEMORIES.values(), np.inf) if window]
 
     @cached_property
     def to_recent_items(self) -> Any:
-        recency = np.minimum(self.train.decayed(self.window * TRENDS["this season"]), 1)
-        return self.train.matrix(values=recency.astype(np.float32)).T.tocsr()
+        recency = self.train.decayed(self.window * TRENDS["this season"]).astype(np.float32)
+        return self.train.matrix(values=np.minimum(recency, 1, out=recency)).T.tocsr()
 
     def inputs(self, users: Profiles, weights: Floats) -> list[Floats]:
         """x, then x faded by each memory, then each pair's events as often: beside the ratings."""
         is_new, rated = (users.users < 0).any(), users.ratings
         events = [
-            np.ones(len(weights)) if is_new else one.take(users.users).values
-            for one in self.histories
+            np.ones(len(weights)) if is_new else self.train.decayed(one, users.users)
+            for one in self.half_lives
         ]
         faded = [weights * _relative(rated, np.minimum(one, 1)) for one in events[:-1]]
         return [weights, *faded, *events[-1:], *events[:-1]]

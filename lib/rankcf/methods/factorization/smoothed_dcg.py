@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import summing_kernel
+from rankcf.compute.kernels import inlined_kernel, summing_kernel
+from rankcf.compute.simd import aligned_zeros
 from rankcf.compute.threads import in_parallel, spans
 from rankcf.data.rows import Floats, Rows
 
@@ -15,16 +16,20 @@ def objective_and_gradients(
     gains: Rows, users: Floats, items: Floats, temperature: float
 ) -> tuple[float, Floats, Floats]:
     """Smoothed DCG summed over users, and its gradients by the user and the item factors."""
-    scaled = (items / temperature).astype(np.float32)
+    n_items, width = len(items), -(-len(items) // 16) * 16  # rows of whole cache lines
+    scaled = np.pad(items / temperature, ((0, width - n_items), (0, 0)), "edge").astype(np.float32)
 
     def block(span: tuple[int, int]) -> tuple[float, NDArray, NDArray]:
         vectors = users[slice(*span)].astype(np.float32)
+        strengths, by_score, scratch = (
+            aligned_zeros(n, width, np.float32) for n in (len(vectors), len(vectors), 3)
+        )
         scores = vectors @ scaled.T
         scores -= (scores.max(axis=1, keepdims=True) + scores.min(axis=1, keepdims=True)) / 2
-        strengths = np.clip(scores, -SPREAD, SPREAD)
-        np.exp(strengths, out=strengths)
-        total, by_score = _block(*gains.span(*span), scores, strengths)
-        return total, by_score @ scaled, by_score.T @ vectors
+        np.exp(np.clip(scores, -SPREAD, SPREAD, out=strengths), out=strengths)
+        scores[:, n_items:], strengths[:, n_items:] = -np.inf, 0
+        total = _block(*gains.span(*span), scores, strengths, scratch, by_score)
+        return total, by_score @ scaled, (vectors.T @ by_score).T[:n_items]
 
     total, by_user, by_item = 0.0, [], np.zeros(items.shape)
     blocks = spans(len(users), int(np.clip(BLOCK_SCORES // len(items), 8, 64)))
@@ -37,15 +42,15 @@ def objective_and_gradients(
 
 @summing_kernel
 def _block(
-    starts: NDArray, rated: NDArray, gains: NDArray, scores: NDArray, strengths: NDArray
-) -> tuple[float, NDArray]:
+    starts: NDArray, rated: NDArray, gains: NDArray, scores: NDArray, strengths: NDArray,
+    scratch: NDArray, gradient: NDArray,
+) -> float:  # fmt: skip
     """sigmoid(s_j - s_i) = e_j / (e_i + e_j) keeps the exponential out of the inner loop.
 
     That leaves division as the slow step, so two rated items, i and k, share one.
     """
     total, n_items = 0.0, scores.shape[1]
-    gradient = np.zeros(scores.shape, np.float32)
-    common, wide = np.empty(n_items, np.float32), np.empty((2, n_items), np.float32)
+    common, wide = scratch[0], scratch[1:]
     for u in range(len(scores)):
         e, out, is_narrow = strengths[u], gradient[u], True
         for j in range(n_items):
@@ -79,10 +84,10 @@ def _block(
                 out[j] = out[j] - worth_i * a - worth_k * b
             out[i] += worth_i * slopes_i
             out[k] += worth_k * slopes_k
-    return total, gradient
+    return total
 
 
-@summing_kernel
+@inlined_kernel
 def _sigmoids(scores: NDArray, i: int, out: NDArray) -> np.float32:
     """The slow way, for scores too far apart for the quick one. Returns their sum."""
     total = np.float32(0)
@@ -92,7 +97,7 @@ def _sigmoids(scores: NDArray, i: int, out: NDArray) -> np.float32:
     return total
 
 
-@summing_kernel
+@inlined_kernel
 def _discounted(gain: float, above: float) -> tuple[float, np.float32]:
     """An item's term of the DCG, and what one place higher is worth."""
     log = np.log(1.5 + above)  # of 1 + position; the item itself added 0.5 to `above`
