@@ -93,3 +93,23 @@ def test_any_damage_to_a_model_is_named_or_harmless(tmp_path):
             assert rankcf.load(tmp_path / "model").recommend(["007"]).equals(expected)
         except RankCFError as error:
             assert "damaged" in str(error) or "not a rankcf model" in str(error)
+
+
+def test_a_list_from_a_saved_model_imports_nothing_slow(tmp_path, tastes):
+    rankcf.GPRank().fit(rankcf.read_ratings(tastes)).save(tmp_path / "model")
+    command = [sys.executable, "-X", "importtime", "-m", "rankcf", "recommend", tmp_path / "model"]
+    done = subprocess.run([*command, "--user", "3"], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numba" in imported and not imported & {
+        "sklearn",
+        "pandas",
+        "bs4",
+        "rich",
+        "scipy.stats",
+    }
+
+
+@pytest.mark.parametrize("job", ["rank", "recommend"])
+def test_the_process_that_compiles_ahead_runs(job):
+    command = [sys.executable, "-m", "rankcf.experiments.precompile", job, "pointcf", "svd"]
+    assert subprocess.run(command, capture_output=True).returncode == 0

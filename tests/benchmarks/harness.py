@@ -47,6 +47,14 @@ def clock(work, *arguments):
     return result, round(time.perf_counter() - start, 4)
 
 
+def quickest(work):
+    """The least seconds of up to five tries, which stop once they have taken 0.8 s in all."""
+    times = []
+    while len(times) < 5 and sum(times) < 0.8:
+        times.append(clock(work)[1])
+    return min(times)
+
+
 def write(study, name, data, result):
     path = records.record_path(study, name)
     records.write_record(records.new_record(data, result), path)

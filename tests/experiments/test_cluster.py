@@ -34,6 +34,52 @@ def test_neighbor_search_equals_the_local_one(client, small, name):
     assert_frame_equal(spread.recommend(), local.recommend(), check_exact=True)
 
 
+@pytest.fixture(scope="module")
+def crowd():
+    return rankcf.synthetic(600, 90, 9000)
+
+
+@pytest.mark.parametrize("name", rankcf.METHODS)
+def test_lists_equal_the_local_ones(client, crowd, name):
+    train, test = rankcf.holdout(crowd, per_user=3)
+    model = rankcf.make_method(name).fit(train, lazy=True)
+    asked = {"users": [*range(1, 601), "stranger"], "unknown": "popular", "exclude": {400: [1, 2]}}
+    spread = model.rank(test, client=client), model.recommend(**asked, client=client)
+    assert_frame_equal(spread[0], model.rank(test), check_exact=True)
+    assert_frame_equal(spread[1], model.recommend(**asked), check_exact=True)
+
+
+def test_a_large_model_is_sent_once_and_outside_the_graph(client, monkeypatch, recwarn):
+    model, sent, scatter = (
+        rankcf.EASE().fit(rankcf.synthetic(600, 2500, 30_000)),
+        [],
+        client.scatter,
+    )
+    monkeypatch.setattr(
+        client, "scatter", lambda one, **how: sent.append(one) or scatter(one, **how)
+    )
+    assert_frame_equal(model.recommend(client=client), model.recommend(), check_exact=True)
+    assert [len(one.packed) > 10e6 for one in sent] == [True]
+    assert not [one for one in recwarn if "large graph" in str(one.message)]
+
+
+@pytest.mark.parametrize("victims", [1, 2])
+def test_lists_equal_the_local_ones_though_workers_die(client, crowd, tmp_path, victims):
+    class Doomed(rankcf.ListCF):
+        def _prepare(self, users, client=None):
+            if os.getpid() in doomed and users.users[0] > 0:
+                (tmp_path / str(os.getpid())).touch()
+                psutil.Process().kill()
+            super()._prepare(users)
+
+    client.wait_for_workers(2)
+    doomed = list(client.run(os.getpid).values())[:victims]
+    model = Doomed().fit(crowd, lazy=True)
+    assert_frame_equal(model.recommend(client=client), model.recommend(), check_exact=True)
+    assert len(list(tmp_path.iterdir())) == victims
+    client.wait_for_workers(2)
+
+
 def test_runs_equal_the_local_ones_though_a_worker_dies(client, tastes, monkeypatch):
     options = {"methods": ["pointcf", "eigenrank", "gp-rank", "nmf"], "repeats": 6}
     local = rankcf.compare(tastes, **options)

@@ -118,31 +118,53 @@ def ridge_rows(
     """For each row, the x that minimises |factors[columns] @ x - values|^2 + penalty * |x|^2,
     plus x' shared x if that is given."""
 
-    def solve(first: int, stop: int) -> NDArray:
-        rows = starts[first : stop + 1], columns, values
-        grams, targets = _normal_equations(*rows, factors, penalties[first:stop])
-        return np.linalg.solve(grams if shared is None else grams + shared, targets)[:, :, 0]
-
-    return np.concatenate(map_blocks(solve, len(penalties), 128, "Solving"))
-
-
-@summing_kernel
-def _normal_equations(
-    starts: NDArray, columns: NDArray, values: NDArray, factors: NDArray, penalties: NDArray
-) -> tuple[NDArray, NDArray]:
     size = factors.shape[1]
-    grams, targets = np.zeros((len(penalties), size, size)), np.zeros((len(penalties), size, 1))
-    for row in range(len(penalties)):
-        design = np.empty((starts[row + 1] - starts[row], size))
-        for k in range(len(design)):
+    base, out = (
+        np.zeros((size, size)) if shared is None else shared,
+        np.empty((len(penalties), size)),
+    )
+
+    def solve(first: int, stop: int) -> None:
+        _ridge(first, stop, starts, columns, values, factors, penalties, base, out)
+
+    map_blocks(solve, len(penalties), 128, "Solving")
+    return out
+
+
+@kernel
+def _ridge(
+    first: int, stop: int, starts: NDArray, columns: NDArray, values: NDArray, factors: NDArray,
+    penalties: NDArray, shared: NDArray, out: NDArray,
+) -> None:  # fmt: skip
+    """The values ride along as a last column, so one product gives the whole normal equations.
+
+    Those are positive definite, and so elimination needs only their upper half and no pivoting.
+    """
+    size = factors.shape[1]
+    system, last = np.empty((size + 1, size + 1)), np.uint64(size)
+    for row in range(first, stop):
+        design = np.zeros((max(starts[row + 1] - starts[row], 1), size + 1))
+        for k in range(starts[row + 1] - starts[row]):
+            column = np.uint32(columns[starts[row] + k])
             for f in range(size):
-                design[k, f] = factors[columns[starts[row] + k], f]
-                targets[row, f, 0] += design[k, f] * values[starts[row] + k]
-        if len(design):
-            np.dot(design.T, design, grams[row])
-        for f in range(size):
-            grams[row, f, f] += penalties[row] if len(design) else 1.0
-    return grams, targets
+                design[k, f] = factors[column, f]
+            design[k, size] = values[starts[row] + k]
+        np.dot(design.T, design, system)
+        for i in range(size):
+            for f in range(size):
+                system[i, f] += shared[i, f]
+            system[i, i] += penalties[row] if starts[row + 1] > starts[row] else 1.0
+        for k in range(size):
+            scale = 1 / system[k, k]
+            for i in range(k + 1, size):
+                factor = system[k, i] * scale
+                for j in range(np.uint64(i), last + np.uint64(1)):
+                    system[np.uint64(i), j] -= factor * system[k, j]
+        for i in range(size - 1, -1, -1):
+            left = system[i, size]
+            for f in range(i + 1, size):
+                left -= system[i, f] * out[row, f]
+            out[row, i] = left / system[i, i]
 
 
 def mirror_lower(matrix: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -42,7 +42,7 @@ class BPR(FactorModel):
     seed: Seed = 0
 
     def _fit(self, train: Training) -> None:
-        seconds = len(train.by_user.values) * self.passes * (40 + self.factors) / 1e9
+        seconds = len(train.by_user.values) * self.passes * (10 + self.factors) / 1e9
         require_time(seconds, self.name, "Use fewer passes.")
         users, items = (
             (0.1 * random_factors(keys, self.factors, self.seed)).astype(np.float32)
@@ -58,16 +58,15 @@ class BPR(FactorModel):
 
     def _ascend(self, rated: Rows, users: NDArray, items: NDArray, move_items: bool) -> NDArray:
         """On one thread, since steps that raced each other would give another result each time."""
-        rng, user_of = np.random.default_rng(self.seed), rated.row_of_entry()
+        rng, n_ratings = np.random.default_rng(self.seed), len(rated.columns)
         for turn in progress.track(range(self.passes), self.passes, self.name):
-            drawn = rng.integers(len(user_of), size=len(user_of))
-            others = rng.integers(len(items) - 1, size=len(drawn), dtype=np.int32)
-            step = self.step * (1 - turn / self.passes)
+            order, step = rng.permutation(rated.n_rows), self.step * (1 - turn / self.passes)
+            draws = rng.bit_generator.random_raw(n_ratings)
             _steps(
-                rated,
-                user_of[drawn],
-                rated.columns[drawn],
-                others,
+                rated.starts,
+                rated.columns,
+                order,
+                draws,
                 users,
                 items,
                 step,
@@ -79,27 +78,30 @@ class BPR(FactorModel):
 
 @summing_kernel
 def _steps(
-    rated: Rows, of_user: NDArray, liked: NDArray, others: NDArray, users: NDArray, items: NDArray,
+    starts: NDArray, rated: NDArray, order: NDArray, draws: NDArray, users: NDArray, items: NDArray,
     step: float, penalty: float, move_items: bool,
 ) -> None:  # fmt: skip
-    keep = np.float32(1 - step * penalty)
-    for t in range(len(liked)):
-        u, i, j = of_user[t], liked[t], others[t]
-        low, high = rated.starts[u], rated.starts[u + 1] - 1
-        while low < high:
-            middle = (low + high) >> 1
-            is_later = rated.columns[middle] < j
-            low, high = (middle + 1 if is_later else low), (high if is_later else middle)
-        if rated.columns[low] == j:  # the user has that one too
-            continue
-        gap = np.float32(0)
-        for f in range(users.shape[1]):
-            gap += users[u, f] * (items[i, f] - items[j, f])
-        push = np.float32(step / (1 + np.exp(gap)))
-        item_keep, item_push = (keep, push) if move_items else (np.float32(1), np.float32(0))
-        p, q_i, q_j = users[u], items[i], items[j]
-        for f in range(len(p)):
-            own, towards = p[f], q_i[f] - q_j[f]
-            p[f] = keep * own + push * towards
-            q_i[f] = item_keep * q_i[f] + item_push * own
-            q_j[f] = item_keep * q_j[f] - item_push * own
+    """One user's triples follow each other, so that their vector and items stay in the cache."""
+    keep, half, low_half = np.float32(1 - step * penalty), np.uint64(32), np.uint64(2**32 - 1)
+    item_keep, n_items = keep if move_items else np.float32(1), np.uint64(len(items) - 1)
+    owner, towards = np.full(len(items), -1, np.int32), np.empty(users.shape[1], np.float32)
+    for u in order:
+        first, stop, p = np.uint64(starts[u]), np.uint64(starts[u + 1]), users[u]
+        for entry in range(first, stop):
+            owner[rated[entry]] = u
+        for draw in draws[first:stop]:
+            i = np.uint32(rated[first + ((draw >> half) * (stop - first) >> half)])
+            j = (draw & low_half) * n_items >> half
+            if owner[j] == u:  # the user has that one too
+                continue
+            gap = np.float32(0)
+            for f in range(len(p)):
+                towards[f] = items[i, f] - items[j, f]
+                gap += p[f] * towards[f]
+            push = np.float32(step) / (np.float32(1) + np.exp(gap))
+            item_push = push if move_items else np.float32(0)
+            for f in range(len(p)):
+                items[i, f] = item_keep * items[i, f] + item_push * p[f]
+            for f in range(len(p)):
+                items[j, f] = item_keep * items[j, f] - item_push * p[f]
+                p[f] = keep * p[f] + push * towards[f]
