@@ -42,7 +42,7 @@ refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py f
 benchmark: $(READY)  ## Needs the data sets that accuracy.py names, and an otherwise idle machine.
 	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv-peers
 	$(BIN)/uv pip install --python .venv-peers --compile-bytecode --torch-backend cpu --editable . --group peers
-	for part in speed reading accuracy scale; do .venv-peers/bin/python tests/benchmarks/$$part.py || exit; done
+	for part in speed calls reading accuracy scale; do .venv-peers/bin/python tests/benchmarks/$$part.py || exit; done
 
 requirements: $(READY)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group test --universal --python-version 3.11 \

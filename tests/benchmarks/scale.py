@@ -56,12 +56,11 @@ def on_shape(names, folder, *shape, **options):
 
 def growth(folder):
     """Multiples of ml-1m. As in MovieLens's own series, the catalogue grows more slowly."""
-    others = [name for name in rankcf.METHODS if name != "ubcf"]  # which is pointcf
     return [
         row | {"times": times}
-        for times, names in ((1, THESIS_METHODS), (3, THESIS_METHODS), (10, others))
+        for times in (1, 3, 10)
         for row in on_shape(
-            names, folder, 6040 * times, round(3706 * times**0.5), 1_000_209 * times
+            THESIS_METHODS, folder, 6040 * times, round(3706 * times**0.5), 1_000_209 * times
         )
     ]
 
@@ -83,6 +82,8 @@ def write_netflix_files(folder):
     test = sample_users(rankcf.holdout(sample_users(ratings, 1200))[1], 1000).to_frame()
     test.write_csv(folder / "test.csv")
     frame = ratings.to_frame().cast({"user": pl.Int32, "item": pl.Int32, "rating": pl.Int8})
+    days = np.random.default_rng(0).integers(10_900, 13_149, len(frame), np.int32)  # 1999 to 2005
+    frame = frame.with_columns(date=pl.Series(days).cast(pl.Date))
     held_out = test.select(pl.col("user", "item").cast(pl.Int32))
     (folder / "netflix").mkdir()
     for part in range(4):
@@ -91,9 +92,7 @@ def write_netflix_files(folder):
             for (film,), rows in films.group_by("item"):
                 file.write(f"{film}:\n".encode())
                 file.write(
-                    rows.select("user", "rating", date=pl.lit("2005-09-06"))
-                    .write_csv(include_header=False)
-                    .encode()
+                    rows.select("user", "rating", "date").write_csv(include_header=False).encode()
                 )
     return {
         "gigabytes": round(sum(path.stat().st_size for path in folder.glob("netflix/*")) / 1e9, 2)
@@ -106,11 +105,10 @@ def read_and_rank(folder):
     test, methods = rankcf.read_ratings(folder / "test.csv"), []
     for name in ("pointcf", "eigenrank", "listcf"):
         metrics = rankcf.Protocol().run(model := rankcf.make_method(name), train, test).metrics
-        search_seconds = clock(model.prepare, sample_users(train, 200, seed=1).users.values)[1]
         timings = {
             key: round(metrics[key], 4) for key in ("ndcg@10", "fit_seconds", "predict_seconds")
         }
-        methods.append({"name": name, **timings, "search_200_more_seconds": search_seconds})
+        methods.append({"name": name, **timings})
         del model
     return {
         "users": train.n_users,
@@ -120,8 +118,19 @@ def read_and_rank(folder):
     }
 
 
+def read_and_recommend(folder):
+    """Another reads them, fits the default method, and gives those 1,000 users their lists."""
+    train, read_seconds = clock(rankcf.read_ratings, folder / "netflix")
+    users = rankcf.read_ratings(folder / "test.csv").users.values
+    model, fit_seconds = clock(lambda: rankcf.GPRank().fit(train).prepare(users, lists=True))
+    lists, list_seconds = clock(model.recommend, users)
+    assert len(lists) == 10 * len(users) and model.window_  # the dates were used
+    return {"read_seconds": read_seconds, "fit_seconds": fit_seconds, "list_seconds": list_seconds}
+
+
 def netflix(folder):
-    return [isolated(write_netflix_files, folder) | isolated(read_and_rank, folder)]
+    files, default = isolated(write_netflix_files, folder), isolated(read_and_recommend, folder)
+    return [files | isolated(read_and_rank, folder) | {"default": default}]
 
 
 if __name__ == "__main__":

@@ -13,15 +13,14 @@ from statistics import median
 
 import numpy as np
 import peers
-from harness import clock, isolated, read_parts, write
-from rankcf.methods.neighbors.similarity import co_ratings
+from harness import clock, isolated, write
 
 import rankcf
 from rankcf.compute.kernels import kernel
 from rankcf.compute.threads import map_blocks
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import describe_data, read_record, record_path
-from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
+from rankcf.methods.neighbors.measure import co_ratings
 
 PEERS = {  # the slow ones run once, and the others' median of three is kept
     "Cornac UserKNN": (peers.cornac_user_knn, 3),
@@ -83,7 +82,7 @@ def bare_accumulate(items, starts, raters, counts):
 
 
 def bare_loop():
-    """The least that any similarity must do: one increment for each co-rating."""
+    """One increment for each co-rating, and nothing else."""
     train = rankcf.Popularity().fit(split()[0]).train_
     index = train.by_item.starts, train.by_item.columns.view(np.uint32)
 
@@ -93,46 +92,7 @@ def bare_loop():
         )
 
     seconds = min(clock(map_blocks, block, train.n_users, 64, "")[1] for _ in range(4))
-    return {"co_ratings": int(co_ratings(train, train.by_user).sum()), "seconds": seconds}
-
-
-def donmf_pass():
-    model = rankcf.DONMF(passes=0, validation=0).fit(split()[0])
-    arguments = (model.train_.by_user, model.user_factors_, model.item_factors_, model.temperature)
-    return {"seconds": median(clock(objective_and_gradients, *arguments)[1] for _ in range(5))}
-
-
-def latency(name):
-    """One user at a time for 100 users, the busiest of all, and then everyone at once."""
-    train = split()[0]
-    model = rankcf.make_method(
-        name, **({"passes": 2, "validation": 0} if name == "do-nmf" else {})
-    ).fit(train)
-    model.recommend([1])
-    milliseconds = [1000 * clock(model.recommend, [user])[1] for user in train.users.values[::60]]
-    busiest = train.users.values[int(train.by_user.lengths.argmax())]
-    return {
-        "name": name,
-        "median_ms": round(median(milliseconds), 1),
-        "busiest_ms": round(
-            1000 * median(clock(model.recommend, [busiest])[1] for _ in range(3)), 1
-        ),
-        "everyone_seconds": clock(model.recommend)[1],
-    }
-
-
-def default_lists(dataset):
-    """The default method, from the ratings to everyone's list; and then one list at a time."""
-    rankcf.GPRank().fit(rankcf.read_ratings("ml-small")).recommend()  # imports are not timed
-    train = read_parts(dataset)[0]
-    model, fit_seconds = clock(lambda: rankcf.GPRank().fit(train).prepare(lists=True))
-    users = train.users.values[:: train.n_users // 100]
-    return {
-        "data": dataset,
-        "fit_seconds": fit_seconds,
-        "everyone_seconds": clock(model.recommend)[1],
-        "median_ms": round(1000 * median(clock(model.recommend, [one])[1] for one in users), 1),
-    }
+    return {"co_ratings": int(co_ratings(train, train.by_user)), "seconds": seconds}
 
 
 def first_run(*arguments):
@@ -160,14 +120,19 @@ if __name__ == "__main__":
         ("recommend", "--user", "1"),
         ("recommend", "--user", "1", "-m", "vsrank"),
     ]
-    libraries = ("cornac", "lenskit", "scikit-surprise", "numba")
+    libraries = (
+        "cornac",
+        "lenskit",
+        "scikit-surprise",
+        "similaripy",
+        "implicit",
+        "scikit-learn",
+        "numba",
+    )
     parts = {
         "versions": lambda: {name: version(name) for name in libraries},
         "race": lambda: [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
         "bare_loop": lambda: isolated(bare_loop),
-        "donmf_pass": lambda: isolated(donmf_pass),
-        "latency": lambda: [isolated(latency, name) for name in rankcf.METHODS],
-        "lists": lambda: [isolated(default_lists, name) for name in ("ml-1m", "gowalla")],
         "first_run": lambda: [first_run(*command) for command in commands],
     }
     result = read_record(record_path("speed", "ml-1m"))["result"] if sys.argv[1:] else {}

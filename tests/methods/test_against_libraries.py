@@ -58,7 +58,8 @@ def test_nmf_starts_as_scikit_learn_does(ratings):
     model = rankcf.NMF(factors=3, iterations=1).fit(ratings)
     peer = decomposition.NMF(3, init="nndsvd", max_iter=1, tol=0, random_state=0)
     expected = peer.fit_transform(model.train_.matrix()) @ peer.components_
-    np.testing.assert_allclose(model.user_factors_ @ model.item_factors_.T, expected, atol=0.1)
+    gaps = model.user_factors_ @ model.item_factors_.T - expected
+    assert np.abs(gaps).mean() < 0.02 * expected.mean()  # both SVDs are randomised
 
 
 def test_trees_split_as_scikit_learns_do(ratings):
