@@ -22,7 +22,7 @@ def test_any_scorer_gets_lists(tastes):
         name="last", train=train, items=ratings.items, shortlist=0,
         score_catalogue=lambda users, wanted: np.tile(np.arange(61.0), (len(users.users), 1)),
     )  # fmt: skip
-    scorer.ready_for = lambda users: scorer
+    last_item_first.ready_for = lambda users: last_item_first
     top = ranking.recommend(
         last_item_first, requests.find_users(ratings.users, train, [1]), 3, Filters()
     )
