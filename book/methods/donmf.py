@@ -265,7 +265,7 @@ ratings = read_dataset(dataset, reading)
 counts = np.bincount(ratings.by_user.columns)
 enough = min(min_ratings, np.sort(counts)[-100:].min())
 common = ratings.select(counts[ratings.by_user.columns] >= enough)
-history = rankcf.DONMF(passes=80, patience=80, seed=seed).fit(common).history
+history = rankcf.DONMF(passes=40, patience=40, seed=seed).fit(common).history
 
 # %% tags=["remove-input"]
 canvas, (left, right) = plots.figure(2, height=2.8)
@@ -291,7 +291,7 @@ The paired gain is {study.difference("do-nmf", "nmf")}. So the idea works. But E
 # ### What helped
 #
 # We tried to pass EASE. Each row changes one thing in the defaults (16 factors, $T = 0.3$, gain 1
-# for every rated item, $\lambda = 0.1$, Adam with steps of 0.01), at a fixed 12 passes. These runs
+# for every rated item, $\lambda = 0.1$, Adam with steps of 0.02), at a fixed 6 passes. These runs
 # stay inside one training fold, so the figures are lower.
 
 # %% tags=["remove-input"]
@@ -313,16 +313,16 @@ table(
 assert labels[:2] == ["ease", "ridge start, no ascent"]
 assert all(
     variants.difference(label, "defaults").high < 0
-    for label in ("temperature 1", "exponential gain", "64 factors", "100 passes")
+    for label in ("temperature 1", "exponential gain", "64 factors", "50 passes")
 )
 assert all(
     variants.difference(label, "defaults").p > 0.05
-    for label in ("no penalty", "plain steps of 0.05")
+    for label in ("no penalty", "plain steps of 0.1")
 )
-assert variants.beats("no ascent", "100 passes")
+assert variants.beats("no ascent", "50 passes")
 assert variants.beats("ridge start, no ascent", "ridge start")
 show_text(f"""A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
-no measurable difference. The largest gain is not from DCG: it is a ridge penalty on the NMF start (`factors=32, ridge=40`), which 12 passes of ascent then
+no measurable difference. The largest gain is not from DCG: it is a ridge penalty on the NMF start (`factors=32, ridge=40`), which 6 passes of ascent then
 harm. With early stopping that variant scores {study.mean("do-nmf, ridge start"):.3f} on the test folds, still short of EASE. It is not the default, because the right
 ridge depends on the size of the data.""")
 
@@ -330,7 +330,7 @@ ridge depends on the size of the data.""")
 # ## Where it fails
 #
 # On the bundled ratings the objective keeps rising long after the lists stop improving, and on
-# MovieLens-100K 100 passes are worse than none. The films that you *will* watch are among those
+# MovieLens-100K 50 passes are worse than none. The films that you *will* watch are among those
 # that it pushes down. And a pass compares every rating with every item, so its cost is ratings
 # times catalogue.
 #

@@ -26,8 +26,8 @@
 # ## The formulas
 #
 # Our tree predicts how far above their own mean a user rates the film. A question has three
-# answers: liked (at or above the user's mean), disliked, or not rated. scikit-learn picks the
-# questions that most reduce the squared error. A branch with $n$ raters moves only part of the way
+# answers: liked (at or above the user's mean), disliked, or not rated. Each node asks the
+# question that most reduces the squared error. A branch with $n$ raters moves only part of the way
 # from its parent's value $v$, so that small branches cannot run wild:
 #
 # $$v_{\text{child}} = v + \frac{n}{n + d}\,(\text{child's mean} - \text{parent's mean})$$

@@ -39,7 +39,7 @@ variants = (
     "defaults;no ascent;exponential gain;ridge start"  # from the list below, or "all"
 )
 methods = "svd"  # others to set beside them
-passes = 12
+passes = 6
 splits = 1  # how many of the five folds to run
 seed = 1
 max_items = 2000  # a pass costs ratings times items, so only the most rated are kept
@@ -60,8 +60,8 @@ changes = {
     "temperature 0.1": {"temperature": 0.1},
     "exponential gain": {"gain": "exponential"},
     "no penalty": {"penalty": 0.0},
-    "plain steps of 0.05": {"optimizer": "plain", "step": 0.05},
-    "100 passes": {"passes": 100},
+    "plain steps of 0.1": {"optimizer": "plain", "step": 0.1},
+    "50 passes": {"passes": 50},
     "64 factors": {"factors": 64},
     "ridge start": {"factors": 32, "ridge": 40.0},
     "ridge start, no ascent": {"factors": 32, "ridge": 40.0, "passes": 0},

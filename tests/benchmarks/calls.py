@@ -82,7 +82,8 @@ class Job:
     def command(self, *arguments):
         command = [sys.executable, "-m", "rankcf", *map(str, arguments)]
         run = partial(subprocess.run, command, cwd=self.folder, capture_output=True, check=True)
-        return clock(run)[1]
+        done, seconds = clock(run)
+        return clock(run)[1] if b"Compiling" in done.stderr else seconds
 
 
 def compile_kernels(train, folder):
@@ -122,7 +123,7 @@ def table(shape):
 
 
 if __name__ == "__main__":
-    os.environ |= {"RANKCF_MAX_MINUTES": "2", "PYTHONWARNINGS": "ignore"}
+    os.environ |= {"RANKCF_MAX_MINUTES": "2", "RANKCF_PROGRESS": "1", "PYTHONWARNINGS": "ignore"}
     for shape in sys.argv[1:] or SHAPES:
         result = isolated(table, shape)
         write("calls", shape, result.pop("data"), result)

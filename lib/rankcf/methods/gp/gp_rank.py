@@ -25,6 +25,7 @@ class GPRank(GaussianProcess, Blend):
 
     Settings, besides the blend's:
         factors: the most dimensions that the learnt kernel may use.
+        habits: how many numbers describe what a user or an item is rated with; 0 for none.
         rounds: of variational EM.
         warp: y = e^(warp * stars), which like NDCG's gain stresses the top of the scale.
         local: the share of the noise that co-occurrence is taken to explain, among the `head`.

@@ -34,6 +34,6 @@ def features(vectors: Floats, counts: np.ndarray, scale: float, log_mean: float)
 def feature_units(vectors: Floats, counts: np.ndarray) -> list[float]:
     """The `scale` and `log_mean` that standardise these training rows."""
     return [
-        float(np.sqrt((vectors**2).sum(axis=1).mean())),
+        float(np.sqrt((vectors**2).sum(axis=1).mean())) or 1.0,
         float(np.log(np.maximum(counts, 1)).mean()),
     ]

@@ -15,10 +15,9 @@ from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.explanation import Parts
 from rankcf.methods.gp import habits, process
 from rankcf.methods.gp.tastes import Side, first_guess, fit_tastes
-from rankcf.methods.settings import Count, Seed, Span, learned
+from rankcf.methods.settings import Count, CountOrZero, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
-HABITS = 48
 RARE = 5.0  # imaginary lone raters of each item, so that one shared rater is no strong link
 
 
@@ -27,6 +26,7 @@ class GaussianProcess(Method):
     """The ranking half of `GPRank`, which documents its formula and settings."""
 
     factors: Count = 20
+    habits: CountOrZero = 48
     rounds: Count = 10
     warp: Annotated[float, Span(0.01, 2)] = 0.45
     local: Annotated[float, Span(0, 0.9)] = 0.65
@@ -76,7 +76,7 @@ class GaussianProcess(Method):
     def _fit(self, train: Training) -> None:
         gains = self._gains(train.by_user.values)
         self.gain_units_ = [float(gains.mean()), float(gains.std()) or 1.0]
-        self.habit_strengths_, self.habits_ = habits.learn_habits(train, HABITS, self.seed)
+        self.habit_strengths_, self.habits_ = habits.learn_habits(train, self.habits, self.seed)
         of_users, counts = self._habits(train.by_user), train.by_user.lengths
         of_items = (
             self.habits_ * np.sqrt(self.habit_strengths_) * habits.item_damping(train)[:, None]

@@ -149,7 +149,8 @@ def top_k_kls(bounds: NDArray, x: NDArray, y: NDArray, k: int) -> NDArray:
     """By the chain rule, the top-k divergence adds up one top-1 divergence for each place.
 
     Each is weighted by the probability of the items placed before it. Items with the same two
-    ratings are interchangeable, so the loops run over such cells and not over items.
+    ratings are interchangeable, so the loops run over such cells and not over items. The total is
+    divided by the number of places, or each further place would leave fewer positive neighbours.
     """
     result = np.empty(len(bounds) - 1)
     longest = np.diff(bounds).max() if len(result) else 0
@@ -166,7 +167,7 @@ def top_k_kls(bounds: NDArray, x: NDArray, y: NDArray, k: int) -> NDArray:
             size[cell] += 1
         places = min(k, shared - 1)  # the last item's place is certain
         total = _chain(cell_x[:n_cells], cell_y[:n_cells], size[:n_cells], places)
-        result[user] = 1 - total / (2 * np.log(2))
+        result[user] = 1 - total / max(places, 1) / (2 * np.log(2))
     return result
 
 

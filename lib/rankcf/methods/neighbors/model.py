@@ -55,7 +55,8 @@ class Neighborhood(Method):
         vote: whether "greedy" and "walk" average rating differences or only their signs.
         alpha: how often the "walk" follows a preference rather than jumping.
         rated_in_walk: how many of the user's own best-rated items join the walk and draw jumps.
-        top_k: how many places the distributions of "kl" and "listwise" cover.
+        top_k: how many places the distributions of "kl" and "listwise" cover. The divergence is
+            the mean over those places.
         step, steps: the size and the greatest number of "listwise" descent steps. With a size
             of 0, each step is as long as is safe; a fixed one overshoots on large neighbourhoods.
     """

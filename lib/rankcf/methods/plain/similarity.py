@@ -45,13 +45,14 @@ def top_k_probabilities(ratings: Floats, k: int = 1) -> dict[tuple[int, ...], fl
 
 
 def kl_similarity(u: Floats, v: Floats, k: int = 1) -> float:
-    """1 minus the symmetric Kullback-Leibler divergence, in bits."""
+    """1 minus the symmetric Kullback-Leibler divergence, in bits for each uncertain place."""
     x, y = co_rated(u, v)
     if len(x) == 0:
         return 0.0
     p = np.array([*top_k_probabilities(x, min(k, len(x))).values()])
     q = np.array([*top_k_probabilities(y, min(k, len(y))).values()])
-    return float(1 - (p @ np.log2(p / q) + q @ np.log2(q / p)) / 2)
+    places = max(min(k, len(x) - 1), 1)
+    return float(1 - (p @ np.log2(p / q) + q @ np.log2(q / p)) / 2 / places)
 
 
 def degree(gap: Floats) -> Floats:
