@@ -49,8 +49,11 @@ def test_threads_change_nothing_when_every_job_has_several_blocks(wide, jobs, na
         lists.append(pl.concat([model.fit(wide).rank(wide)[:, :4], model.recommend(n=3)]))
     assert_frame_equal(*lists, check_exact=True)
     # Two blocks add up the same in either order, so it takes three to show a race. The blend's
-    # two scorers are separate fits, and nothing is added up.
-    assert jobs and {label for label, blocks in jobs if blocks < 3} <= {"Fitting the scorers"}
+    # two scorers are separate fits, as are the rows of a product, and nothing is added up.
+    assert jobs and {label for label, blocks in jobs if blocks < 3} <= {
+        "Fitting the scorers",
+        "Multiplying",
+    }
 
 
 def test_ease_across_blocks_of_items(wide):

@@ -103,7 +103,9 @@ def threaded_product(matrix: Any, dense: NDArray) -> NDArray:
             matrix.indptr[first : stop + 1], matrix.indices, matrix.data, padded, out[first:stop]
         )
 
-    map_blocks(block, len(out), len(out) // 16 + 128, "Multiplying")
+    map_blocks(
+        block, len(out), len(out) // (matrix.nnz * out.shape[1] // 4_000_000 + 1) + 1, "Multiplying"
+    )
     return out[:, :width]
 
 

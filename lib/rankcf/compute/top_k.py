@@ -25,6 +25,12 @@ def top_k(
     `ranks[member]`, so that weights equal but for rounding tie, and the higher rank wins.
     """
     n, k, bits, largest = len(members), len(kept), weights.view(np.int64), 0
+    count = 0
+    if n <= k:
+        for at in range(n):
+            kept[count], kept_weights[count] = members[at], weights[at]
+            count += bits[at] > 0
+        return count
     for at in range(n):
         largest = max(largest, bits[at])
     top = (largest + (1 << TIE_BITS)) >> 46  # 64 buckets for each power of two
@@ -46,7 +52,6 @@ def top_k(
         rounded = (bits[places[slot]] + (1 << TIE_BITS - 1)) & ~TIE_MASK
         keys[slot] = rounded | ranks[members[places[slot]]]
     threshold = _kth_largest(keys[:found].copy(), k) if found > k else 0
-    count = 0
     for slot in range(found):
         if keys[slot] >= threshold and count < k:
             kept[count], kept_weights[count] = members[places[slot]], weights[places[slot]]

@@ -1,5 +1,7 @@
 """Who shares an item with a user, and which items share raters."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,10 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import kernel
 from rankcf.compute.linalg import mirror_lower
 from rankcf.compute.threads import map_blocks
-from rankcf.data.rows import Floats, Rows
+from rankcf.data.rows import Floats, Offsets, Positions, Rows, offsets
 from rankcf.methods.training import Training
+
+VISITS_AT_A_TIME = 50_000
 
 
 class Tally(NamedTuple):
@@ -49,6 +53,41 @@ def co_raters(items: NDArray, by_item: Rows, tally: Tally) -> tuple[NDArray, NDA
     for k in range(n_found):
         shared[k], counts[np.uint32(found[k])] = counts[np.uint32(found[k])], 0
     return found[: len(shared)], shared
+
+
+class Meetings(NamedTuple):
+    """Sparse rows of the users who share items with each of some users."""
+
+    starts: Offsets
+    others: Positions
+    shared: NDArray[np.int32]
+
+
+def meetings(rated: Rows, by_item: Rows, n_users: int) -> Iterator[tuple[slice, Rows, Meetings]]:
+    """`co_raters` of as many rows at a time as fit the cache, with those rows and their place."""
+    raters = by_item.starts[rated.columns + 1] - by_item.starts[rated.columns]
+    visits, tally = offsets(raters)[rated.starts], Tally.of(n_users)
+    cuts = np.flatnonzero(np.diff(visits[:-1] // VISITS_AT_A_TIME, prepend=-1)).tolist()
+    for first, stop in pairwise([*cuts, rated.n_rows]):
+        rows, most = (
+            rated.span(first, stop),
+            int(min(visits[stop] - visits[first], (stop - first) * n_users)),
+        )
+        yield slice(first, stop), rows, Meetings(*_meetings(*rows[:2], by_item, tally, most))
+
+
+@kernel
+def _meetings(
+    starts: NDArray, items: NDArray, by_item: Rows, tally: Tally, most: int
+) -> tuple[NDArray, NDArray, NDArray]:
+    bounds, n = np.zeros(len(starts), np.int64), 0
+    others, shared = np.empty(most, np.int32), np.empty(most, np.int32)
+    for row in range(len(starts) - 1):
+        found, counts = co_raters(items[starts[row] : starts[row + 1]], by_item, tally)
+        for k in range(len(found)):
+            others[n + k], shared[n + k] = found[k], counts[k]
+        bounds[row + 1] = n = n + len(found)
+    return bounds, others[:n], shared[:n]
 
 
 def co_occurrence(

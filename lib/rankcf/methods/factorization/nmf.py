@@ -53,7 +53,7 @@ class NMF(FactorModel):
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
         by_user, by_item = train.matrix(), train.matrix().T.tocsr()
         start = _svd_start if self.solver == "cd" else _random_start
-        users, items = start(by_user, rank, self.seed)
+        users, items = map(np.asfortranarray, start(by_user, rank, self.seed))
         for _ in range(self.iterations):
             self._improve(users, by_user, items)
             self._improve(items, by_item, users)
@@ -61,7 +61,7 @@ class NMF(FactorModel):
 
     def _improve(self, own: Floats, ratings: Any, other: Floats) -> None:
         """One sweep over one side's factors, in place."""
-        wanted = threaded_product(ratings, other)
+        wanted = np.asfortranarray(threaded_product(ratings, other))
         gram = other.T @ other + self.ridge * np.eye(own.shape[1])
         if self.solver == "mu":
             own *= wanted / np.maximum(own @ gram, 1e-100)

@@ -1,4 +1,4 @@
-"""One user against those they share items with, from explicit lists of co-ratings.
+"""Users against those they share items with, from explicit lists of co-ratings.
 
 The cost follows the number of co-ratings and not the number of users, and ratings may be any
 real numbers. x is the user's ratings of the shared items, and y the other user's.
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import inlined_kernel, inner_kernel, kernel
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
-from rankcf.methods.co_occurrence import Tally, co_raters
-from rankcf.methods.neighbors.measure import Measure, Similarities, co_ratings
+from rankcf.methods.co_occurrence import Meetings, meetings
+from rankcf.methods.neighbors.measure import Measure, Similarities, co_ratings, mean_overlap
 from rankcf.methods.training import Profiles, Training
 
 
@@ -32,18 +32,22 @@ class ListedSimilarity(Measure):
     def seconds(self, rated: Rows) -> float:
         return co_ratings(self.train, rated) * {1: 15e-9, 2: 40e-9, 3: 150e-9}[self.top_k]
 
+    def block_size(self, n_asking: int) -> int:
+        n_users = self.train.n_users
+        return sparse_block_size(n_users, mean_overlap(self.train) * n_users**2)
+
     def compare(self, users: Profiles) -> Iterator[Similarities]:
         n_users, rated = self.train.n_users, users.ratings
-        tally, cursor = Tally.of(n_users), np.empty(n_users, np.int32)
-        sums = np.zeros((n_users, 3))
-        for row, centre in enumerate(self._centres(rated)):
-            items, x = rated.row(row)
-            others, shared = co_raters(items, self.by_item, tally)
-            if self.is_cosine:
-                found = cosines(items, x - centre, self.by_item, self.centres, others, sums)
-            else:
-                found = self._from_lists(*gather(items, x, self.by_item, others, shared, cursor))
-            yield Similarities(others, found, shared)
+        if self.is_cosine:
+            centred = rated._replace(
+                values=rated.values - np.repeat(self._centres(rated), rated.lengths)
+            )
+            yield from cosines(centred, self.by_item, self.centres)
+            return
+        cursor = np.empty(n_users, np.int32)
+        for _, rows, met in meetings(rated, self.by_item, n_users):
+            found = self._from_lists(*_gather(rows, self.by_item, met, cursor))
+            yield Similarities(met.starts, met.others, found, met.shared)
 
     def _centres(self, rated: Rows) -> Floats:
         return rated.means() * (self.similarity != "cosine")
@@ -63,49 +67,62 @@ def tau_of(concordant: int, discordant: int, shared: int, ties_agree: bool) -> f
     return (agreeing - discordant) / pairs if pairs > 0 else 0.0
 
 
+def sparse_block_size(n_rows: int, visits: float) -> int:
+    """Enough rows that a block's work outweighs handing it out, in at least 8 blocks."""
+    return int(np.clip(1e6 * n_rows / visits, 16, max(n_rows // 8, 16)))
+
+
+def cosines(rated: Rows, by_item: Rows, centres: Floats) -> Iterator[Similarities]:
+    """Of each row and each other user's ratings less their centre: Pearson if both are centred."""
+    sums = np.zeros((len(centres), 3))
+    for _, rows, met in meetings(rated, by_item, len(centres)):
+        yield Similarities(
+            met.starts, met.others, _cosines(rows, by_item, centres, met, sums), met.shared
+        )
+
+
 @kernel
-def gather(
-    items: NDArray, ratings: NDArray, by_item: Rows, others: NDArray, shared: NDArray,
-    cursor: NDArray,
-) -> tuple[NDArray, NDArray, NDArray]:  # fmt: skip
-    """Where the co-ratings of each of `others` start, then x and y. `cursor` is scratch by user."""
+def _gather(
+    rated: Rows, by_item: Rows, met: Meetings, cursor: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Where the co-ratings of each pair of users start, then x and y. `cursor` is scratch."""
     starts, raters, values = by_item
-    bounds = np.zeros(len(others) + 1, np.int64)
-    for k in range(len(others)):
-        bounds[k + 1], cursor[others[k]] = bounds[k] + shared[k], bounds[k]
+    bounds = np.zeros(len(met.others) + 1, np.int64)
+    for k in range(len(met.others)):
+        bounds[k + 1] = bounds[k] + met.shared[k]
     x, y = np.empty(bounds[-1]), np.empty(bounds[-1])
-    for k in range(len(items)):
-        for entry in range(starts[items[k]], starts[items[k] + 1]):
-            v = np.uint32(raters[np.uint64(entry)])
-            at = np.uint32(cursor[v])
-            x[at], y[at] = ratings[k], values[np.uint64(entry)]
-            cursor[v] += 1
+    for row in range(len(met.starts) - 1):
+        for k in range(met.starts[row], met.starts[row + 1]):
+            cursor[met.others[k]] = bounds[k]
+        for own in range(rated.starts[row], rated.starts[row + 1]):
+            item, rating = rated.columns[own], rated.values[own]
+            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                v = np.uint32(raters[entry])
+                at = np.uint32(cursor[v])
+                x[at], y[at] = rating, values[entry]
+                cursor[v] += 1
     return bounds, x, y
 
 
 @kernel
-def cosines(
-    items: NDArray, x: NDArray, by_item: Rows, centres: NDArray, others: NDArray, sums: NDArray
-) -> NDArray:
-    """Cosine of x and each other user's ratings less their centre: Pearson if both are centred.
-
-    `sums` has three zeros for every user, and is left so.
-    """
+def _cosines(rated: Rows, by_item: Rows, centres: NDArray, met: Meetings, sums: NDArray) -> NDArray:
+    """`sums` has three zeros for every user, and is left so."""
     starts, raters, values = by_item
-    for k in range(len(items)):
-        a = x[k]
-        for entry in range(np.uint64(starts[items[k]]), np.uint64(starts[items[k] + 1])):
-            v = np.uint32(raters[entry])
-            b = values[entry] - centres[v]
-            sums[v, 0] += a * b
-            sums[v, 1] += a * a
-            sums[v, 2] += b * b
-    result = np.empty(len(others))
-    for k in range(len(others)):
-        v = np.uint32(others[k])
-        norms = np.sqrt(sums[v, 1] * sums[v, 2])
-        result[k] = sums[v, 0] / norms if norms > 1e-12 else 0.0
-        sums[v, 0] = sums[v, 1] = sums[v, 2] = 0.0
+    result = np.empty(len(met.others))
+    for row in range(len(met.starts) - 1):
+        for own in range(rated.starts[row], rated.starts[row + 1]):
+            item, a = rated.columns[own], rated.values[own]
+            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                v = np.uint32(raters[entry])
+                b = values[entry] - centres[v]
+                sums[v, 0] += a * b
+                sums[v, 1] += a * a
+                sums[v, 2] += b * b
+        for k in range(met.starts[row], met.starts[row + 1]):
+            v = np.uint32(met.others[k])
+            norms = np.sqrt(sums[v, 1] * sums[v, 2])
+            result[k] = sums[v, 0] / norms if norms > 1e-12 else 0.0
+            sums[v, 0] = sums[v, 1] = sums[v, 2] = 0.0
     return result
 
 

@@ -15,12 +15,11 @@ from rankcf.compute.threads import map_blocks, thread_count
 from rankcf.compute.top_k import tie_ranks
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
-from rankcf.methods.co_occurrence import Tally, co_raters
 from rankcf.methods.explanation import Parts
-from rankcf.methods.neighbors.co_rated import cosines
+from rankcf.methods.neighbors.co_rated import cosines, sparse_block_size
 from rankcf.methods.neighbors.measure import Similarities
 from rankcf.methods.neighbors.model import CROWD_DAMPING, Overlap
-from rankcf.methods.neighbors.nearest import NearestNeighbors, overlap_weights
+from rankcf.methods.neighbors.nearest import nearest, overlap_weights
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span, learned
 from rankcf.methods.training import Profiles, Training
 
@@ -68,7 +67,7 @@ class IBCF(Method):
     def similarities(self, item: Any) -> pl.DataFrame:
         """The item's similarity to each that shares a rater, before overlap weighting."""
         found = _similarities(self._find_items([item]), *self._centred(self.train_))
-        others, similarity, shared = next(found)
+        _, others, similarity, shared = next(found)
         columns = {
             "item": self.ratings_.items.take(others),
             "similarity": similarity,
@@ -99,12 +98,12 @@ class IBCF(Method):
 
         def block(first: int, stop: int) -> Rows:
             items = np.arange(first, stop, dtype=np.int32)
-            top = NearestNeighbors(len(items), k, weights, ranks)
-            for row, similarities in enumerate(_similarities(items, *centred)):
-                top.keep(row, items[row], similarities)
-            return top.rows()
+            return nearest(_similarities(items, *centred), items, k, weights, ranks)
 
-        self.neighbors_ = Rows.concatenate(map_blocks(block, train.n_items, 64, "Comparing items"))
+        size = sparse_block_size(train.n_items, co_ratings)
+        self.neighbors_ = Rows.concatenate(
+            map_blocks(block, train.n_items, size, "Comparing items")
+        )
 
     @cached_property
     def _baselines(self) -> tuple[Floats, Floats]:
@@ -133,12 +132,7 @@ class IBCF(Method):
 
 def _similarities(items: Positions, by_item: Rows, by_user: Rows) -> Iterator[Similarities]:
     """Each item against all that share a rater: the users' kernels, on the transpose."""
-    n_items = by_item.n_rows
-    tally, sums, no_centres = Tally.of(n_items), np.zeros((n_items, 3)), np.zeros(n_items)
-    for raters, centred in map(by_item.row, items):
-        others, shared = co_raters(raters, by_user, tally)
-        found = cosines(raters, centred, by_user, no_centres, others, sums)
-        yield Similarities(others, found, shared)
+    return cosines(by_item.take(items), by_user, np.zeros(by_item.n_rows))
 
 
 @kernel

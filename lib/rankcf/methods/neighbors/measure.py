@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.simd import LANES
 from rankcf.compute.threads import spans
-from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.data.rows import Floats, Offsets, Positions, Rows
 from rankcf.methods.training import Profiles, Training
 
 
 class Similarities(NamedTuple):
-    """One user against others. The arrays are reused for the next user."""
+    """Some users against others, as sparse rows."""
 
+    starts: Offsets
     others: Positions
     similarity: Floats
     shared: NDArray[np.int32]  # co-rated items; 0 means that there is no similarity
@@ -59,9 +59,10 @@ class Measure:
         raise NotImplementedError
 
     def block_size(self, n_asking: int) -> int:
-        return 64 if self.train.n_users < 100_000 else LANES
+        raise NotImplementedError
 
     def compare(self, users: Profiles) -> Iterator[Similarities]:
+        """A few of the users at a time, in order."""
         raise NotImplementedError
 
     def triangle_blocks(self) -> list[tuple[int, int]]:

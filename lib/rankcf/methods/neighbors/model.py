@@ -105,7 +105,7 @@ class Neighborhood(Method):
         """The user's similarity to everyone who shares an item, before overlap weighting."""
         self._search.measure.get_ready()
         profile = self._find_users([user]).profiles
-        others, similarity, shared = next(self._search.measure.compare(profile))
+        _, others, similarity, shared = next(self._search.measure.compare(profile))
         columns = {"user": self.ratings_.users.take(others), "similarity": similarity}
         frame = pl.DataFrame(columns | {"shared": shared}).filter(pl.col("shared") > 0)
         return frame.sort("similarity", "user", descending=[True, False])

@@ -1,12 +1,13 @@
 """Keeping each user's, or each item's, k largest similarities."""
 
+from collections.abc import Iterable
 from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.compute.kernels import kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.simd import bit_count
 from rankcf.compute.threads import map_blocks
 from rankcf.compute.top_k import top_k
@@ -28,38 +29,34 @@ def overlap_weights(overlap: str, scale: float, most_shared: int) -> Floats:
     return np.minimum(shared / scale, 1.0 if overlap == "capped" else np.inf)
 
 
-class NearestNeighbors:
-    """For each of some users or items, the k largest positive similarities, weighted by overlap."""
+def nearest(
+    found: Iterable[Similarities], selves: Positions, k: int, by_overlap: Floats, ranks: NDArray
+) -> Rows:
+    """For each of `selves`, the k largest positive similarities, weighted by overlap.
 
-    def __init__(self, n_users: int, k: int, by_overlap: Floats, ranks: NDArray) -> None:
-        self.by_overlap, self.ranks = by_overlap, ranks
-        self.neighbors = np.empty((n_users, k), np.int32)
-        self.weights = np.empty((n_users, k))
-        self.counts = np.zeros(n_users, np.int64)
-
-    def keep(self, row: int, me: np.int32, similarities: Similarities) -> None:
-        """The similarities are overwritten by their weights."""
-        kept = self.neighbors[row], self.weights[row]
-        self.counts[row] = _nearest(*similarities, self.by_overlap, me, self.ranks, *kept)
-
-    def rows(self) -> Rows:
-        """Neighbours ascending, so that later sums run in one order however they were found."""
-        filled = np.arange(self.weights.shape[1]) < self.counts[:, None]
-        parts = (self.weights[filled], self.neighbors[filled], offsets(self.counts))
-        found = sparse.csr_array(parts, (len(self.counts), MAX_IDS))
-        found.sort_indices()
-        return Rows(parts[2], found.indices.astype(np.int32), found.data)
+    Neighbours come ascending, so that later sums run in one order however they were found.
+    """
+    neighbors, weights = np.empty(len(selves) * k, np.int32), np.empty(len(selves) * k)
+    starts, row = np.zeros(len(selves) + 1, np.int64), 0
+    for part in found:
+        _nearest_rows(part, selves[row:], k, by_overlap, ranks, starts[row:], neighbors, weights)
+        row += len(part.starts) - 1
+    kept = weights[: starts[-1]].copy(), neighbors[: starts[-1]].copy(), starts
+    (matrix := sparse.csr_array(kept, (len(selves), MAX_IDS))).sort_indices()
+    return Rows(starts, matrix.indices.astype(np.int32), matrix.data)
 
 
-class MutualNeighbors(NearestNeighbors):
+class MutualNeighbors:
     """The same for everyone, from strips of a triangle that threads hand in, in any order.
 
     Each pair is offered to both users. A user who has gathered 2k is cut back to k.
     """
 
     def __init__(self, order: Positions, k: int, by_overlap: Floats, ranks: NDArray) -> None:
-        super().__init__(len(order), 2 * k, by_overlap, ranks)
-        self.order, self.k, self.lock = order, k, Lock()
+        self.order, self.k, self.by_overlap, self.ranks = order, k, by_overlap, ranks
+        self.neighbors = np.empty((len(order), 2 * k), np.int32)
+        self.weights = np.empty((len(order), 2 * k))
+        self.counts, self.lock = np.zeros(len(order), np.int64), Lock()
         self.floors = np.full(len(order), 1e-300)  # no lower weight can still be among the k
 
     def offer(self, first: int, strip: Strip) -> None:
@@ -85,15 +82,32 @@ class MutualNeighbors(NearestNeighbors):
         return self.neighbors, self.weights, self.counts, self.floors, self.ranks
 
 
-@kernel
+@inner_kernel
 def _nearest(
     others: NDArray, similarity: NDArray, shared: NDArray, by_overlap: NDArray, me: int,
     ranks: NDArray, neighbors: NDArray, kept_weights: NDArray,
 ) -> int:  # fmt: skip
+    """The similarities are overwritten by their weights."""
     for at in range(len(others)):
         counts = (similarity[at] > NOISE) & (others[at] != me)
         similarity[at] = abs(similarity[at] * by_overlap[np.uint32(shared[at])] * counts)
     return top_k(others, similarity, ranks, neighbors, kept_weights)
+
+
+@kernel
+def _nearest_rows(
+    found: Similarities, selves: NDArray, k: int, by_overlap: NDArray, ranks: NDArray,
+    starts: NDArray, neighbors: NDArray, weights: NDArray,
+) -> None:  # fmt: skip
+    for row in range(len(found.starts) - 1):
+        own, room = (
+            slice(found.starts[row], found.starts[row + 1]),
+            slice(starts[row], starts[row] + k),
+        )
+        starts[row + 1] = starts[row] + _nearest(
+            found.others[own], found.similarity[own], found.shared[own], by_overlap, selves[row],
+            ranks, neighbors[room], weights[room],
+        )  # fmt: skip
 
 
 @kernel

@@ -11,7 +11,7 @@ from rankcf.methods.neighbors.co_rated import ListedSimilarity
 from rankcf.methods.neighbors.count_tables import CountedSimilarity, Grid
 from rankcf.methods.neighbors.dense import DenseSimilarity
 from rankcf.methods.neighbors.measure import Measure
-from rankcf.methods.neighbors.nearest import MutualNeighbors, NearestNeighbors, overlap_weights
+from rankcf.methods.neighbors.nearest import MutualNeighbors, nearest, overlap_weights
 from rankcf.methods.neighbors.term_similarity import TermSimilarity
 from rankcf.methods.training import Profiles, Training
 
@@ -64,10 +64,7 @@ class NeighborSearch:
         self.measure.get_ready()
 
     def find_block(self, users: Profiles) -> Rows:
-        top = NearestNeighbors(len(users.users), self.k, self.weights, self.ranks)
-        for row, similarities in enumerate(self.measure.compare(users)):
-            top.keep(row, users.users[row], similarities)
-        return top.rows()
+        return nearest(self.measure.compare(users), users.users, self.k, self.weights, self.ranks)
 
     def _symmetry_pays(self, users: Profiles) -> bool:
         """If most users ask, and there is room for twice their neighbours and for sorting them."""

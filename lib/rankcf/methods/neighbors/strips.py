@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from rankcf.compute.simd import LANES
 from rankcf.compute.threads import spans
 from rankcf.data.rows import Floats, Rows
@@ -16,6 +18,9 @@ class StripSimilarity(ListedSimilarity):
     has_triangle = True
     rows_at_a_time = LANES
 
+    def block_size(self, n_asking: int) -> int:
+        return 2 * LANES if self.train.n_users < 100_000 else LANES
+
     def _suits(self, ratings: Floats) -> bool:
         return True
 
@@ -29,11 +34,12 @@ class StripSimilarity(ListedSimilarity):
 
     def compare(self, users: Profiles) -> Iterator[Similarities]:
         n_users = self.train.n_users
+        everyone = np.array([0, n_users], np.int64)
         for first, stop in spans(len(users.users), self.rows_at_a_time):
             rated = users.ratings.span(first, stop)
             if all(self._suits(rated.row(row)[1]) for row in range(rated.n_rows)):
                 for similarity, shared in zip(*self._strip(rated, n_users), strict=True):
-                    yield Similarities(self.order, similarity[:n_users], shared[:n_users])
+                    yield Similarities(everyone, self.order, similarity[:n_users], shared[:n_users])
             elif rated.n_rows == 1:
                 yield from super().compare(users.span(first, stop))
             else:

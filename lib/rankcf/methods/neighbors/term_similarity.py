@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rankcf.compute.simd import LANES, aligned_zeros
 from rankcf.compute.threads import map_blocks, spans, thread_count
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.co_occurrence import Tally, co_raters
+from rankcf.methods.co_occurrence import meetings
 from rankcf.methods.neighbors import terms
 from rankcf.methods.neighbors.measure import Measure, Similarities, Strip, co_ratings, mean_overlap
 from rankcf.methods.training import Profiles, Training
@@ -89,13 +89,15 @@ class TermSimilarity(Measure):
         own_norms = self.norms[self.places[users.users]]
         if (users.users < 0).any():
             own_norms = np.sqrt(self._squares(0, train.n_items, inputs, tables.kept[:0]))
-        tally = Tally.of(train.n_users)
-        for row in range(rated.n_rows):
-            others, shared = co_raters(rated.row(row)[0], train.by_item, tally)
-            places = self.places[others]
-            dots, *sizes = (terms.take_column(part, row, places) for part in products)
-            divisors = sizes[0] if self.is_tau else own_norms[row] * self.norms[places]
-            yield Similarities(others, dots / np.maximum(divisors, 1e-30), shared)
+        for span, _, met in meetings(rated, train.by_item, train.n_users):
+            rows = np.repeat(np.arange(span.start, span.stop), np.diff(met.starts))
+            places = self.places[met.others]
+            dots, *sizes = products[:, places, rows].astype(np.float64)
+            products[:, places, rows] = 0  # only those who meet can have any
+            divisors = sizes[0] if self.is_tau else own_norms[rows] * self.norms[places]
+            yield Similarities(
+                met.starts, met.others, dots / np.maximum(divisors, 1e-30), met.shared
+            )
         _cleared.products = products
 
     def triangle_blocks(self) -> list[tuple[int, int]]:

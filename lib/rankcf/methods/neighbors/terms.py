@@ -253,12 +253,3 @@ def add_products(
                         products[v, askers[lane]] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
-
-
-@kernel
-def take_column(products: NDArray, column: int, others: NDArray) -> NDArray:
-    """Read and clear one asking user's products; only co-raters can have any."""
-    taken = np.empty(len(others))
-    for k in range(len(others)):
-        taken[k], products[others[k], column] = products[others[k], column], 0
-    return taken
