@@ -33,9 +33,21 @@ scale = {
     for part in ("growth", "sparse", "netflix")
 }
 race = {row["name"]: row for row in speed["race"]}
+SHAPES = ("ml-1m", "jester5k", "amazon-office", "ml-1m-times-10", "movietweetings-100k")
+calls = {name: read_record(record_path("calls", name)) for name in SHAPES}
+timed = {
+    (shape, row["name"]): row
+    for shape in SHAPES
+    for row in calls[shape]["result"]["rows"]
+}
+
+
+def figure_of(value):
+    return f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.2g}'):g}"
+
 
 # %% [markdown]
-# ## Beside other libraries
+# ## Fit and rank, beside other recommenders
 
 # %% tags=["remove-input"]
 versions = ", ".join(f"{name} {number}" for name, number in speed["versions"].items())
@@ -68,51 +80,185 @@ assert all(
 # The accuracy column is no verdict on the peers, which are not tuned here. [GPRank's
 # chapter](../methods/gprank.ipynb) has tuned ones.
 #
-# ### Answering a request
+# ## Every method by every call
+#
+# `tests/benchmarks/calls.py` times each method's defaults on five shapes of data. We did not look
+# at the last while we worked on speed.
 
 # %% tags=["remove-input"]
-table(
-    [
-        {
-            "method": row["name"],
-            "one user (ms)": row["median_ms"],
-            "busiest user (ms)": row["busiest_ms"],
-            "all users (s)": row["everyone_seconds"],
-        }
-        for row in speed["latency"]
-    ],
-    1,
+kinds = (
+    "stars",
+    "continuous, dense",
+    "stars, sparse",
+    "synthetic",
+    "0 to 10, sparse, dated",
 )
-runs = {row["command"]: row for row in speed["first_run"]}
-show_text(f"""These are `recommend` on a fitted MovieLens-1M model; "one user" is the median over 101 users. One pass of DO-NMF over that data takes {speed["donmf_pass"]["seconds"]:.2f} s, in a process of {speed["donmf_pass"]["peak_mb"]} MB.
-
-Kernels are compiled on first use and cached. Whole commands on the bundled data, with an empty cache and then again:""")
 table(
     [
-        {
-            "command": f"rankcf {command}",
-            "first run (s)": row["first_seconds"],
-            "later (s)": row["later_seconds"],
+        {"data": shape, "kind": kind}
+        | {
+            key: f"{calls[shape]['data'][key]:,}"
+            for key in ("users", "items", "ratings")
         }
-        for command, row in runs.items()
-    ],
-    1,
+        | {"users asked about": f"{calls[shape]['result']['users_asked']:,}"}
+        for shape, kind in zip(SHAPES, kinds, strict=True)
+    ]
 )
 
 # %% [markdown]
-# ### The default's lists
+# "Fit" includes the neighbour search for the users asked about, and all that `recommend` needs.
+# A call is repeated up to five times, until 0.8 s have passed, and the quickest counts.
+#
+# ### Beside the fastest peer
+#
+# Each cell is the peer's time over ours, so **above 1 we are faster**. A peer has our method's
+# number of factors or neighbours and of passes. No peer has our similarities, so similaripy and
+# NumPy's dense BLAS product find each user's 200 nearest by plain cosine. That is a lighter job: it
+# needs one sum for each pair of users, where Pearson over co-rated items needs four and ListCF
+# seven.
+
+
+# %% tags=["remove-input"]
+def ratio(shape, name, peer, call):
+    row = timed[shape, name]
+    theirs = row.get("peers", {}).get(peer, {}).get(call)
+    return theirs / row["python"][call] if theirs else None
+
+
+jobs = dict.fromkeys(
+    (name, peer, call)
+    for (_, name), row in timed.items()
+    for peer, seconds in row.get("peers", {}).items()
+    for call in seconds
+    if name != "blend" and (name == "als" or call in ("fit", "rank", "all lists"))
+)
+table(
+    [
+        {"job": f"{name}: {call}", "peer": peer}
+        | {
+            shape: f"{figure_of(times)}×"
+            if (times := ratio(shape, name, peer, call))
+            else ""
+            for shape in SHAPES
+        }
+        for name, peer, call in jobs
+    ]
+)
+assert all(
+    ratio(shape, name, "similaripy", "fit") > 2
+    for shape in ("ml-1m", "jester5k")
+    for name in ("pointcf", "eigenrank", "listcf")
+)
+assert ratio("jester5k", "pointcf", "dense BLAS", "fit") < 1
+assert ratio("amazon-office", "pointcf", "similaripy", "fit") < 1
+
+# %% [markdown]
+# On MovieLens-1M and Jester, PointCF, EigenRank and ListCF take under half of similaripy's time.
+# We are not the fastest everywhere:
+#
+# - On Jester's 100 items, one dense product is quicker than anything that we do.
+# - On sparse data similaripy's single sum wins, as it does for items.
+# - Our ALS and biased MF solve each system exactly in double precision, and biased MF first
+#   chooses its penalty. implicit's ALS takes a few approximate steps in single precision.
+# - A call for one user costs us about a millisecond of looking up ids and building a frame, which
+#   implicit leaves to its caller. Our saved files hold the ratings too.
+# - The default fits a Gaussian process and a blend of nine scorers, where ALS fits one model.
+#
+# ### The times
+#
+# The first three columns are in seconds, and the next five in milliseconds. The last is a whole
+# `rankcf recommend MODEL --user`, in seconds. A method that expects to need over two minutes
+# refuses here.
+
+
+# %% tags=["remove-cell"]
+def every_call(shape):
+    rows = []
+    for row in calls[shape]["result"]["rows"]:
+        cells = {
+            call: figure_of(seconds * (1 if place < 3 else 1000))
+            for place, (call, seconds) in enumerate(row.get("python", {}).items())
+        }
+        command = (
+            {"command": figure_of(row["command"]["one list"])}
+            if cells
+            else {"fit": "refused"}
+        )
+        rows.append({"method": row["name"]} | cells | command)
+    table(rows)
+
+
+# %% [markdown]
+# #### ml-1m
+
+# %% tags=["remove-input"]
+every_call("ml-1m")
+
+# %% [markdown]
+# #### jester5k
+
+# %% tags=["remove-input", "hide-output"]
+every_call("jester5k")
+
+# %% [markdown]
+# #### amazon-office
+
+# %% tags=["remove-input", "hide-output"]
+every_call("amazon-office")
+
+# %% [markdown]
+# #### ml-1m-times-10
+
+# %% tags=["remove-input", "hide-output"]
+every_call("ml-1m-times-10")
+
+# %% [markdown]
+# #### movietweetings-100k
+
+# %% tags=["remove-input", "hide-output"]
+every_call("movietweetings-100k")
+
+# %% [markdown]
+# ### From the command line
+#
+# These are whole commands, in seconds. All but reading and fitting start from a saved model. About a
+# second of each is Python importing NumPy, polars, SciPy and Numba.
+
+# %% tags=["remove-input"]
+table(
+    [
+        {"command": "read"}
+        | {
+            shape: figure_of(calls[shape]["result"]["read"]["command"])
+            for shape in SHAPES
+        }
+    ]
+    + [
+        {"command": f"{name}: {call}"}
+        | {
+            shape: figure_of(seconds)
+            if (seconds := timed[shape, name]["command"].get(call))
+            else ""
+            for shape in SHAPES
+        }
+        for call in ("fit", "rank", "all lists", "one list", "new user", "explain")
+        for name in ("gp-rank", "listcf", "biased-mf")
+    ]
+)
+
+# %% [markdown]
+# Kernels are compiled on first use and cached. During a first `compare`, a second process compiles
+# the last methods' kernels. These commands ran on the bundled data, with an empty cache and again:
 
 # %% tags=["remove-input"]
 table(
     [
         {
-            "data": row["data"],
-            "fit (s)": row["fit_seconds"],
-            "all users' lists (s)": row["everyone_seconds"],
-            "one list (ms)": row["median_ms"],
-            "peak MB": row["peak_mb"],
+            "command": f"rankcf {row['command']}",
+            "first run (s)": row["first_seconds"],
+            "later (s)": row["later_seconds"],
         }
-        for row in speed["lists"]
+        for row in speed["first_run"]
     ],
     1,
 )
@@ -136,6 +282,11 @@ table(
     ],
     1,
 )
+reads = [calls[shape]["result"]["read"] for shape in SHAPES]
+slower = [one["python"] / one["polars"] for one in reads]
+show_text(
+    f"On the five shapes above, `read_ratings` takes {min(one['python'] for one in reads):.2f} to {max(one['python'] for one in reads):.1f} s, which is {min(slower):.0f} to {max(slower):.0f} times polars' parsing."
+)
 
 # %% [markdown]
 # ## How the kernels get their speed
@@ -146,7 +297,7 @@ table(
 #
 # **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it
 # adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out
-# once, when the index is built.
+# once, when the index is built. Users are taken in bands of 8,192, whose table fits the cache.
 
 # %% tags=["remove-input"]
 from rankcf.methods.neighbors.count_tables import count
@@ -160,26 +311,34 @@ source(count)
 # $$\mathrm{KL}(P\|Q) + \mathrm{KL}(Q\|P) = \sum_i (P_i - Q_i)(x_i - y_i)$$
 #
 # No logarithm is left. The table has users along its last axis, so those formulas run on vector
-# instructions, 512 users at a time to stay in the fastest cache. Sparse or continuous data skips
-# the table and lists its co-ratings, so its cost never depends on users squared.
+# instructions, 512 users at a time to stay in the fastest cache.
+#
+# **Choose the path from the data's shape.** Sparse data skips the table and lists its co-ratings,
+# so its cost never depends on users squared. Dense continuous data has no table to fill. There, each
+# sum over co-rated items is a matrix product, taken for 32 users at a time. Kendall's tau keeps two
+# bits for each user and pair of items, and counts the bits on which two users differ.
+#
+# **Compare each pair once.** When everyone's neighbours are wanted, a user meets only earlier users,
+# and the result is offered to both. Each formula is written to round alike from either side, so the
+# neighbours are the very same as when one user asks alone.
 #
 # **Keep the top $k$ without sorting.** A histogram of the similarities' leading bits finds the
 # cut-off in one pass.
 #
 # **Never store VSRank's terms.** Each pair of items belongs to its less popular member. For one
 # such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's
-# sparse weights multiply it, 32 users to an instruction sequence. When everyone's neighbours are
-# wanted, symmetry halves the work. The sums land in an array too large for the cache, so its cells
-# are prefetched a few raters ahead. These weights are single precision, good to about six digits;
+# sparse weights multiply it, 32 users to an instruction sequence. Of two users, the one with fewer
+# ratings supplies the sparse side. The sums land in an array too large for the cache, and waiting
+# for its cells is about a quarter of the time. These weights are single precision, good to about six digits;
 # the other similarities use exact counts and double precision.
 #
 # **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as
 # threads become free. Blocks are cut the same way for any number of threads, so results do not
 # depend on it.
 #
-# ### How far is the limit?
+# ### Beside a bare loop
 #
-# A loop that only adds 1 for each co-rating is the least that any of these similarities could do.
+# This loop only adds 1 for each co-rating. It does not use symmetry, which would halve its time.
 
 # %% tags=["remove-input"]
 work = speed["bare_loop"]["co_ratings"]
@@ -327,22 +486,6 @@ memory.legend(*times.get_legend_handles_labels(), frameon=False)
 show(
     canvas, "Time grows about in step with co-ratings, and memory in step with ratings"
 )
-largest = [row for row in growth if row["times"] == 10]
-show_text(
-    f"At ten times MovieLens-1M ({largest[0]['users']:,} users, {largest[0]['ratings']:,} training ratings), with the [time limit](../manual/limits.md) lowered to {scale['growth']['max_minutes']:.0f} minutes:"
-)
-table(
-    [
-        {
-            "method": row["name"],
-            "seconds": row["seconds"],
-            "peak GB": row["peak_mb"] / 1000,
-            " ": "refused: " + row["refusal"].split(";")[0] if "refusal" in row else "",
-        }
-        for row in largest
-    ],
-    1,
-)
 
 # %% [markdown]
 # Many users with few ratings each must not cost users squared. Here each has 20 ratings, and the
@@ -389,29 +532,45 @@ table(
     ],
     1,
 )
+default = netflix["default"]
+minutes = sum(default[f"{step}_seconds"] for step in ("read", "fit", "list")) / 60
+assert minutes < 15 and default["peak_mb"] < 12_000
+show_text(
+    f"""Another process read the same files, fitted the default method on the ratings and their dates in {duration(default["fit_seconds"])}, and gave the 1,000 users their lists in {default["list_seconds"]:.0f} s.
+That took **{minutes:.1f} minutes in all and {default["peak_mb"] / 1000:.1f} GB**."""
+)
 
 # %% [markdown]
 # ### A projection, not a measurement
 #
-# What would *all* the users take? We timed the search for 200 further users and scaled it, with the
-# ranking time, to everyone. Blocks of users are independent, so the work [spreads over a Dask
-# cluster](../manual/rerunning.md#on-several-machines). The projection assumes machines like ours,
-# perfect balance of the search, and one machine that reads the files and ranks. It leaves out
-# sending the index, a few GB, to each worker. We have run Dask only with two workers on one
-# machine. Past 8 machines little is gained, because the ranking is then most of the time.
+# What would *all* the users take? We scaled the times for 1,000 users to everyone. Blocks of users
+# are independent, so both the search and the ranking [spread over a Dask
+# cluster](../manual/rerunning.md#on-several-machines). The projection assumes machines like ours and
+# perfect balance. One machine reads the files and fits the default. It leaves out sending the
+# model, a few GB, to each worker, and it overstates the neighbourhood methods, whose index is
+# counted again for every 1,000 users. We have run Dask only with two workers on one machine.
 
 # %% tags=["remove-input"]
-rows = []
-for row in netflix["methods"]:
-    search, alone = (
-        row["search_200_more_seconds"] * netflix["users"] / 200,
-        netflix["read_seconds"] + row["predict_seconds"] * netflix["users"] / 1000,
+shares = {
+    f"{row['name']}: rank": (
+        netflix["read_seconds"],
+        row["fit_seconds"] + row["predict_seconds"],
     )
-    rows.append(
-        {"projected": row["name"]}
+    for row in netflix["methods"]
+}
+shares["gp-rank: lists"] = (
+    default["read_seconds"] + default["fit_seconds"],
+    default["list_seconds"],
+)
+table(
+    [
+        {"projected": job}
         | {
-            f"{n} machine{'s' * (n > 1)}": duration(alone + search / n)
+            f"{n} machine{'s' * (n > 1)}": duration(
+                alone + spread * netflix["users"] / 1000 / n
+            )
             for n in (1, 8, 64)
         }
-    )
-table(rows)
+        for job, (alone, spread) in shares.items()
+    ]
+)

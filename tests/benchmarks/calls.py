@@ -1,6 +1,6 @@
 """Every method by every call, on data of several shapes. Run with nothing else running.
 
-Usage: calls.py [SHAPE ...]. Any data set's name is a shape too.
+Usage: calls.py [SHAPE[:METHOD,...] ...]. Naming methods measures only their rows again.
 """
 
 import os
@@ -16,7 +16,7 @@ from harness import clock, isolated, quickest, write
 
 import rankcf
 from rankcf.data.splits import sample_users
-from rankcf.experiments.records import describe_data
+from rankcf.experiments.records import describe_data, read_record, record_path
 
 SHAPES = ("ml-1m", "jester5k", "amazon-office", "ml-1m-times-10", "movietweetings-100k")
 MOST_USERS = 7000  # with more, 1,000 of them are ranked and given lists
@@ -86,21 +86,21 @@ class Job:
         return clock(run)[1] if b"Compiling" in done.stderr else seconds
 
 
-def compile_kernels(train, folder):
+def compile_kernels(names, train, folder):
     """On a part of the same data, which takes the same paths."""
     small = sample_users(train, 300)
     counts = pl.Series(small.by_user.columns).to_frame("item").select(pl.len().over("item"))["len"]
     small = small.select((counts >= counts.quantile(0.4)).to_numpy())
     job = Job(*rankcf.Protocol().split(small, 0), folder)
-    for name in rankcf.METHODS:
+    for name in names:
         job.in_python(name)
 
 
-def table(shape):
+def table(shape, names):
     train, test = parts(shape)
     with tempfile.TemporaryDirectory() as scratch:
         job, rows = Job(train, test, folder := Path(scratch)), []
-        compile_kernels(train, folder)
+        compile_kernels(names, train, folder)
         for name, part in (("train", train), ("test", test)):
             part.to_frame().write_csv(folder / f"{name}.csv")
         reading = {
@@ -108,7 +108,7 @@ def table(shape):
             "command": job.command("info", "train.csv"),
             "polars": quickest(lambda: pl.read_csv(folder / "train.csv")),
         }
-        for name in [name for name in rankcf.METHODS if name != "ubcf"]:  # which is pointcf
+        for name in names:
             row = {"name": name} | job.in_python(name)
             if "python" in row:
                 row |= {"command": job.by_command(name), "peers": peers.beside(name, job)}
@@ -124,6 +124,9 @@ def table(shape):
 
 if __name__ == "__main__":
     os.environ |= {"RANKCF_MAX_MINUTES": "2", "RANKCF_PROGRESS": "1", "PYTHONWARNINGS": "ignore"}
-    for shape in sys.argv[1:] or SHAPES:
-        result = isolated(table, shape)
+    everyone = [name for name in rankcf.METHODS if name != "ubcf"]  # which is pointcf
+    for shape, _, names in (one.partition(":") for one in sys.argv[1:] or SHAPES):
+        before = read_record(record_path("calls", shape))["result"]["rows"] if names else []
+        result = isolated(table, shape, names.split(",") if names else everyone)
+        result["rows"] = list({row["name"]: row for row in before + result["rows"]}.values())
         write("calls", shape, result.pop("data"), result)

@@ -7,6 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from numba.core import event
+
 from rankcf import progress, read_ratings
 from rankcf.data import datasets
 from rankcf.experiments import records
@@ -48,10 +50,15 @@ def clock(work, *arguments):
 
 
 def quickest(work):
-    """The least seconds of up to five tries, which stop once they have taken 0.8 s in all."""
+    """The least seconds of up to five tries, which stop once they have taken 0.8 s in all.
+
+    A try that had to compile does not count.
+    """
     times = []
     while len(times) < 5 and sum(times) < 0.8:
-        times.append(clock(work)[1])
+        with event.install_recorder("numba:compile") as compiling:
+            seconds = clock(work)[1]
+        times += [seconds] * (not compiling.buffer)
     return min(times)
 
 

@@ -28,7 +28,7 @@ def test_a_local_cluster_listens_on_loopback_only(client):
 @pytest.mark.parametrize("name", ["listcf", "vsrank"])
 def test_neighbor_search_equals_the_local_one(client, small, name):
     spread, local = (
-        rankcf.make_method(name).fit(small, client=client),
+        rankcf.make_method(name).fit(small, client=client.scheduler.address),
         rankcf.make_method(name).fit(small),
     )
     assert_frame_equal(spread.recommend(), local.recommend(), check_exact=True)

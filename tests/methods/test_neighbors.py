@@ -144,7 +144,9 @@ def test_term_kernels(similarity, matrix):
 
 @pytest.mark.parametrize("similarity", ["pearson", "tau", "kl", "term-cosine", "weighted-tau"])
 @pytest.mark.parametrize("continuous", [False, True])
-def test_kernels_across_tiles_strips_and_blocks(similarity, continuous):
+@pytest.mark.parametrize("band", [count_tables.TILE, count_tables.BAND])
+def test_kernels_across_tiles_strips_and_blocks(similarity, continuous, band, monkeypatch):
+    monkeypatch.setattr(count_tables, "BAND", band)
     rng = np.random.default_rng(0)
     matrix = np.where(
         rng.random((count_tables.TILE + 70, 9)) < 0.7,
@@ -192,6 +194,34 @@ def test_a_new_user_between_the_levels_is_compared_by_the_formula():
     expected = np.array([plain.pearson(new, other) for other in matrix])
     np.testing.assert_array_equal(others, np.flatnonzero(expected > 1e-7))
     np.testing.assert_allclose(weights, expected[others])
+
+
+def test_a_new_users_rating_above_the_levels_counts():
+    matrix, new = np.random.default_rng(0).integers(1, 5, (40, 6)) * 1.0, np.r_[5.0, 1, 2, 5, 3, 4]
+    ratings = Ratings.from_frame(as_ratings(matrix).to_frame(), scale=(1, 5))
+    model = rankcf.PointCF.published().fit(ratings)
+    others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
+    np.testing.assert_allclose(weights, [plain.pearson(new, other) for other in matrix[others]])
+
+
+def test_a_new_user_may_pair_items_that_nobody_else_does():
+    matrix = np.array([[5, 1, nan, nan], [nan, nan, 2, 4], [4, 2, nan, nan], [nan, nan, 5, 1]])
+    model, new = rankcf.VSRank.published().fit(as_ratings(matrix)), np.r_[5.0, 2, 1, 4]
+    others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
+    assert others.tolist() == [0, 1, 2]
+    expected = [plain.term_cosine(new, other, matrix) for other in matrix[others]]
+    np.testing.assert_allclose(weights, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("path", ["tables", "dense", "lists"])
+@pytest.mark.parametrize("own", [[4.5, 4.5], [4.0, 5], [1.0, 2], [2.0, 4]])
+def test_ratings_at_a_users_mean_correlate_with_nobody(path, own, monkeypatch):
+    monkeypatch.setattr(count_tables.CountedSimilarity, "pays", lambda *_: path == "tables")
+    monkeypatch.setattr(DenseSimilarity, "pays", lambda *_: path == "dense")
+    matrix = np.random.default_rng(0).integers(1, 11, (9, 42)) / 2
+    matrix[0], matrix[1:, :2] = [*own, *[np.mean(own)] * 40], nan
+    found = rankcf.PointCF().fit(as_ratings(matrix)).similarities(0).filter(pl.col("user") > 0)
+    np.testing.assert_allclose(found["similarity"], np.zeros(8), atol=1e-9)
 
 
 def test_anchors_whose_specialties_are_not_kept(monkeypatch):

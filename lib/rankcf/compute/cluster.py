@@ -76,9 +76,11 @@ def _results(client: Any, work: Callable[[T], R], blocks: Sequence[T]) -> Iterat
             return
         except CancelledError:
             continue
+        except require_extra("distributed", "cluster").KilledWorker:
+            break
         finally:
             client.cancel([*futures, sent])
-    raise RankCFError(f"The Dask workers lost the job {SENDINGS} times. They may lack memory.")
+    raise RankCFError("The Dask workers died again and again on this job. They may lack memory.")
 
 
 class _Parcel:

@@ -69,8 +69,10 @@ def _is_ours(function: Callable[..., Any]) -> bool:
 
 @cache
 def _kernel_sources() -> str:
-    """A digest of every file that holds a kernel, or the `Rows` that kernels take."""
-    compiled = re.compile(rb"^(@(\w*kernel|intrinsic)|def kernel|class Rows)\b", re.M)
+    """A digest of every file that holds a kernel, or a tuple that kernels take."""
+    compiled = re.compile(
+        rb"^(@(\w*kernel|intrinsic)|def kernel|class (Rows|Similarities))\b", re.M
+    )
     sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
     return sha256(b"".join(filter(compiled.search, sources))).hexdigest()
 

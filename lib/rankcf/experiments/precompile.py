@@ -6,7 +6,7 @@ Numba compiles one kernel at a time in a process. The two meet through the cache
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from numba.core import event
@@ -26,7 +26,8 @@ class _Starter(event.Listener):
     def on_start(self, compiling: Any) -> None:
         if not self.helper and compiling.data["dispatcher"].stats.cache_path:
             nowhere = subprocess.DEVNULL
-            self.helper = subprocess.Popen(self.command, stdout=nowhere, stderr=nowhere)
+            with suppress(OSError):  # this process then compiles it all
+                self.helper = subprocess.Popen(self.command, stdout=nowhere, stderr=nowhere)
 
     def on_end(self, compiling: Any) -> None:
         pass

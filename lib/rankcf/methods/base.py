@@ -147,7 +147,8 @@ class Method(Settings):
     ) -> Self:
         """Do now the per-user work, such as neighbour search, that large data puts off; and with
         `lists`, any fitting that only `recommend` needs."""
-        self._prepare(self._find_users(users).profiles, client)
+        with connect(client) as connected:
+            self._prepare(self._find_users(users).profiles, connected)
         self._prepare_to_rank()
         if lists:
             self._prepare_to_recommend()
@@ -293,7 +294,7 @@ class Method(Settings):
     ) -> pl.DataFrame:
         filters = Filters.of(request.ids, self.ratings_.items, *choices)
         self._prepare_to_recommend()
-        if self.shortlist:
+        if self.shortlist or type(self)._score_catalogue is Method._score_catalogue:
             self._prepare_to_rank()
         with connect(client) as connected:
             return ranking.recommend(_Scorer(self), request, n, filters, connected)

@@ -22,7 +22,7 @@ class NMF(FactorModel):
     """R is close to P Q' in squared error, with P, Q >= 0 and unrated items as 0.
 
     Settings:
-        factors: the rank.
+        factors: the rank, or the matrix's own if that is lower.
         ridge: the penalty on half the factors' squared norms.
         solver: coordinate descent from an SVD, or Lee and Seung's multiplicative updates from a
             random start.

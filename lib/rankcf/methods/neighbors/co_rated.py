@@ -16,6 +16,8 @@ from rankcf.methods.co_occurrence import Meetings, meetings
 from rankcf.methods.neighbors.measure import Measure, Similarities, co_ratings, mean_overlap
 from rankcf.methods.training import Profiles, Training
 
+FLAT = 1e-16  # a sum of squares this small comes from rounding the ratings onto 1 to 5
+
 
 class ListedSimilarity(Measure):
     """Pearson, cosine, Kendall's tau and ListCF's divergence, on ratings of any kind."""
@@ -120,8 +122,8 @@ def _cosines(rated: Rows, by_item: Rows, centres: NDArray, met: Meetings, sums: 
                 sums[v, 2] += b * b
         for k in range(met.starts[row], met.starts[row + 1]):
             v = np.uint32(met.others[k])
-            norms = np.sqrt(sums[v, 1] * sums[v, 2])
-            result[k] = sums[v, 0] / norms if norms > 1e-12 else 0.0
+            xx, yy = sums[v, 1], sums[v, 2]
+            result[k] = sums[v, 0] / np.sqrt(xx * yy) if min(xx, yy) > FLAT else 0.0
             sums[v, 0] = sums[v, 1] = sums[v, 2] = 0.0
     return result
 

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.simd import LANES
-from rankcf.data.rows import Floats, Offsets, Rows
-from rankcf.methods.neighbors.co_rated import tau_of
+from rankcf.compute.threads import spans
+from rankcf.data.rows import Floats, Offsets, Positions, Rows
+from rankcf.methods.neighbors.co_rated import FLAT, tau_of
 from rankcf.methods.neighbors.dense import MAX_RANGE
 from rankcf.methods.neighbors.measure import Strip, co_ratings, mean_overlap
 from rankcf.methods.neighbors.strips import StripSimilarity
@@ -25,6 +26,8 @@ from rankcf.methods.training import Training
 MAX_LEVELS = 12
 MAX_COUNT = 2**16 - 1
 TILE = 512  # users folded at a time, so that their sums stay in the first-level cache
+BAND = 16 * TILE
+MARGIN = 96  # keeps a table's rows from sharing cache sets
 
 _emptied = threading.local()  # a thread's last table, which folding it has emptied
 
@@ -53,17 +56,38 @@ class Grid(NamedTuple):
         return np.rint((ratings - self.low) / self.step).astype(np.uint8)
 
     def holds(self, ratings: Floats) -> bool:
-        return bool(np.abs(self.low + self.step * self.levels(ratings) - ratings).max() < 1e-9)
+        nearest = np.clip(np.rint((ratings - self.low) / self.step), 0, self.size - 1)
+        return bool(np.abs(self.low + self.step * nearest - ratings).max() < 1e-9)
+
+
+class Index(NamedTuple):
+    """An inverted index for each band of users. A band's table is small enough for the cache."""
+
+    band: int  # users in each
+    starts: Offsets  # by band and item, into the cells
+    cells: NDArray[np.uint16]  # each rating as its offset within a plane of the table
+
+    @classmethod
+    def of(cls, train: Training, grid: Grid) -> "Index":
+        band = BAND if grid.size * (BAND + MARGIN) <= 2**16 else BAND // 2
+        rated = train.by_user._replace(values=grid.levels(train.by_user.values))
+
+        def part(first: int, stop: int) -> tuple[NDArray, NDArray]:
+            by_item = train.matrix(rated.span(first, stop)).tocsc()
+            cells = by_item.data * np.uint16(band + MARGIN) + by_item.indices.astype(np.uint16)
+            return by_item.indptr + rated.starts[first], cells
+
+        starts, cells = zip(*(part(*span) for span in spans(train.n_users, band)), strict=True)
+        return cls(band, np.array(starts, np.int64), np.concatenate(cells))
 
 
 class Visits(NamedTuple):
-    """Some users' ratings, each with the span of `cells` that holds the item's other raters."""
+    """Some users' ratings, and where the reading of each item's raters stops."""
 
     starts: Offsets
+    items: Positions
     levels: NDArray[np.uint8]
-    firsts: Offsets
-    ends: Offsets
-    cells: NDArray[np.uint16 | np.uint32]
+    ends: Offsets  # in the index's cells
 
 
 class CountedSimilarity(StripSimilarity):
@@ -74,15 +98,10 @@ class CountedSimilarity(StripSimilarity):
 
     def __init__(self, train: Training, similarity: str, grid: Grid) -> None:
         super().__init__(train, similarity)
-        self.grid, self.rows_at_a_time = grid, LANES if train.n_users < 100_000 else 4
+        self.grid, self.rows_at_a_time = grid, LANES if train.n_users < 30_000 else 4
         self.has_triangle = train.by_user.lengths.max() * grid.size <= MAX_COUNT
-        # Whole tiles, and a margin that keeps the table's rows from sharing cache sets.
-        self.width = -(-train.n_users // TILE) * TILE + 96
+        self.index = Index.of(train, grid)
         self.centre_levels = np.pad((self.centres - grid.low) / grid.step, (0, TILE))
-        # The inverted index, with each rating as its offset within a plane of the table.
-        kind = np.uint16 if grid.size * self.width <= 2**16 else np.uint32
-        self.cells = grid.levels(self.by_item.values) * kind(self.width)
-        self.cells += self.by_item.columns.astype(kind)
 
     def seconds(self, rated: Rows) -> float:
         return 2e-9 * co_ratings(self.train, rated)
@@ -93,7 +112,9 @@ class CountedSimilarity(StripSimilarity):
     @cached_property
     def _own_entries(self) -> Offsets:
         """Where each training rating stands in the inverted index, after the earlier users'."""
-        return _places(self.train.by_user.columns, self.by_item.starts[:-1].copy())
+        rated, band = self.train.by_user, self.index.band
+        bands = zip(spans(rated.n_rows, band), self.index.starts.copy(), strict=True)
+        return np.concatenate([_places(rated.span(*span).columns, at) for span, at in bands])
 
     def _earlier(self, first: int, stop: int) -> Strip:
         rated = self.train.by_user
@@ -101,24 +122,24 @@ class CountedSimilarity(StripSimilarity):
         return self._counted(rated.span(first, stop), ends, stop)
 
     def _strip(self, rated: Rows, stop: int) -> Strip:
-        return self._counted(rated, self.by_item.starts[rated.columns + 1], stop)
+        return self._counted(rated, self.index.starts[-1, rated.columns + 1], stop)
 
     def _counted(self, rated: Rows, ends: Offsets, stop: int) -> Strip:
         """Each item's raters are read up to its entry of `ends`."""
         grid, table = self.grid, vars(_emptied).pop("table", None)
-        if table is None or table.shape != (grid.size, grid.size, self.width):
-            table = np.zeros((grid.size, grid.size, self.width), np.uint16)
+        size = grid.size, grid.size, self.index.band + MARGIN
+        if table is None or table.shape != size:
+            table = np.zeros(size, np.uint16)
         shape = rated.n_rows, -(-stop // TILE) * TILE
         strip = Strip(np.empty(shape), np.empty(shape, np.int32))
-        firsts = self.by_item.starts[rated.columns]
-        visits = Visits(rated.starts, grid.levels(rated.values), firsts, ends, self.cells)
+        visits = self.index, Visits(rated.starts, rated.columns, grid.levels(rated.values), ends)
         if self.is_cosine:
             centres = (self._centres(rated) - grid.low) / grid.step
-            _cosines(visits, table, centres, self.centre_levels, *strip)
+            _cosines(*visits, table, centres, self.centre_levels, *strip)
         elif self.similarity == "kl":
-            _kls(visits, table, grid.step, *strip)
+            _kls(*visits, table, grid.step, *strip)
         else:
-            _taus(visits, table, self.ties_agree, *strip)
+            _taus(*visits, table, self.ties_agree, *strip)
         _emptied.table = table
         return strip
 
@@ -133,14 +154,15 @@ def _places(items: NDArray, cursors: NDArray) -> NDArray:
 
 
 @inner_kernel
-def count(visits: Visits, row: int, table: NDArray) -> None:
-    """Walk the raters of each of one user's items. The folds below empty the table again."""
-    starts, levels, firsts, ends, cells = visits
+def count(index: Index, visits: Visits, row: int, band: int, table: NDArray) -> None:
+    """Walk one band's raters of each of one user's items. The folds empty the table again."""
+    (starts, items, levels, ends), cells = visits, index.cells
     for level in range(len(table)):
         plane = table[level].reshape(-1)
         for at in range(starts[row], starts[row + 1]):
             if levels[at] == level:
-                k, end = np.uint64(firsts[at]), np.uint64(ends[at])
+                k = np.uint64(index.starts[band, items[at]])
+                end = np.uint64(min(index.starts[band, items[at] + 1], ends[at]))
                 while k + np.uint64(4) <= end:
                     a, b = cells[k], cells[k + np.uint64(1)]
                     c, d = cells[k + np.uint64(2)], cells[k + np.uint64(3)]
@@ -176,8 +198,8 @@ def _margins(table: NDArray, first: int, own: NDArray, other: NDArray) -> None:
 
 @kernel
 def _cosines(
-    visits: Visits, table: NDArray, own_centres: NDArray, centres: NDArray, similarity: NDArray,
-    shared: NDArray,
+    index: Index, visits: Visits, table: NDArray, own_centres: NDArray, centres: NDArray,
+    similarity: NDArray, shared: NDArray,
 ) -> None:  # fmt: skip
     """Cosine of the levels less each user's centre: Pearson if that is their mean.
 
@@ -186,9 +208,11 @@ def _cosines(
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
     sums = np.empty((4, TILE), np.uint32)
     for row in range(len(similarity)):
-        count(visits, row, table)
         for first in range(0, similarity.shape[1], TILE):
-            _margins(table, first, own, other)
+            band, within = divmod(first, index.band)
+            if within == 0:
+                count(index, visits, row, band, table)
+            _margins(table, within, own, other)
             their_centre, result, overlap = (
                 centres[first:],
                 similarity[row, first:],
@@ -214,19 +238,23 @@ def _cosines(
                 xx = n * np.int32(sums[1, v]) - a * a + gap_a * gap_a
                 xy = n * np.int32(sums[2, v]) - a * b + gap_a * gap_b
                 yy = n * np.int32(sums[3, v]) - b * b + gap_b * gap_b
-                result[v] = xy / np.sqrt(xx * yy) if (xx > 1e-18) & (yy > 1e-18) else 0.0
+                result[v] = xy / np.sqrt(xx * yy) if min(xx, yy) > FLAT * n * n else 0.0
 
 
 @kernel
-def _kls(visits: Visits, table: NDArray, step: float, similarity: NDArray, shared: NDArray) -> None:
+def _kls(
+    index: Index, visits: Visits, table: NDArray, step: float, similarity: NDArray, shared: NDArray
+) -> None:
     """KL(P, Q) + KL(Q, P) = sum of (P - Q)(x - y), as the logs of the softmax sums cancel."""
     own, other = np.empty((len(table), TILE), np.uint32), np.empty((len(table), TILE), np.uint32)
     p_sum, p_gap, q_sum, q_gap = np.empty(TILE), np.empty(TILE), np.empty(TILE), np.empty(TILE)
     bits = step / (2 * np.log(2))
     for row in range(len(similarity)):
-        count(visits, row, table)
         for first in range(0, similarity.shape[1], TILE):
-            _margins(table, first, own, other)
+            band, within = divmod(first, index.band)
+            if within == 0:
+                count(index, visits, row, band, table)
+            _margins(table, within, own, other)
             result, overlap = similarity[row, first:], shared[row, first:]
             for v in range(TILE):
                 p_sum[v], p_gap[v], q_sum[v], q_gap[v], overlap[v] = 0.0, 0.0, 0.0, 0.0, 0
@@ -246,7 +274,12 @@ def _kls(visits: Visits, table: NDArray, step: float, similarity: NDArray, share
 
 @kernel
 def _taus(
-    visits: Visits, table: NDArray, ties_agree: bool, similarity: NDArray, shared: NDArray
+    index: Index,
+    visits: Visits,
+    table: NDArray,
+    ties_agree: bool,
+    similarity: NDArray,
+    shared: NDArray,
 ) -> None:
     """An item is concordant with those below and left of its cell, discordant below and right."""
     below = np.empty((len(table), TILE), np.uint16)  # by v's level, over the user's lower levels
@@ -254,9 +287,11 @@ def _taus(
     total = np.empty(TILE, np.uint16)
     concordant, discordant = np.empty(TILE, np.int32), np.empty(TILE, np.int32)
     for row in range(len(similarity)):
-        count(visits, row, table)
         for first in range(0, similarity.shape[1], TILE):
-            offset = np.uint64(first)
+            band, within = divmod(first, index.band)
+            if within == 0:
+                count(index, visits, row, band, table)
+            offset = np.uint64(within)
             result, overlap = similarity[row, first:], shared[row, first:]
             for b in range(len(table)):
                 for v in range(TILE):

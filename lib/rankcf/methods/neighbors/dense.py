@@ -11,7 +11,7 @@ from rankcf.compute.kernels import kernel
 from rankcf.compute.linalg import sparse_product
 from rankcf.compute.simd import LANES, aligned_zeros, bit_count
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.neighbors.co_rated import tau_of
+from rankcf.methods.neighbors.co_rated import FLAT, tau_of
 from rankcf.methods.neighbors.measure import Strip, mean_overlap
 from rankcf.methods.neighbors.strips import StripSimilarity
 from rankcf.methods.training import Training
@@ -68,8 +68,9 @@ class DenseSimilarity(StripSimilarity):
 
         shared = total("1", "1").astype(np.int32, order="C")
         if self.is_cosine:
-            norms = np.sqrt(total("xx", "1") * total("1", "xx"))
-            norms[norms <= 1e-12] = np.inf
+            xx, yy = total("xx", "1"), total("1", "xx")
+            norms = np.sqrt(xx * yy)
+            norms[(xx <= FLAT) | (yy <= FLAT)] = np.inf
             return Strip(np.divide(total("x", "x"), norms, order="C"), shared)
         if self.similarity == "kl":  # KL(P, Q) + KL(Q, P) = sum of (P - Q)(x - y)
             with np.errstate(invalid="ignore"):

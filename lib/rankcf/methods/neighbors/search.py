@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from rankcf.compute.cluster import core_count, on_cluster
-from rankcf.compute.limits import require_memory, require_time
+from rankcf.compute.limits import memory_bytes, require_memory, require_time
 from rankcf.compute.threads import in_parallel, spans
 from rankcf.data.rows import Rows
 from rankcf.methods.neighbors.co_rated import ListedSimilarity
@@ -73,7 +73,7 @@ class NeighborSearch:
             and (users.users >= 0).all()
             and len(users.users) > 0.6 * len(self.ranks)
             and (self.measure.triangle_counts_overlaps or (self.weights == 1).all())
-            and 60.0 * len(self.ranks) * self.k < 2e9
+            and 60.0 * len(self.ranks) * self.k < min(2e9, memory_bytes() / 8)
         )
 
     def _find_for_everyone(self, job: str) -> Rows:

@@ -44,7 +44,8 @@ class TermSimilarity(Measure):
         if len(self.norms):
             return
         n_items, n_kept = self.train.n_items, min(self.train.n_items, KEPT_ANCHORS)
-        kept = np.ones(n_kept * (n_kept + 1), np.float32)  # 1 is right for a pair that nobody rated
+        unmet = 1 - self.tables.confidences[1]  # a new user may be the only one to rate a pair
+        kept = np.full(n_kept * (n_kept + 1), unmet, np.float32)
 
         def squares(first: int, stop: int) -> Floats:
             inputs = (self.known, self.known, self.tables, terms.Scratch.of(n_items))
