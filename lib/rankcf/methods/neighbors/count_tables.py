@@ -70,10 +70,11 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, train: Training, grid: Grid) -> "Index":
         band = BAND if grid.size * (BAND + MARGIN) <= 2**16 else BAND // 2
-        rated = train.by_user._replace(values=grid.levels(train.by_user.values))
+        rated = train.by_user
 
         def part(first: int, stop: int) -> tuple[NDArray, NDArray]:
-            by_item = train.matrix(rated.span(first, stop)).tocsc()
+            own = rated.span(first, stop)
+            by_item = train.matrix(own, grid.levels(own.values)).tocsc()
             cells = by_item.data * np.uint16(band + MARGIN) + by_item.indices.astype(np.uint16)
             return by_item.indptr + rated.starts[first], cells
 

@@ -91,14 +91,9 @@ class TermSimilarity(Measure):
         if (users.users < 0).any():
             own_norms = np.sqrt(self._squares(0, train.n_items, inputs, tables.kept[:0]))
         for span, _, met in meetings(rated, train.by_item, train.n_users):
-            rows = np.repeat(np.arange(span.start, span.stop), np.diff(met.starts))
-            places = self.places[met.others]
-            dots, *sizes = products[:, places, rows].astype(np.float64)
-            products[:, places, rows] = 0  # only those who meet can have any
-            divisors = sizes[0] if self.is_tau else own_norms[rows] * self.norms[places]
-            yield Similarities(
-                met.starts, met.others, dots / np.maximum(divisors, 1e-30), met.shared
-            )
+            norms = own_norms[span], self.norms
+            found = terms.take_similarities(products, span.start, met, self.places, *norms)
+            yield Similarities(met.starts, met.others, found, met.shared)
         _cleared.products = products
 
     def triangle_blocks(self) -> list[tuple[int, int]]:

@@ -15,6 +15,7 @@ from scipy import sparse
 from rankcf.compute.kernels import inlined_kernel, inner_kernel, kernel
 from rankcf.compute.simd import LANES, aligned_zeros, prefetch, weighted_row_sum
 from rankcf.data.rows import Floats, Rows
+from rankcf.methods.co_occurrence import Meetings
 
 MAX_TABLED_LEVELS = 256
 RATERS_AHEAD = 8  # the products outgrow the cache, so their cells are asked for this early
@@ -253,3 +254,21 @@ def add_products(
                         products[v, askers[lane]] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
+
+
+@kernel
+def take_similarities(
+    products: NDArray, first: int, met: Meetings, places: NDArray, own_norms: NDArray,
+    norms: NDArray,
+) -> NDArray:  # fmt: skip
+    """Divide and clear the products of users who meet; no others can have any."""
+    found, others = np.empty(len(met.others)), met.others
+    for row in range(len(own_norms)):
+        u = first + row
+        for k in range(met.starts[row], met.starts[row + 1]):
+            v, later = places[others[k]], places[others[min(k + 4 * RATERS_AHEAD, len(found) - 1)]]
+            prefetch(products, later * products.shape[2] + u)
+            divisor = products[1, v, u] if len(products) > 1 else own_norms[row] * norms[v]
+            found[k] = products[0, v, u] / max(divisor, 1e-30)
+            products[0, v, u] = products[-1, v, u] = 0
+    return found
