@@ -267,7 +267,7 @@ def take_similarities(
         u = first + row
         for k in range(met.starts[row], met.starts[row + 1]):
             v, later = places[others[k]], places[others[min(k + 4 * RATERS_AHEAD, len(found) - 1)]]
-            prefetch(products, later * products.shape[2] + u)
+            prefetch(products, later * products.shape[2] + u)  # type: ignore[call-arg]
             divisor = products[1, v, u] if len(products) > 1 else own_norms[row] * norms[v]
             found[k] = products[0, v, u] / max(divisor, 1e-30)
             products[0, v, u] = products[-1, v, u] = 0
