@@ -444,17 +444,14 @@ for axes, name in zip(panels, THESIS_DATA, strict=True):
 canvas.supxlabel("seconds; filled: ours; hollow: printed", fontsize=10)
 show(canvas, "Prediction times on the three data sets, ours beside the thesis's")
 assert all(
-    study.mean("listcf", "predict_seconds") > study.mean("pointcf", "predict_seconds")
-    for study in ours.values()
-)
-assert all(
-    study.mean("pointcf", "predict_seconds")
-    < 1.1 * min(study.mean(method, "predict_seconds") for method in THESIS_METHODS)
+    max(THESIS_METHODS, key=lambda method: study.mean(method, "predict_seconds"))
+    == "listcf"
     for study in ours.values()
 )
 
 # %% [markdown]
-# As in the thesis, none predicts faster than PointCF, and ListCF's iterations are costly.
+# The thesis has PointCF far ahead. Here EigenRank is about as quick, and ListCF's iterations make it
+# the slowest on all three.
 #
 # ## Larger data
 #
