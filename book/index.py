@@ -75,9 +75,13 @@ found = Comparison.recorded("top-n", "ml-100k")
 assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf"))
 assert max(THESIS_METHODS, key=ours.mean) == "pointcf"
 assert max(ours.labels, key=ours.mean) == max(found.labels, key=found.mean) == "gp-rank"
+variants = Comparison.recorded("donmf-variants", "ml-100k")
+papers_gain = variants.difference("exponential gain", "no ascent")
+assert papers_gain.low < 0
+assert not variants.beats("ridge start", "ridge start, no ascent")
 assert found.mean("nmf") < found.mean("do-nmf") < found.mean("ease")
-show_text(f"""- **The thesis's result reproduces, but its explanation does not.** VSRank and ListCF beat PointCF because they distrust neighbours who share few films with you. Give PointCF that change and it leads on MovieLens.
-- **The DO-NMF paper's tables cannot come from its stated protocol.** It prints precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f} where a perfect recommender scores {ceiling:.2f}. Its idea does improve on NMF, but a simple linear model is better still.
+show_text(f"""- **The thesis's result [reproduces in part](findings/thesis.ipynb).** Its two winners, VSRank and ListCF, beat PointCF here too, but [because they distrust neighbours](findings/verdict.ipynb) who share few films with you. Give PointCF that change and it leads on MovieLens.
+- **The DO-NMF paper's tables cannot come from its stated protocol.** It prints precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f} where a perfect recommender scores {ceiling:.2f}. [Its ascent](methods/donmf.ipynb) improves on NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, we measure no improvement, and a simple linear model is better than all of them.
 - **A Gaussian process beats them all**, with NDCG@10 of {ours.mean("gp-rank"):.3f} against {ours.mean("item-mean"):.3f} for the mean rating. It is the library's default.""")
 
 # %% [markdown]

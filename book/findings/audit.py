@@ -15,7 +15,7 @@
 # precision above 0.99. We ran the protocol that they state and got very different figures. This
 # chapter sets out what we can show and, separately, what we can only guess. We have not seen the
 # authors' code, and a short conference paper cannot record every detail. Their central idea,
-# [climbing a smoothed DCG](../methods/donmf.ipynb), does work.
+# [climbing a smoothed DCG](../methods/donmf.ipynb), gives a small gain once we change its settings.
 #
 # The stated protocol is five folds over the ratings, a list from the catalogue for each user, and a
 # hit for each held-out item. We leave training items out of the lists, as is usual. Every measured
@@ -160,7 +160,7 @@ show_text(f"""With 943 factors the SVD returns the training matrix, in which eve
 ### With the published settings, the ascent does harm
 
 NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. That depends on our choice of 10 full-batch passes, which the text does not specify.
-With settings chosen on validation data the order is the paper's: NMF {defaults.mean("nmf"):.3f} and DO-NMF {defaults.mean("do-nmf"):.3f}.""")
+With our own settings, which include a flat gain in place of the paper's, the order is the paper's: NMF {defaults.mean("nmf"):.3f} and DO-NMF {defaults.mean("do-nmf"):.3f}.""")
 
 # %% [markdown]
 # ## What we can only guess
@@ -207,3 +207,9 @@ Leaving training items in as *misses* gives NMF a precision@1 of {slips["trainin
 #
 # Put a perfect recommender and a random one in every table. They cost a line each, and a result
 # outside them shows a fault in the protocol before anyone relies on it.
+#
+# Checks of this kind have often changed a field's picture. As described in the wider literature,
+# Ferrari Dacrema, Cremonesi and Jannach (2019) could rerun fewer than half of the neural
+# recommenders that they examined, and simple baselines beat most of those. Rendle, Zhang and Koren
+# (2019) found that carefully tuned baselines passed years of newer methods. Those studies reran
+# models. Our main argument needs no model, only the ceiling.

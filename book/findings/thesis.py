@@ -17,12 +17,35 @@
 #
 # **Two of our three data sets are samples.** MovieLens-1M is the same data as the thesis's. Our
 # EachMovie is a subset of heavy raters, and our Netflix sample is not the one that the thesis drew.
-# On those two, only the order of the methods can be compared, and even that loosely.
+# We show both for interest, but neither can confirm or refute the thesis's figures.
 #
 # The thesis does not say how it split the data. We hold out 10 random ratings of each user who has
 # at least 20, and order those 10. Public code attributed to ListCF's authors does so, and it is the
 # simplest protocol under which ["MAP@10" is the same for every
 # method](../foundations/metrics.ipynb), as the thesis reports.
+#
+# (published-settings)=
+# ## Where the `published` settings come from
+#
+# We have not seen the thesis's program. A setting is *stated* in the thesis or in the method's own
+# paper, taken from *code*, or *inferred* by us. The code is the public repository ManniSingh/ListCF,
+# which is said there to come from one of ListCF's authors.
+#
+# | Method | Setting | Ground |
+# |---|---|---|
+# | All | 100 neighbours | **Inferred.** The thesis gives no number, and the code keeps 200 |
+# | All | Only positive similarities count, and there is no prior | Inferred |
+# | PointCF | Pearson, and the weighted mean of centred ratings | Stated |
+# | PointCF, EigenRank | No overlap weighting | Code |
+# | EigenRank | Preferences from rating differences, and the greedy order | Stated, beside a random walk; the choice is inferred |
+# | EigenRank | Ties count as agreement in Kendall's tau | Code; the thesis's formula does not count them |
+# | VSRank | Degree, specialty, cosine, votes by sign and the greedy order | Stated by Wang et al. (2014); the choice among their variants is inferred |
+# | VSRank | Each norm covers all of a user's terms | Code |
+# | ListCF | The top-1 divergence, in bits | Stated; the base follows from the thesis's example |
+# | ListCF | The similarity is multiplied by $c/6$, with no cap | Code |
+# | ListCF | Up to 100 steps of size 2, from $e^3$ with a floor of $e$ | Code |
+#
+# The number of neighbours is a guess, so a gap between our figures and the thesis's may come from it.
 
 # %% tags=["remove-cell"]
 import numpy as np
@@ -151,10 +174,18 @@ assert ml.beats("item-mean", "eigenrank")
 each = ours["eachmovie-sample"]
 assert each.beats("vsrank", "pointcf")
 assert not each.beats("listcf", "pointcf")
-show_text(f"""**The main pattern holds.** On MovieLens and on our Netflix sample, VSRank and ListCF are well ahead of PointCF and EigenRank, as in the thesis. The figures themselves
-are not the same: on MovieLens our NDCG@10 differs by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits. The thesis gives neither its neighbourhood size nor its split, so we cannot say why.
+printed_10 = {
+    method: figures["10"] for method, figures in theirs["table_8"]["ml-1m"].items()
+}
+assert ml.beats("listcf", "vsrank") and printed_10["vsrank"] > printed_10["listcf"]
+assert printed_10["pointcf"] > printed_10["eigenrank"] and not ml.beats(
+    "pointcf", "eigenrank"
+)
+show_text(f"""**It holds in part.** On MovieLens, VSRank and ListCF lead, as in the thesis. The rest does not agree. The thesis has VSRank first, and we have ListCF ahead of it by {ml.difference("listcf", "vsrank")}.
+Its PointCF is only {printed_10["listcf"] - printed_10["pointcf"]:.3f} behind ListCF, and is {printed_10["pointcf"] - printed_10["eigenrank"]:.3f} ahead of EigenRank. Ours trails ListCF by {ml.difference("listcf", "pointcf")}, and is not ahead of EigenRank.
+Our NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits. The thesis gives neither its neighbourhood size nor its split, so we cannot say why.
 
-**A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and is above every MovieLens figure that the thesis prints. In our runs it beats PointCF and
+**A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and at each $k$ is above every MovieLens figure in this table of the thesis. In our runs it beats PointCF and
 EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").value:.3f} and ListCF by {ml.difference("listcf", "item-mean").value:.3f}.
 
 **On our EachMovie sample the pattern fades.** PointCF ({each.mean("pointcf"):.3f}) is level with ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings of the same few films, so no overlap is small. That is a clue,
@@ -186,19 +217,46 @@ curves(theirs["table_8"], "ndcg", "netflix-sample")
 
 # %% [markdown]
 # (koskela-table-9)=
-# ## Precision (thesis, Table 9)
+# ## "MAP" (thesis, Table 9)
 #
-# The thesis calls this table MAP@$k$, but what it defines is precision@$k$: the share of the first
-# $k$ that have a rating of 4 or more. Ours, with the printed figure in brackets:
+# The thesis calls this table MAP@$k$. Its section 4.3.2 defines that by an example with no rating
+# threshold: the share of the true top $k$ that is also in the predicted top $k$. Here is that
+# *overlap*, with the printed figure in brackets. Equal ratings share the true places evenly.
+
+# %% tags=["remove-input"]
+beside(theirs["table_9"], "overlap", ("item-mean",))
+
+# %% [markdown]
+# The code attributed to ListCF's authors counts a rating of 4 or more as a hit. Here is the share
+# of hits among the first $k$, which is *precision@$k$*:
 
 # %% tags=["remove-input"]
 beside(theirs["table_9"], "precision", ("item-mean",))
-for name in ("ml-1m", "netflix-sample"):
-    at_1 = {method: ours[name].mean(method, "precision@1") for method in THESIS_METHODS}
-    assert min(at_1["vsrank"], at_1["listcf"]) > max(at_1["pointcf"], at_1["eigenrank"])
+table_9 = theirs["table_9"]["ml-1m"]
+away = {
+    metric: np.mean(
+        [
+            abs(ml.mean(method, f"{metric}@{k}") - value)
+            for method, figures in table_9.items()
+            for k, value in figures.items()
+        ]
+    )
+    for metric in ("overlap", "precision")
+}
+assert away["precision"] < away["overlap"] / 4
+for method in THESIS_METHODS:
+    assert ml.mean(method, "overlap@5") > ml.mean(method, "overlap@1")
+    assert ml.mean(method, "precision@5") < ml.mean(method, "precision@1")
+    assert table_9[method]["5"] < table_9[method]["1"]
+behind = ml.mean("listcf", "precision@5") - ml.mean("pointcf", "precision@5")
+assert behind > 0 and table_9["pointcf"]["5"] > table_9["listcf"]["5"]
+assert table_9["vsrank"]["5"] > ml.mean("item-mean", "precision@5")
+show_text(f"""**The printed figures look like precision.** On MovieLens they lie {away["precision"]:.2f} from our precision on average, and {away["overlap"]:.2f} from our overlap. They also fall as $k$ grows, as precision does, while overlap rises.
+
+Read so, the table again holds in part. At $k = 5$ the thesis's PointCF beats ListCF, and ours loses by {behind:.2f}. Item mean is not above all of this table: the printed VSRank passes it at $k = 5$.""")
 
 # %% [markdown]
-# The pattern is that of Table 8. True MAP tells the same story, and unlike precision it still
+# For comparison, here is MAP as it is usually defined. Unlike both readings above, it still
 # separates the methods at $k = 10$:
 
 # %% tags=["remove-input"]

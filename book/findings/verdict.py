@@ -12,7 +12,7 @@
 # # The verdict
 #
 # The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that
-# VSRank and ListCF beat PointCF, and [that reproduces](thesis.ipynb). But those methods differ from
+# VSRank and ListCF beat PointCF, and [that part reproduces](thesis.ipynb). But those methods differ from
 # PointCF in three ways at once: how they compare users, how they combine votes, and whether they
 # discount small overlaps. Only the first two have anything to do with ranking. This chapter changes
 # one thing at a time. Each step is [a study](../studies/ingredients.ipynb) that you can run on your
@@ -367,13 +367,15 @@ table(rows, 4)
 # ## Conclusion
 #
 # **The data does not support the claim that ranking-oriented neighbourhood methods beat
-# rating-oriented ones.** The thesis's measurement is sound, and its two winners do beat its
-# PointCF. They win because they discount similarities that rest on few shared items, and its
-# PointCF does not. Give PointCF the same discount and it is level with them or ahead, with one
+# rating-oriented ones.** In our reading of the thesis's methods, its two winners do beat PointCF.
+# They win because they discount similarities that rest on few shared items, and PointCF does not.
+# We have not seen the thesis's program, so this is the likely cause of its result, not a proven one.
+# Give PointCF the same discount and it is level with them or ahead, with one
 # exception: among EachMovie's heavy raters, VSRank keeps a small, real lead.
 #
-# Two things matter more than the choice between ratings and rankings. One is to trust thin evidence
-# less. The other is to use what people chose to rate, as GPRank does.
+# Trusting thin evidence less matters more than the choice between ratings and rankings. That is an
+# old remedy, known as [significance weighting or shrinkage](../foundations/similarity.ipynb). GPRank
+# is ahead of all these methods, but the tables here do not say which of its parts earns that.
 #
 # This rests on film ratings, random hold-out and NDCG, and on our reading of methods that their
 # sources describe incompletely. It says nothing about clicks, or about what people do when shown a

@@ -81,8 +81,9 @@ assert np.isclose(scored["map@10"], (precision * hit)[:10].sum() / max(hit.sum()
 {name: round(scored[name], 3) for name in ("precision@3", "map@10")}
 
 # %% [markdown]
-# What the thesis calls MAP@$k$ is, by its own worked example, precision@$k$. We use the usual
-# names.
+# What the thesis calls MAP@$k$ is neither. Its worked example has no threshold, and measures the
+# share of the true top $k$ that is in the predicted top $k$. Its printed figures are nonetheless
+# [the size of precision@$k$](#koskela-table-9). We use the usual names.
 #
 # ## Two protocols
 #
@@ -216,5 +217,5 @@ assert np.isclose(
     rankcf.evaluate(by_chance, test)["precision@10"],
 )
 show_text(
-    "Its MAP@10 is precision@10, and each of its lists has exactly 10 items. Every order of them holds the same hits. This is the main clue to the thesis's protocol."
+    "Each list has exactly 10 items. Every order of them has the same top 10 and holds the same hits, so both readings of its MAP@10 are constant. This is the main clue to the thesis's protocol."
 )

@@ -207,7 +207,9 @@ show_text(
 # %% [markdown]
 # The top of a noisy ranking is mostly noise. The cure is *overlap weighting*: multiply the
 # similarity by something that grows with $c$. It is one setting, `overlap`, which every
-# neighbourhood method in the library shares.
+# neighbourhood method in the library shares. The idea is not ours. The capped form is the
+# *significance weighting* of Herlocker, Konstan and Riedl (2002), and $c / (c + h)$ is the
+# *shrinkage* of Koren (2008), both as described in the wider literature.
 
 # %% tags=["remove-input"]
 source(overlap_weight)

@@ -285,7 +285,7 @@ assert study.beats("do-nmf", "nmf")
 assert study.beats("ease", "do-nmf")
 assert study.beats("ease", "do-nmf, ridge start")
 show_text(f"""On MovieLens-100K with five folds, the defaults reach precision@10 of **{study.mean("do-nmf"):.3f}**, from their NMF start's {study.mean("nmf"):.3f}.
-The paired gain is {study.difference("do-nmf", "nmf")}. So the idea works. But EASE, which has no iterations at all, reaches {study.mean("ease"):.3f}.""")
+The paired gain is {study.difference("do-nmf", "nmf")}. So the ascent helps, with our settings and our flat gain. But EASE, which has no iterations at all, reaches {study.mean("ease"):.3f}.""")
 
 # %% [markdown]
 # ### What helped
@@ -321,7 +321,11 @@ assert all(
 )
 assert variants.beats("no ascent", "50 passes")
 assert variants.beats("ridge start, no ascent", "ridge start")
-show_text(f"""A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
+papers_gain = variants.difference("exponential gain", "no ascent")
+assert papers_gain.low < 0
+show_text(f"""**With the paper's gain, the ascent adds nothing that we can measure**: {papers_gain} against no ascent.
+
+A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
 no measurable difference. The largest gain is not from DCG: it is a ridge penalty on the NMF start (`factors=32, ridge=40`), which 6 passes of ascent then
 harm. With early stopping that variant scores {study.mean("do-nmf, ridge start"):.3f} on the test folds, still short of EASE. It is not the default, because the right
 ridge depends on the size of the data.""")

@@ -227,9 +227,7 @@ slower = [
     for phase in ("fit_seconds", "predict_seconds")
 ]
 theirs = printed()["koskela"]["top_3_slowdown"]
-assert study.beats("top-1", "top-2")
-assert study.beats("top-2", "top-3")
-assert study.beats("top-1, mean", "top-3, mean")
+assert not any(study.beats(f"top-{k}", "top-1") for k in (2, 3))
 who = someone(ratings, user)
 wide = bool(np.ptp(ratings.scale) > 15)  # top-3 refuses such a scale as it is
 positive = [
@@ -243,18 +241,19 @@ positive = [
     for k in (1, 3)
 ]
 if is_ours(ratings) and user == "15":
-    assert positive[1] < positive[0] / 2
+    assert positive[1] > positive[0] / 2
 show_text(f"""Top-3 is {slower[0]:.0f} times slower than top-1 in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes
 {theirs["similarity"]} and {theirs["prediction"]}. Our kernels group films with the same two ratings, so they never list the orders.
 
-Accuracy *falls*, and the "mean" rows show that the similarity is much of the cause. Each further place adds another divergence, so
-1 minus the total soon goes below 0 and the neighbour is dropped. In {markdown_text(ratings.name)}, user {markdown_text(str(who))} has a positive similarity to {positive[0]:.0%} of the others
+We find no gain in accuracy: top-3 differs from top-1 by {study.difference("top-3", "top-1")}.
+
+Each further place adds another divergence, so 1 minus their total would soon leave almost no neighbour above 0. We take their mean instead. In {markdown_text(ratings.name)}, user {markdown_text(str(who))} has a positive similarity to {positive[0]:.0%} of the others
 with one place and to {positive[1]:.0%} with three.""")
 
 # %% [markdown]
-# Our form for $k > 1$ is inferred: one strength for each ordered prefix, and no say for a neighbour
-# who rated fewer than $k$ of the candidates. The authors' may differ, so this does not refute their
-# result.
+# Our form for $k > 1$ is inferred: that mean, one strength for each ordered prefix, and no say for
+# a neighbour who rated fewer than $k$ of the candidates. The authors' may differ, so this does not
+# refute their result.
 #
 # ## Where it fails
 #

@@ -129,7 +129,8 @@ show_text(
 # %% [markdown]
 # ## On real ratings
 #
-# `published` is the thesis's PointCF: 100 neighbours and no overlap weighting. Our defaults
+# `published` is our reading of the thesis's PointCF. It has no overlap weighting, and 100
+# neighbours, [which is our guess](#published-settings). Our defaults
 # multiply each similarity by $c / (c + 50)$, keep 200 neighbours, and add one more neighbour of
 # small weight (`prior`) who gives every film its mean rating.
 

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[2]
 COUNTS = {"koskela-table": 9, "koskela-figure": 14, "ifada-table": 3, "ifada-figure": 2}
-VERDICTS = {"reproduced", "same conclusion", "differs", "cannot be reproduced"}
+VERDICTS = {"reproduced", "same conclusion", "partly", "differs", "cannot be reproduced"}
 
 FAULTS = r"""() => {
   const article = document.querySelector('article').cloneNode(true);
