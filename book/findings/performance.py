@@ -115,7 +115,7 @@ table(
 # number of factors or neighbours and of passes. No peer has our similarities, so similaripy and
 # NumPy's dense BLAS product find each user's 200 nearest by plain cosine. That is a lighter job: it
 # needs one sum for each pair of users, where Pearson over co-rated items needs four and ListCF
-# seven.
+# seven. VSRank also keeps twice as many neighbours.
 
 
 # %% tags=["remove-input"]
@@ -166,7 +166,7 @@ assert ratio("amazon-office", "pointcf", "similaripy", "fit") < 1
 #   implicit leaves to its caller. Our saved files hold the ratings too.
 # - The default fits a Gaussian process and a blend of nine scorers, where ALS fits one model.
 #
-# ### The times
+# ## The times of every call
 #
 # The first three columns are in seconds, and the next five in milliseconds. The last is a whole
 # `rankcf recommend MODEL --user`, in seconds. A method that expects to need over two minutes
@@ -191,31 +191,31 @@ def every_call(shape):
 
 
 # %% [markdown]
-# #### ml-1m
+# ### On ml-1m
 
 # %% tags=["remove-input"]
 every_call("ml-1m")
 
 # %% [markdown]
-# #### jester5k
+# ### On jester5k
 
 # %% tags=["remove-input", "hide-output"]
 every_call("jester5k")
 
 # %% [markdown]
-# #### amazon-office
+# ### On amazon-office
 
 # %% tags=["remove-input", "hide-output"]
 every_call("amazon-office")
 
 # %% [markdown]
-# #### ml-1m-times-10
+# ### On ml-1m-times-10
 
 # %% tags=["remove-input", "hide-output"]
 every_call("ml-1m-times-10")
 
 # %% [markdown]
-# #### movietweetings-100k
+# ### On movietweetings-100k
 
 # %% tags=["remove-input", "hide-output"]
 every_call("movietweetings-100k")

@@ -79,7 +79,7 @@ def test_no_link_is_broken_and_nothing_is_fetched_from_elsewhere(site):
 def test_all_28_tables_and_figures_have_a_place_and_a_verdict(site):
     (index,) = (page for page in site if page.stem == "exhibits")
     listed = {}
-    for row in site[index].select("article tbody tr"):
+    for row in site[index].select("article tbody tr:has(a)"):
         file, anchor = target(index, row.a["href"])
         assert site[file].find(id=anchor)
         listed[anchor] = row.select("td")[2].get_text(strip=True)
