@@ -34,6 +34,8 @@ dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
 methods = "pointcf,eigenrank,vsrank,listcf,ibcf,cofirank,listrank-mf,bayes-net,cluster,biased-mf,gp-rank"
 settings = ""  # such as "neighbors=50"
+protocol = "holdout"  # or "time"
+test = ""  # a file of test ratings, in place of our own splits
 splits = 1
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
@@ -49,6 +51,8 @@ print(ratings)
 comparison = rankcf.compare(
     ratings,
     parse_names(methods),
+    protocol=protocol,
+    test=read_dataset(test, reading) if test else None,
     settings=parse_settings(settings),
     repeats=splits,
     seed=seed,

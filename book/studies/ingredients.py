@@ -23,6 +23,7 @@ import rankcf
 from rankcf import Comparison, Entry, Protocol
 from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import Parameters, parse_names
+from rankcf.experiments.records import record_path
 from rankcf.report import plots
 from rankcf.report.notebook import (
     read_dataset,
@@ -41,6 +42,8 @@ similarities = ["pearson", "tau", "kl", "weighted-tau", "term-cosine"]
 aggregations = ["mean", "greedy", "listwise"]
 neighbors = 200
 methods = ""  # others to set beside the grid
+protocol = "holdout"  # or "time"
+test = ""  # a file of test ratings, in place of our own splits
 splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
@@ -68,11 +71,11 @@ entries = [
     )
     for s, o, a in product(similarities, ("none", "shrink"), aggregations)
 ]
-protocol = Protocol(max_users=max_users)
 comparison = rankcf.compare(
     ratings,
     [*entries, *parse_names(methods)],
-    protocol=protocol,
+    protocol=Protocol(protocol, max_users=max_users),
+    test=read_dataset(test, reading) if test else None,
     repeats=splits,
     seed=seed,
     client=scheduler,
@@ -131,6 +134,7 @@ here = effects(comparison)
 everywhere = {f"here: {ratings.name}": here} | {
     name: effects(Comparison.recorded("ingredients", name))
     for name in studies()["ingredients"].datasets
+    if record_path("ingredients", name).exists()
 }
 table(
     [

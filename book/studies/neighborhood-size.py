@@ -13,7 +13,8 @@
 #
 # A method might trail only because it has too few neighbours, or too many. This study gives each
 # its default overlap weighting, no prior, and a range of sizes. [The
-# verdict](../findings/verdict.ipynb) reads its records.
+# verdict](../findings/verdict.ipynb) reads its records. With `published`, the records are filed as
+# `published-sizes`, and [the thesis's tables](../findings/thesis.ipynb) read them.
 
 # %%
 from itertools import product
@@ -37,6 +38,8 @@ dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
 methods = "pointcf,eigenrank,vsrank,listcf"
 sizes = [10, 30, 100, 300, 1000]
+published = False  # the papers' settings, each with no overlap weighting too
+test = ""  # a file of test ratings, in place of our own splits
 splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
@@ -50,15 +53,24 @@ ratings = read_dataset(dataset, reading)
 print(ratings)
 
 # %% tags=["record"]
-models = [rankcf.make_method(method) for method in parse_names(methods)]
+series = {}
+for model in (rankcf.make_method(method, published) for method in parse_names(methods)):
+    series[model.name] = model
+    if published and model.overlap != "none":
+        series[f"{model.name}, no weighting"] = model.with_settings(overlap="none")
+    if published and model.similarity == "term-cosine":  # whose discount is built in
+        series[f"{model.name}, no weighting"] = model.with_settings(
+            similarity="weighted-tau"
+        )
 entries = [
-    Entry(model, {"neighbors": k, "prior": 0.0}, label=f"{model.name} | {k}")
-    for model, k in product(models, sizes)
+    Entry(series[name], {"neighbors": k, "prior": 0.0}, label=f"{name} | {k}")
+    for name, k in product(series, sizes)
 ]
 comparison = rankcf.compare(
     ratings,
     entries,
     protocol=Protocol(max_users=max_users),
+    test=read_dataset(test, reading) if test else None,
     repeats=splits,
     seed=seed,
     client=scheduler,
@@ -67,9 +79,7 @@ save_results(comparison, ratings, save_as)
 
 # %%
 names = [
-    model.name
-    for model in models
-    if all(f"{model.name} | {k}" in comparison.labels for k in sizes)
+    name for name in series if all(f"{name} | {k}" in comparison.labels for k in sizes)
 ]
 table(
     [
@@ -90,7 +100,8 @@ for name in names:
         [one.high - one.value for one in leads],
         label=name,
         linewidth=1,
-        **plots.look(name),
+        linestyle="--" if "no weighting" in name else "-",
+        **plots.look(series[name].name),
     )
 axes.axhline(0, color=plots.GREY)
 axes.set(xlabel="neighbours", ylabel="NDCG@10 above item mean (95% interval)")

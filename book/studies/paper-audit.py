@@ -41,6 +41,7 @@ max_users = (
     300  # every user is scored on every item, so larger data is cut down to this size
 )
 max_items = 1000
+nudges = 0  # how often to run DO-NMF again with a step changed in its seventh digit
 seed = 0
 save_as = ""  # where to write the record and the report, without the ending
 parameters = Parameters(globals())
@@ -85,8 +86,10 @@ train, test = rankcf.kfold(part, splits, 0, seed)
 everything = train.users.values.to_frame("user").join(
     train.items.values.to_frame("item"), how="cross"
 )
-seen, held_out, pair, slips = train.to_frame(), test.to_frame(), ["user", "item"], []
-for model in models:
+seen, held_out, pair = train.to_frame(), test.to_frame(), ["user", "item"]
+
+
+def with_each_slip(model):
     honest, leaky = (model.fit(data).rank(everything) for data in (train, part))
     cases = {
         "as stated": (honest.join(seen, pair, "anti"), test),
@@ -97,8 +100,22 @@ for model in models:
     }
     for slip, (lists, truth) in cases.items():
         top = lists.filter(pl.col("rank").rank().over("user") <= 20)
-        slips.append({"method": model.name, "slip": slip} | scored(top, truth))
-save_results({"ceiling": ceiling, "slips": slips}, part, save_as)
+        yield {"method": model.name, "slip": slip} | scored(top, truth)
+
+
+slips = [row for model in models for row in with_each_slip(model)]
+result = {"ceiling": ceiling, "slips": slips}
+if nudges:
+    steps = [rankcf.DONMF.published().step * (1 + n * 1e-7) for n in range(nudges + 1)]
+    twins = [
+        pl.DataFrame(with_each_slip(rankcf.DONMF.published(step=step)))[
+            :, 2:
+        ].to_numpy()
+        for step in steps
+    ]
+    largest = max(abs(twin - twins[0]).max() for twin in twins)
+    result["spread"] = {"method": "do-nmf", "largest": round(largest, 4)}
+save_results(result, part, save_as)
 
 # %% [markdown]
 # This is precision@20. The paper's steps are so large that DO-NMF's column differs between

@@ -19,6 +19,8 @@
 # %%
 
 
+import numpy as np
+
 import rankcf
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
@@ -40,6 +42,7 @@ settings = ""  # changes to the published ones, such as "do-nmf.step=0.01"
 splits = 1  # how many of the five folds to run
 max_users = 1000  # a full-rank SVD is dense, so larger data is cut down to this size
 max_items = 2000
+nudges = 0  # how often to run DO-NMF again with a step changed in its seventh digit
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
 save_as = ""  # where to write the record and the report, without the ending
@@ -50,7 +53,7 @@ parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %% tags=["record"]
+# %%
 part = densest_part(ratings, max_users, max_items)
 comparison = rankcf.compare(
     part,
@@ -62,10 +65,60 @@ comparison = rankcf.compare(
     seed=seed,
     client=scheduler,
 )
-save_results(comparison, part, save_as)
 print(part)
 
 # %% [markdown]
+# ## Is the ascent stable?
+#
+# A change in the seventh digit of the step is about what rounding does. With `nudges`, we measure how
+# far it moves DO-NMF's figures. We also follow the scores of two such twins pass by pass, for the
+# paper's step and for smaller ones.
+
+
+# %% tags=["record"]
+def drift(train, step, passes):
+    """The twins' scores' distance, as a share of their size."""
+    twins = [
+        rankcf.DONMF.published(step=one, passes=passes).fit(train)
+        for one in (step, step * (1 + 1e-7))
+    ]
+    first, second = (one.user_factors_ @ one.item_factors_.T for one in twins)
+    return float(np.linalg.norm(first - second) / np.linalg.norm(first))
+
+
+if nudges and "do-nmf" in comparison.labels:
+    own = comparison.entry("do-nmf")
+    steps = [own["settings"]["step"] * (1 + n * 1e-7) for n in range(1, nudges + 1)]
+    twins = rankcf.compare(
+        part,
+        rankcf.Entry("do-nmf", own["settings"] | {"step": steps}),
+        protocol="top-n",
+        repeats=splits,
+        seed=seed,
+        client=scheduler,
+    ).sweeps
+    moves = [
+        np.abs(np.subtract(twin["metrics"][name], folds)).max()
+        for twin in twins
+        for name, folds in own["metrics"].items()
+        if "@" in name
+    ]
+    train, passes = rankcf.kfold(part, seed=seed)[0], [1, 2, 3, 4, 6, 8, 10]
+    comparison.result["spread"] = {
+        "method": "do-nmf",
+        "largest": round(max(moves), 4),
+        "headlines": [twin["metrics"][comparison.headline] for twin in twins],
+        "passes": passes,
+        "drift": {
+            str(step): [drift(train, step, n) for n in passes]
+            for step in (0.1, 0.01, 0.001)
+        },
+    }
+save_results(comparison, part, save_as)
+
+# %% [markdown]
+# ## The results
+#
 # The paper's steps are so large that rounding changes where they end, so DO-NMF's row differs
 # between processors.
 

@@ -12,13 +12,13 @@
 # # Which method orders items best, once tuned?
 #
 # Each method runs with the settings that won [its tuning](tuning.ipynb), on test ratings that the
-# tuning never saw. [The verdict](../findings/verdict.ipynb) reads its records.
+# tuning never scored. [The verdict](../findings/verdict.ipynb) reads its records.
 
 # %%
 
 
 import rankcf
-from rankcf import Entry
+from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.experiments.records import read_record
 from rankcf.report import plots
@@ -37,6 +37,7 @@ reading = ""  # options of read_ratings, such as "user=kunde"
 methods = "pointcf,eigenrank,vsrank,listcf"
 trials = 6
 settings = ""  # held fixed, such as "do-nmf.passes=6"
+test = ""  # a file of test ratings, in place of our own splits
 splits = 1
 tuning = ""  # a record of the tuning study, with the same seed; if empty, tune now
 seed = 0
@@ -49,12 +50,33 @@ parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
+# %% [markdown]
+# Without a tuning record, each split has a search of its own. A record holds one search, made inside
+# the first split's training part. The other splits can share it if they never test the ratings that
+# it was scored on, so we spare those.
+
+
+# %%
+class Sparing(Protocol):
+    def split(self, ratings, seed, repeat=0):
+        first = super().split(ratings, seed)
+        if repeat == 0:
+            return first
+        scored = self.validation_split(first[0], seed)[1]
+        return rankcf.holdout(ratings, self.per_user, seed + repeat, spared=scored)
+
+
 # %% tags=["record"]
 if tuning:
     record = read_record(tuning)
-    if record["data"]["fingerprint"] != ratings.fingerprint or splits > 1:
+    search = {"seed": seed, "test": ""} | record["result"]
+    if (record["data"]["fingerprint"], search["seed"], search["test"]) != (
+        ratings.fingerprint,
+        seed,
+        test,
+    ):
         raise rankcf.RankCFError(
-            "A tuning record serves only the first split of its own data."
+            "A tuning record serves only its own data, seed and test file."
         )
     entries = [
         Entry(name, one["settings"])
@@ -66,6 +88,8 @@ else:
 comparison = rankcf.compare(
     ratings,
     entries,
+    protocol=Sparing() if tuning else Protocol(),
+    test=read_dataset(test, reading) if test else None,
     settings=parse_settings(settings),
     trials=trials,
     repeats=splits,

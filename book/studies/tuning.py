@@ -38,8 +38,11 @@ from rankcf.report.tables import format_settings
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
 methods = "pointcf,eigenrank,vsrank,listcf"
-trials = 6
+trials = 6  # the book's records have 25
 settings = ""  # held fixed, such as "do-nmf.passes=6"
+test = (
+    ""  # a file of test ratings; it is not read, but all the data is then for training
+)
 max_users = 2000  # how many users are validated on
 winners_of = ""  # a record of this study: run only its winning trials again
 seed = 0
@@ -74,7 +77,8 @@ if stray := [
 models = [model.with_settings(**fixed_for(model.name)) for model in models]
 
 # %% tags=["record"]
-train, protocol = Protocol().split(ratings, seed)[0], Protocol(max_users=max_users)
+train = ratings if test else Protocol().split(ratings, seed)[0]
+protocol = Protocol(max_users=max_users)
 found = read_record(winners_of)["result"]["methods"] if winners_of else {}
 for model in models:
     if winners_of:
@@ -85,7 +89,9 @@ for model in models:
         found[model.name] = rankcf.tune(
             model, train, protocol, trials, seed, journal, fixed
         )._asdict()
-save_results({"trials": trials, "methods": found}, ratings, save_as)
+save_results(
+    {"trials": trials, "seed": seed, "test": test, "methods": found}, ratings, save_as
+)
 
 # %%
 table(

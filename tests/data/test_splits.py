@@ -70,3 +70,10 @@ def test_synthetic_ratings_are_seeded_labelled_and_long_tailed():
     assert ratings.fingerprint != rankcf.synthetic(1000, 500, 40_000, seed=1).fingerprint
     assert np.sort(np.bincount(ratings.by_user.columns))[-100:].sum() > 20_000
     assert rankcf.compare(ratings, ["biased-mf"]).beats("biased-mf", "item-mean")  # planted tastes
+
+
+def test_holdout_never_tests_the_spared_pairs(small):
+    spared = rankcf.holdout(small, seed=3)[1]
+    train, test = rankcf.holdout(small, seed=3, spared=spared)
+    assert not spared.holds(*test.to_frame().select("user", "item")).any()
+    assert (len(test), len(train)) == (len(spared), len(small) - len(spared))

@@ -92,11 +92,18 @@ def _gram(matrix: NDArray) -> NDArray:
     return np.sum(map_blocks(block, len(matrix), len(matrix) // 8 + 1, "Finding directions"), 0)
 
 
+def widened(dense: NDArray) -> NDArray:
+    """A copy with columns of zeros added, if `add_rows` needs them to work on whole vectors."""
+    padded = aligned_zeros(len(dense), max(dense.shape[1], LANES), dense.dtype)
+    padded[:, : dense.shape[1]] = dense
+    return padded
+
+
 def threaded_product(matrix: Any, dense: NDArray) -> NDArray:
     """`sparse_product` by blocks of rows, on every core."""
     width = dense.shape[1]
-    padded, out = (aligned_zeros(n, max(width, LANES), dense.dtype) for n in matrix.shape[::-1])
-    padded[:, :width] = dense
+    padded = widened(dense)
+    out = aligned_zeros(matrix.shape[0], padded.shape[1], dense.dtype)
 
     def block(first: int, stop: int) -> None:
         add_rows(

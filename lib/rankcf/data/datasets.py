@@ -37,6 +37,13 @@ KNOWN = {
     "netflix": Dataset("Netflix Prize", _WITHDRAWN),
     "netflix-sample": Dataset("A sample of Netflix Prize users and films", _WITHDRAWN),
     "movietweetings-100k": Dataset("MovieTweetings, by Simon Dooms", "MIT licence."),
+    "jester5k": Dataset(
+        "5,000 users of Jester's jokes", "Research only; cite Goldberg et al. (2001)."
+    ),
+    "amazon-office": Dataset("Amazon's office products, from Julian McAuley", "No licence stated."),
+    "coat": Dataset(
+        "Coats, with a test part drawn at random", "Non-commercial; cite Schnabel et al. (2016)."
+    ),
 }
 
 
@@ -59,10 +66,13 @@ def find(name: str) -> Path | None:
 
 
 def resolve(source: str | os.PathLike[str], download: bool = False) -> tuple[Path, str]:
-    """The path and the name of a file, a folder or a named data set."""
+    """The path and the name of a file, a folder, a named data set or "NAME/FILE" within one."""
     path = Path(source).expanduser()
     if path.exists() or enclosing_archive(path):
         return path, path.absolute().name
+    folder = find(str(path.parent)) if str(path.parent) in KNOWN else None
+    if folder and (folder / path.name).exists():
+        return folder / path.name, path.as_posix()
     if path.name != str(source) or not str(source).strip():
         raise RankCFError(f"There is no file or folder {str(source)!r}.")
     name = path.name.lower() if path.name.lower() in KNOWN else path.name

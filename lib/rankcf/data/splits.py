@@ -12,12 +12,17 @@ from rankcf.errors import RankCFError
 
 
 def holdout(
-    ratings: Ratings, per_user: int = 10, seed: int = 0, min_ratings: int | None = None
+    ratings: Ratings,
+    per_user: int = 10,
+    seed: int = 0,
+    min_ratings: int | None = None,
+    spared: Ratings | None = None,
 ) -> tuple[Ratings, Ratings]:
     """Hold out `per_user` random ratings of each user who has at least `min_ratings`.
 
     `min_ratings` defaults to twice `per_user`. Other users stay whole in the training part,
-    and `test.notes` counts them.
+    and `test.notes` counts them. The pairs of `spared`, such as those that settings were chosen
+    on, are never held out.
     """
     ratings = read_ratings(ratings)
     needed = 2 * per_user if min_ratings is None else min_ratings
@@ -32,8 +37,11 @@ def holdout(
             f"Holding out {per_user} ratings needs users with {needed} or more, but the most "
             f"that anyone has is {counts.max()}. Hold out fewer for each user."
         )
-    place = place_within_user(ratings, ratings.pair_hashes(seed))
-    in_test = (place < per_user) & np.repeat(tested, counts)
+    keys, may_go = ratings.pair_hashes(seed), np.repeat(tested, counts)
+    if spared is not None:
+        may_go &= ~spared.holds(*ratings.to_frame().select("user", "item"))
+        keys[~may_go] = 2**64 - 1
+    in_test = (place_within_user(ratings, keys) < per_user) & may_go
     note = f"{(~tested).sum():,} user(s) with fewer than {needed} ratings are not tested."
     return _parts(ratings, ~in_test, in_test, "" if tested.all() else note)
 

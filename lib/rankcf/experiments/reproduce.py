@@ -61,6 +61,23 @@ def reproduce(
                 yield Step(name, dataset, "written")
 
 
+def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
+    """Where a rerun differs. A study may have measured that one method magnifies rounding, and
+    recorded its `spread`: that method's figures may then move by twice as much."""
+    spread = stored.get("spread", {"method": None, "largest": 0})
+
+    def steady(result: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: [row for row in rows if row["method"] != spread["method"]]
+            for key, rows in result.items()
+            if key in ("entries", "slips")
+        }
+
+    stored, fresh = (one | {"spread": None} for one in (stored, fresh))
+    loose = records.differences(stored, fresh, max(2 * spread["largest"], TOLERANCE))
+    return loose or records.differences(steady(stored), steady(fresh), TOLERANCE)
+
+
 class Job(NamedTuple):
     """One study on one data set."""
 
@@ -122,7 +139,7 @@ class Job(NamedTuple):
         ):
             return found
         extra = {self.study.checks_with: str(self.path)} if self.study.checks_with else {}
-        found = records.differences(stored["result"], self.run(**extra), TOLERANCE)
+        found = changes(stored["result"], self.run(**extra))
         if not found and stored["code"] != (stamp := self.stamp(stored["result"])):
             records.write_record(stored | {"code": stamp}, self.path)
         return found

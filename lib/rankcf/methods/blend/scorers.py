@@ -69,7 +69,8 @@ class Scorers:
         self.trends = [
             recent_popularity(train, window * share) for share in TRENDS.values() if window
         ]
-        self.half_lives = [window * share for share in (*MEMORIES.values(), np.inf) if window]
+        shares = [*MEMORIES.values(), *[np.inf] * has_repeats]
+        self.half_lives = [window * share for share in shares if window]
 
     @cached_property
     def to_recent_items(self) -> Any:
@@ -83,8 +84,9 @@ class Scorers:
             np.ones(len(weights)) if is_new else self.train.decayed(one, users.users)
             for one in self.half_lives
         ]
-        faded = [weights * _relative(rated, np.minimum(one, 1)) for one in events[:-1]]
-        return [weights, *faded, *events[-1:], *events[:-1]]
+        recent, ever = events[: len(MEMORIES)], events[len(MEMORIES) :]
+        faded = [weights * _relative(rated, np.minimum(one, 1)) for one in recent]
+        return [weights, *faded, *ever, *recent]
 
     def __call__(
         self, rated: Rows, inputs: list[Floats], positions: Positions, width: int

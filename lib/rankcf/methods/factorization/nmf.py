@@ -51,9 +51,13 @@ class NMF(FactorModel):
         rank = min(self.factors, train.n_users, train.n_items)
         seconds = 1e-9 * len(train.by_user.values) * rank * self.iterations
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
-        by_user, by_item = train.matrix(), train.matrix().T.tocsr()
-        start = _svd_start if self.solver == "cd" else _random_start
-        users, items = map(np.asfortranarray, start(by_user, rank, self.seed))
+        by_user = train.matrix()
+        by_item = by_user.T.tocsr()
+        if self.solver == "cd":
+            start = _svd_start(by_user, by_item, rank, self.seed)
+        else:
+            start = _random_start(by_user, rank, self.seed)
+        users, items = map(np.asfortranarray, start)
         for _ in range(self.iterations):
             self._improve(users, by_user, items)
             self._improve(items, by_item, users)
@@ -91,12 +95,13 @@ def _random_start(matrix: Any, rank: int, seed: int) -> Factors:
     return users, items
 
 
-def _svd_start(matrix: Any, rank: int, seed: int) -> Factors:
+def _svd_start(matrix: Any, transposed: Any, rank: int, seed: int) -> Factors:
     """Of each pair of singular vectors, the positive parts or the negative, whichever are longer.
 
     This is Boutsidis and Gallopoulos's NNDSVD, as described in scikit-learn's user guide.
     """
-    items = leading_vectors(matrix / matrix.max(), rank, seed, rounds=4)[1].astype(np.float64)
+    top = matrix.max()
+    items = leading_vectors(matrix / top, rank, seed, 4, transposed / top)[1].astype(np.float64)
     users = matrix @ items
 
     def parts(signs: Floats | int) -> tuple[Factors, Floats]:

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from rankcf import progress
 from rankcf.compute.kernels import kernel
-from rankcf.compute.linalg import add_rows, invert, leading_vectors
-from rankcf.compute.simd import LANES
+from rankcf.compute.linalg import add_rows, invert, leading_vectors, widened
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.training import Training
@@ -78,8 +77,10 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
     """Each one's posterior given the other side, then the prior. Returns squared errors."""
     size = own.means.shape[1]
     prior_precision = np.linalg.inv(own.prior_covariance)
-    others, from_prior = other.extended(), own.features @ (own.regression @ prior_precision)
-    others = np.pad(others, ((0, 0), (0, max(LANES - size - 1, 0))))  # whole vectors are quicker
+    others, from_prior = (
+        widened(other.extended()),
+        own.features @ (own.regression @ prior_precision),
+    )
 
     def block(first: int, stop: int) -> tuple[Floats, Floats]:
         rows, rated = slice(first, stop), own.ratings.span(first, stop)

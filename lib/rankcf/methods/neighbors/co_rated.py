@@ -41,15 +41,15 @@ class ListedSimilarity(Measure):
     def compare(self, users: Profiles) -> Iterator[Similarities]:
         n_users, rated = self.train.n_users, users.ratings
         if self.is_cosine:
-            centred = rated._replace(
-                values=rated.values - np.repeat(self._centres(rated), rated.lengths)
-            )
-            yield from cosines(centred, self.by_item, self.centres)
+            yield from cosines(self._centred(rated), self.by_item, self.centres)
             return
         cursor = np.empty(n_users, np.int32)
         for _, rows, met in meetings(rated, self.by_item, n_users):
             found = self._from_lists(*_gather(rows, self.by_item, met, cursor))
             yield Similarities(met.starts, met.others, found, met.shared)
+
+    def _centred(self, rated: Rows) -> Rows:
+        return rated._replace(values=rated.values - np.repeat(self._centres(rated), rated.lengths))
 
     def _centres(self, rated: Rows) -> Floats:
         return rated.means() * (self.similarity != "cosine")

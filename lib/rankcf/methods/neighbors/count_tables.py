@@ -6,7 +6,6 @@ and with v as the last axis those formulas run on vector instructions. Counts ar
 result depends on the order of additions.
 """
 
-import threading
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,8 +27,6 @@ MAX_COUNT = 2**16 - 1
 TILE = 512  # users folded at a time, so that their sums stay in the first-level cache
 BAND = 16 * TILE
 MARGIN = 96  # keeps a table's rows from sharing cache sets
-
-_emptied = threading.local()  # a thread's last table, which folding it has emptied
 
 
 class Grid(NamedTuple):
@@ -127,10 +124,8 @@ class CountedSimilarity(StripSimilarity):
 
     def _counted(self, rated: Rows, ends: Offsets, stop: int) -> Strip:
         """Each item's raters are read up to its entry of `ends`."""
-        grid, table = self.grid, vars(_emptied).pop("table", None)
-        size = grid.size, grid.size, self.index.band + MARGIN
-        if table is None or table.shape != size:
-            table = np.zeros(size, np.uint16)
+        grid = self.grid
+        table = np.zeros((grid.size, grid.size, self.index.band + MARGIN), np.uint16)
         shape = rated.n_rows, -(-stop // TILE) * TILE
         strip = Strip(np.empty(shape), np.empty(shape, np.int32))
         visits = self.index, Visits(rated.starts, rated.columns, grid.levels(rated.values), ends)
@@ -141,7 +136,6 @@ class CountedSimilarity(StripSimilarity):
             _kls(*visits, table, grid.step, *strip)
         else:
             _taus(*visits, table, self.ties_agree, *strip)
-        _emptied.table = table
         return strip
 
 
@@ -155,9 +149,13 @@ def _places(items: NDArray, cursors: NDArray) -> NDArray:
 
 
 @inner_kernel
-def count(index: Index, visits: Visits, row: int, band: int, table: NDArray) -> None:
-    """Walk one band's raters of each of one user's items. The folds empty the table again."""
+def count(index: Index, visits: Visits, row: int, first: int, table: NDArray) -> int:
+    """Where user `first` stands in the table. At a band's start, this fills the table by walking
+    the band's raters of each of one user's items. The folds empty it again."""
     (starts, items, levels, ends), cells = visits, index.cells
+    band, within = divmod(first, index.band)
+    if within:
+        return within
     for level in range(len(table)):
         plane = table[level].reshape(-1)
         for at in range(starts[row], starts[row + 1]):
@@ -174,6 +172,7 @@ def count(index: Index, visits: Visits, row: int, band: int, table: NDArray) -> 
                     k += np.uint64(4)
                 for last in range(k, end):
                     plane[cells[last]] += 1
+    return 0
 
 
 @inner_kernel
@@ -210,9 +209,7 @@ def _cosines(
     sums = np.empty((4, TILE), np.uint32)
     for row in range(len(similarity)):
         for first in range(0, similarity.shape[1], TILE):
-            band, within = divmod(first, index.band)
-            if within == 0:
-                count(index, visits, row, band, table)
+            within = count(index, visits, row, first, table)
             _margins(table, within, own, other)
             their_centre, result, overlap = (
                 centres[first:],
@@ -252,9 +249,7 @@ def _kls(
     bits = step / (2 * np.log(2))
     for row in range(len(similarity)):
         for first in range(0, similarity.shape[1], TILE):
-            band, within = divmod(first, index.band)
-            if within == 0:
-                count(index, visits, row, band, table)
+            within = count(index, visits, row, first, table)
             _margins(table, within, own, other)
             result, overlap = similarity[row, first:], shared[row, first:]
             for v in range(TILE):
@@ -289,9 +284,7 @@ def _taus(
     concordant, discordant = np.empty(TILE, np.int32), np.empty(TILE, np.int32)
     for row in range(len(similarity)):
         for first in range(0, similarity.shape[1], TILE):
-            band, within = divmod(first, index.band)
-            if within == 0:
-                count(index, visits, row, band, table)
+            within = count(index, visits, row, first, table)
             offset = np.uint64(within)
             result, overlap = similarity[row, first:], shared[row, first:]
             for b in range(len(table)):

@@ -49,7 +49,7 @@ class DenseSimilarity(StripSimilarity):
         return self.similarity != "kl" or float(np.ptp(ratings)) <= MAX_RANGE
 
     def _features(self, rated: Rows) -> dict[str, Floats]:
-        x = rated.values - np.repeat(self._centres(rated), rated.lengths)
+        x = self._centred(rated).values
         features = {"1": np.ones(len(x))}
         if self.is_cosine:
             features |= {"x": x, "xx": x * x}

@@ -37,7 +37,8 @@ class StripSimilarity(ListedSimilarity):
         everyone = np.array([0, n_users], np.int64)
         for first, stop in spans(len(users.users), self.rows_at_a_time):
             rated = users.ratings.span(first, stop)
-            if all(self._suits(rated.row(row)[1]) for row in range(rated.n_rows)):
+            are_known = self.has_triangle and (users.users[first:stop] >= 0).all()
+            if are_known or all(self._suits(rated.row(row)[1]) for row in range(rated.n_rows)):
                 for similarity, shared in zip(*self._strip(rated, n_users), strict=True):
                     yield Similarities(everyone, self.order, similarity[:n_users], shared[:n_users])
             elif rated.n_rows == 1:
