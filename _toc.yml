@@ -3,27 +3,47 @@ root: book/index
 parts:
   - caption: Foundations
     chapters:
+      - file: book/foundations/field
       - file: book/foundations/ranking
       - file: book/foundations/data
-      - file: book/foundations/similarity
       - file: book/foundations/metrics
-  - caption: Methods
+      - file: book/methods/baselines
+      - file: book/foundations/protocols
+  - caption: Ordering by neighbours
     chapters:
+      - file: book/foundations/similarity
       - file: book/methods/pointcf
+      - file: book/methods/overlap
+      - file: book/methods/ibcf
       - file: book/methods/eigenrank
       - file: book/methods/vsrank
       - file: book/methods/listcf
-      - file: book/methods/baselines
-      - file: book/methods/donmf
-      - file: book/methods/factorization
+  - caption: Ordering by models
+    chapters:
+      - file: book/methods/cluster
       - file: book/methods/trees
+      - file: book/methods/factorization
+      - file: book/methods/cofirank
+      - file: book/methods/listrank
+      - file: book/methods/tastes
       - file: book/methods/gprank
+  - caption: Finding items
+    chapters:
+      - file: book/methods/svd
+      - file: book/methods/nmf
+      - file: book/methods/donmf
+      - file: book/methods/ease
+      - file: book/methods/als
+      - file: book/methods/bpr
+      - file: book/methods/shortlist
+      - file: book/methods/graph
       - file: book/methods/blend
   - caption: Findings
     chapters:
       - file: book/findings/thesis
       - file: book/findings/audit
       - file: book/findings/verdict
+      - file: book/findings/tuning
       - file: book/findings/performance
       - file: book/findings/exhibits
       - file: book/findings/errata
@@ -36,9 +56,11 @@ parts:
       - file: book/studies/defaults
       - file: book/studies/tuning
       - file: book/studies/tuned
+      - file: book/studies/ablation
       - file: book/studies/listcf-top-k
       - file: book/studies/given-n
       - file: book/studies/finding-items
+      - file: book/studies/losses
       - file: book/studies/paper
       - file: book/studies/paper-audit
       - file: book/studies/donmf-variants
@@ -51,8 +73,12 @@ parts:
       - file: book/datasets/eachmovie-sample
       - file: book/datasets/netflix-sample
       - file: book/datasets/movietweetings-100k
+      - file: book/datasets/jester5k
+      - file: book/datasets/amazon-office
+      - file: book/datasets/coat
   - caption: Manual
     chapters:
+      - file: book/manual/choosing
       - file: book/manual/own-data
       - file: book/manual/models
       - file: book/manual/rerunning
@@ -66,5 +92,8 @@ parts:
       - file: book/manual/faq
   - caption: Reference
     chapters:
+      - file: book/reference/lecturers
+      - file: book/reference/glossary
       - file: book/reference/notation
       - file: book/reference/bibliography
+      - file: genindex

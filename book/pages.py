@@ -48,15 +48,18 @@ def write(page: NotebookNode, path: Path) -> None:
         cell.id = f"cell-{number}"
         tags, options = cell.metadata.get("tags", []), {}
         cell.metadata = {"tags": tags} if tags else {}
-        if {"remove-input", "remove-cell", "hide-cell"} & set(tags):
+        if {"remove-input", "remove-cell", "hide-input", "hide-cell"} & set(tags):
             cell.metadata["jupyter"] = {"source_hidden": True}
         if "hide-cell" in tags:
             cell.metadata["jupyter"]["outputs_hidden"] = True
             options["code_prompt_show"] = "Show the solution"
             options["code_prompt_hide"] = "Hide the solution"
         for output in cell.get("outputs", []):
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+            about = output.get("metadata", {})
+            if alt := about.get("image/png", {}).get("alt"):
                 options["image"] = {"alt": alt}
+            if "figure" in about:
+                options["figure"] = about["figure"]
         if options:
             cell.metadata["mystnb"] = options
     path.parent.mkdir(exist_ok=True)

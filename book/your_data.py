@@ -21,7 +21,8 @@ def add_pages(folder: Path, dataset: str, reading: str = "") -> None:
     shutil.copytree(
         BOOK, folder / "book", ignore=shutil.ignore_patterns(".*", "__pycache__")
     )
-    shutil.copy(BOOK.parent / "_config.yml", folder)
+    for file in ("_config.yml", "genindex.md"):
+        shutil.copy(BOOK.parent / file, folder)
     question = f"Does ranking beat rating on {name}?"
     pages = [
         (DATASET_TEMPLATE, name, "datasets/yours"),

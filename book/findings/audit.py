@@ -11,7 +11,7 @@
 # %% [markdown]
 # # An audit of the DO-NMF paper's tables
 #
-# Ifada, Alim and Sophan (2019) report that DO-NMF beats four baselines on MovieLens-100K, with
+# {cite:t}`ifada2019` report that DO-NMF beats four baselines on MovieLens-100K, with
 # precision above 0.99. We ran the protocol that they state and got very different figures. This
 # chapter sets out what we can show and, separately, what we can only guess. We have not seen the
 # authors' code, and a short conference paper cannot record every detail. Their central idea,
@@ -22,7 +22,7 @@
 # figure here comes from the records of the `paper` and `paper-audit` studies, with `published`
 # settings.
 
-# %% tags=["remove-cell"]
+# %% tags=["hide-input"]
 import numpy as np
 
 from rankcf.experiments.comparison import Comparison
@@ -62,7 +62,7 @@ def beside(figures, metric):
 #
 # Measured, with the printed figure in brackets. "Perfect" lists exactly the held-out items.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beside(theirs["table_2"], "precision")
 
 # %% [markdown]
@@ -72,7 +72,7 @@ beside(theirs["table_2"], "precision")
 # By the paper's Eq. 13 to 15, whose ideal list always has $N$ hits. The library calls it
 # `ndcg_paper`. The usual `ndcg` is higher, since its ideal list holds only what was held out.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beside(theirs["table_3"], "ndcg_paper")
 
 # %% [markdown]
@@ -80,7 +80,7 @@ beside(theirs["table_3"], "ndcg_paper")
 #
 # ### The printed figures are above the ceiling
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 ceiling = [audit["ceiling"][f"precision@{k}"] for k in cutoffs]
 canvas, panels = plots.figure(2, height=3.4, sharey=True)
 for axes, name in zip(panels, ("Printed", "Measured"), strict=True):
@@ -109,6 +109,8 @@ show(
     canvas,
     "Four of the five printed precision curves run above the perfect recommender's. The measured ones are far below it.",
 )
+
+# %% tags=["hide-input"]
 impossible = [
     method
     for method, figures in theirs["table_2"].items()
@@ -126,7 +128,7 @@ the NDCG@1 of Table 3, as three of them do.""")
 #
 # For a list of one item, precision and NDCG are the same number: 1 for a hit and 0 for a miss.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 assert all(
     np.isclose(study.mean(method, "precision@1"), study.mean(method, "ndcg_paper@1"))
     for method in study.labels
@@ -150,7 +152,7 @@ table(
 #
 # ### SVD at full rank cannot recommend
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 assert not study.beats("svd", "random")
 assert study.beats("nmf", "do-nmf")
 defaults = Comparison.recorded("top-n", "ml-100k")
@@ -159,8 +161,57 @@ show_text(f"""With 943 factors the SVD returns the training matrix, in which eve
 
 ### With the published settings, the ascent does harm
 
-NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. That depends on our choice of 10 full-batch passes, which the text does not specify.
+NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. The difference is {study.difference("do-nmf", "nmf")}. That depends on our choice of 10 full-batch passes, which the text does not specify.
 With our own settings, which include a flat gain in place of the paper's, the order is the paper's: NMF {defaults.mean("nmf"):.3f} and DO-NMF {defaults.mean("do-nmf"):.3f}.""")
+
+# %% [markdown]
+# (donmf-instability)=
+# ### With the published step, the ascent is chaotic
+#
+# Published DO-NMF gives different figures on different processors, although the other methods do
+# not. To find out why, we ran it twice from the same start, with steps that differ in their seventh
+# digit. That is about as much as rounding changes.
+
+# %% tags=["hide-input"]
+spread = study.result["spread"]
+canvas, axes = plots.figure(height=3)
+for (step, drift), style in zip(spread["drift"].items(), ("-", "--", ":"), strict=True):
+    axes.semilogy(
+        spread["passes"],
+        drift,
+        linestyle=style,
+        label=f"step {step}",
+        **plots.look("do-nmf"),
+    )
+axes.set(
+    xlabel="pass",
+    ylabel="distance between the twins' scores,\nas a share of their size",
+)
+axes.legend(frameon=False)
+show(
+    canvas,
+    "With the paper's step of 0.1, a difference in the seventh digit grows until it changes the lists. With smaller steps it stays tiny",
+    "drift",
+)
+
+# %% tags=["hide-input"]
+headlines = np.array(
+    [study.entry("do-nmf")["metrics"]["precision@10"], *spread["headlines"]]
+)
+table(
+    [
+        {"precision@10": name} | {f"fold {n}": one for n, one in enumerate(values, 1)}
+        for name, values in (
+            ("lowest", headlines.min(axis=0)),
+            ("highest", headlines.max(axis=0)),
+        )
+    ]
+)
+drift = spread["drift"]
+assert drift["0.1"][-1] > 0.05 and drift["0.01"][-1] < 1e-4
+assert headlines.mean(axis=1).max() < study.mean("nmf") - 0.02
+show_text(f"""In {{numref}}`drift`, each early pass multiplies the difference by about {(drift["0.1"][3] / drift["0.1"][0]) ** (1 / 3):.0f}, and after ten passes the twins' scores differ by {drift["0.1"][-1]:.0%}. The step overshoots, so the method's result is not fixed by its data and its seed. The table shows the range over {len(headlines)} such twins.
+The largest change in any metric on any fold was {spread["largest"]:.3f}, and `rankcf reproduce --check` allows DO-NMF twice its measured spread. Every twin stays well below NMF, so the last section's finding stands. Like that finding, this one concerns our reading of the algorithm, with full-batch steps.""")
 
 # %% [markdown]
 # ## What we can only guess
@@ -168,7 +219,7 @@ With our own settings, which include a flat gain in place of the paper's, the or
 # Which departures from the stated protocol would give figures like the printed ones? We tried four,
 # on the first fold. The table shows precision@20, where the ceiling is lowest.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 slips = {(row["slip"], row["method"]): row for row in audit["slips"]}
 methods, names = list(theirs["table_2"]), list(dict.fromkeys(slip for slip, _ in slips))
 table(
@@ -209,7 +260,7 @@ Leaving training items in as *misses* gives NMF a precision@1 of {slips["trainin
 # outside them shows a fault in the protocol before anyone relies on it.
 #
 # Checks of this kind have often changed a field's picture. As described in the wider literature,
-# Ferrari Dacrema, Cremonesi and Jannach (2019) could rerun fewer than half of the neural
-# recommenders that they examined, and simple baselines beat most of those. Rendle, Zhang and Koren
-# (2019) found that carefully tuned baselines passed years of newer methods. Those studies reran
+# {cite:t}`dacrema2019` could rerun fewer than half of the neural
+# recommenders that they examined, and simple baselines beat most of those. {cite:t}`rendle2019`
+# found that carefully tuned baselines passed years of newer methods. Those studies reran
 # models. Our main argument needs no model, only the ceiling.

@@ -14,7 +14,7 @@
 # The thesis spent minutes to hours on each method, and gave up on the full Netflix data. This
 # chapter measures how long the same work takes here, and explains why.
 
-# %% tags=["remove-cell"]
+# %% tags=["hide-input"]
 import numpy as np
 
 from rankcf.experiments.comparison import Comparison
@@ -23,7 +23,7 @@ from rankcf.experiments.manifest import studies
 from rankcf.experiments.records import read_record, record_path
 from rankcf.progress import duration
 from rankcf.report import plots
-from rankcf.report.notebook import printed, show, show_text, source, table
+from rankcf.report.notebook import printed, show, show_text, table
 
 THESIS_DATA = studies()["thesis"].datasets[1:]
 record = read_record(record_path("speed", "ml-1m"))
@@ -49,7 +49,7 @@ def figure_of(value):
 # %% [markdown]
 # ## Fit and rank, beside other recommenders
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 versions = ", ".join(f"{name} {number}" for name, number in speed["versions"].items())
 show_text(f"""The job is to fit on MovieLens-1M and score 10 held-out items for each user. All contestants ran on the same split, in one run of `tests/benchmarks/speed.py`, each in its own process, on an otherwise idle
 {machine["processor"]} virtual machine with {machine["threads"]} cores ({versions}). Ours have default settings and compiled kernels. The peers keep 50 neighbours. Reading and converting the data is not timed. Our times and Cornac's are the
@@ -85,7 +85,7 @@ assert all(
 # `tests/benchmarks/calls.py` times each method's defaults on five shapes of data. We did not look
 # at the last while we worked on speed.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 kinds = (
     "stars",
     "continuous, dense",
@@ -118,7 +118,7 @@ table(
 # seven. VSRank also keeps twice as many neighbours.
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def ratio(shape, name, peer, call):
     row = timed[shape, name]
     theirs = row.get("peers", {}).get(peer, {}).get(call)
@@ -173,7 +173,7 @@ assert ratio("amazon-office", "pointcf", "similaripy", "fit") < 1
 # refuses here.
 
 
-# %% tags=["remove-cell"]
+# %% tags=["hide-input"]
 def every_call(shape):
     rows = []
     for row in calls[shape]["result"]["rows"]:
@@ -193,31 +193,31 @@ def every_call(shape):
 # %% [markdown]
 # ### On ml-1m
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 every_call("ml-1m")
 
 # %% [markdown]
 # ### On jester5k
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["hide-input", "hide-output"]
 every_call("jester5k")
 
 # %% [markdown]
 # ### On amazon-office
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["hide-input", "hide-output"]
 every_call("amazon-office")
 
 # %% [markdown]
 # ### On ml-1m-times-10
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["hide-input", "hide-output"]
 every_call("ml-1m-times-10")
 
 # %% [markdown]
 # ### On movietweetings-100k
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["hide-input", "hide-output"]
 every_call("movietweetings-100k")
 
 # %% [markdown]
@@ -226,7 +226,7 @@ every_call("movietweetings-100k")
 # These are whole commands, in seconds. All but reading and fitting start from a saved model. About a
 # second of each is Python importing NumPy, polars, SciPy and Numba.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 table(
     [
         {"command": "read"}
@@ -252,7 +252,7 @@ table(
 # Kernels are compiled on first use and cached. During a first `compare`, a second process compiles
 # the last methods' kernels. These commands ran on the bundled data, with an empty cache and again:
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 table(
     [
         {
@@ -271,7 +271,7 @@ table(
 # `tests/benchmarks/reading.py` reads 10 million synthetic ratings from CSV. Parsing alone, in
 # polars, is the floor. `read_ratings` also checks each value, numbers the ids and sorts the rows.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 table(
     [
         {
@@ -300,11 +300,22 @@ show_text(
 # **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it
 # adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out
 # once, when the index is built. Users are taken in bands of 8,192, whose table fits the cache.
+# Here is the idea in plain Python. The library's loop, in `count_tables.py`, is compiled and
+# unrolled.
 
-# %% tags=["remove-input"]
-from rankcf.methods.neighbors.count_tables import count
+# %%
 
-source(count)
+mine = {"Alien": 5, "Up": 2}
+raters = {
+    "Alien": [(0, 4), (1, 1)],
+    "Up": [(0, 2)],
+}  # each item's users and their stars
+
+counts = np.zeros((5, 5, 2), np.uint16)
+for item, stars in mine.items():
+    for other, their_stars in raters[item]:
+        counts[stars - 1, their_stars - 1, other] += 1
+print("overlaps:", counts.sum(axis=(0, 1)))
 
 # %% [markdown]
 # Pearson, cosine, tau and ListCF's divergence are all short formulas in that 5 × 5 table. For
@@ -331,7 +342,8 @@ source(count)
 # such *anchor* at a time, a block of users' weights form a small dense matrix, and each rater's
 # sparse weights multiply it, 32 users to an instruction sequence. Of two users, the one with fewer
 # ratings supplies the sparse side. The sums land in an array too large for the cache, and waiting
-# for its cells is about a quarter of the time. These weights are single precision, good to about six digits;
+# for its cells is about a quarter of the time. These weights are single precision, good to about
+# six digits;
 # the other similarities use exact counts and double precision.
 #
 # **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as
@@ -342,7 +354,7 @@ source(count)
 #
 # This loop only adds 1 for each co-rating. It does not use symmetry, which would halve its time.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 work = speed["bare_loop"]["co_ratings"]
 rates = {"bare loop": speed["bare_loop"]["seconds"]} | {
     name: race[name]["fit_seconds"] for name in THESIS_METHODS
@@ -373,7 +385,7 @@ show_text(
 # (koskela-figure-5)=
 # ### Similarity on MovieLens (thesis, Figure 5)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 theirs, ours = (
     printed()["koskela"],
     {name: Comparison.recorded("thesis", name) for name in THESIS_DATA},
@@ -392,6 +404,7 @@ def timings(axes, name, phase, metric):
     axes.set_yticks(-np.arange(4), THESIS_METHODS)
     axes.set_ylim(-3.6, 0.6)
     plots.log_axis(axes.xaxis)
+    axes.xaxis.get_major_locator().set_params(numticks=9)
 
 
 def similarity_times(name):
@@ -412,14 +425,14 @@ similarity_times("ml-1m")
 # (koskela-figure-6)=
 # ### Similarity on EachMovie (thesis, Figure 6)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 similarity_times("eachmovie-sample")
 
 # %% [markdown]
 # (koskela-figure-7)=
 # ### Similarity on Netflix (thesis, Figure 7)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 similarity_times("netflix-sample")
 assert all(
     max(THESIS_METHODS, key=lambda method: study.mean(method, "fit_seconds"))
@@ -436,7 +449,7 @@ assert all(
 # (koskela-figure-8)=
 # ### Prediction (thesis, Figure 8)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 canvas, panels = plots.figure(3, height=2.3, sharey=True, sharex=True)
 for axes, name in zip(panels, THESIS_DATA, strict=True):
     timings(axes, name, "prediction_seconds", "predict_seconds")
@@ -459,7 +472,7 @@ assert all(
 # planted tastes, and comes from `tests/benchmarks/scale.py`. Each point fits a model and ranks 10
 # held-out items for *every* user who has 20 ratings.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 growth = scale["growth"]["rows"]
 canvas, (times, memory) = plots.figure(2, height=3.2)
 for method in THESIS_METHODS:
@@ -491,7 +504,7 @@ show(
 # catalogue grows with the users. Four times the users would take sixteen times as long if all pairs
 # were visited.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 sparse = {(row["name"], row["users"]): row for row in scale["sparse"]["rows"]}
 sizes = (25_000, 100_000, 400_000)
 table(
@@ -513,7 +526,7 @@ assert all(
 # %% [markdown]
 # ## Netflix's size
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 (netflix,) = scale["netflix"]["rows"]
 total = netflix["read_seconds"] + sum(
     row["fit_seconds"] + row["predict_seconds"] for row in netflix["methods"]
@@ -549,7 +562,7 @@ That took **{minutes:.1f} minutes in all and {default["peak_mb"] / 1000:.1f} GB*
 # model, a few GB, to each worker, and it overstates the neighbourhood methods, whose index is
 # counted again for every 1,000 users. We have run Dask only with two workers on one machine.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 shares = {
     f"{row['name']}: rank": (
         netflix["read_seconds"],

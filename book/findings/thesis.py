@@ -11,7 +11,7 @@
 # %% [markdown]
 # # The thesis's tables, rebuilt
 #
-# [Koskela (2017)](../reference/bibliography.md) compares PointCF, EigenRank, VSRank and ListCF on
+# {cite:t}`koskela2017` compares PointCF, EigenRank, VSRank and ListCF on
 # three data sets. This chapter reruns that comparison with `published` settings. Its figures come
 # from result records, five splits each, because the data sets may not be passed on.
 #
@@ -22,7 +22,7 @@
 # The thesis does not say how it split the data. We hold out 10 random ratings of each user who has
 # at least 20, and order those 10. Public code attributed to ListCF's authors does so, and it is the
 # simplest protocol under which ["MAP@10" is the same for every
-# method](../foundations/metrics.ipynb), as the thesis reports.
+# method](../foundations/protocols.ipynb), as the thesis reports.
 #
 # (published-settings)=
 # ## Where the `published` settings come from
@@ -39,15 +39,18 @@
 # | PointCF, EigenRank | No overlap weighting | Code |
 # | EigenRank | Preferences from rating differences, and the greedy order | Stated, beside a random walk; the choice is inferred |
 # | EigenRank | Ties count as agreement in Kendall's tau | Code; the thesis's formula does not count them |
-# | VSRank | Degree, specialty, cosine, votes by sign and the greedy order | Stated by Wang et al. (2014); the choice among their variants is inferred |
+# | VSRank | Degree, specialty, cosine, votes by sign and the greedy order | Stated by {cite:t}`wang2014`; the choice among their variants is inferred |
 # | VSRank | Each norm covers all of a user's terms | Code |
 # | ListCF | The top-1 divergence, in bits | Stated; the base follows from the thesis's example |
 # | ListCF | The similarity is multiplied by $c/6$, with no cap | Code |
 # | ListCF | Up to 100 steps of size 2, from $e^3$ with a floor of $e$ | Code |
 #
-# The number of neighbours is a guess, so a gap between our figures and the thesis's may come from it.
+# The number of neighbours is a guess, and [a later section](#published-sizes) shows how much it
+# matters.
 
-# %% tags=["remove-cell"]
+# %% tags=["hide-input"]
+from itertools import product
+
 import numpy as np
 
 from rankcf.experiments.comparison import Comparison
@@ -55,6 +58,7 @@ from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.manifest import studies
 from rankcf.report import plots
 from rankcf.report.notebook import printed, show, show_text, table
+from rankcf.report.sentences import interval
 
 THESIS_DATA = studies()["thesis"].datasets[1:]
 theirs = printed()["koskela"]
@@ -62,18 +66,19 @@ ours = {name: Comparison.recorded("thesis", name) for name in THESIS_DATA}
 
 
 def beside(figures, metric, extra=()):
-    rows = []
     for name, study in ours.items():
-        for k in figures[name]["pointcf"]:
-            row = {"data": name.removesuffix("-sample"), "k": int(k)}
-            row |= {
-                method: f"{study.mean(method, f'{metric}@{k}'):.3f} ({figures[name][method][k]:.3f})"
-                for method in THESIS_METHODS
+        rows = []
+        for method in (*THESIS_METHODS, *extra):
+            cells = {
+                k: f"{study.mean(method, f'{metric}@{k}'):.3f}"
+                for k in figures[name]["pointcf"]
             }
+            for k, value in figures[name].get(method, {}).items():
+                cells[k] += f" ({value:.3f})"
             rows.append(
-                row | {method: study.mean(method, f"{metric}@{k}") for method in extra}
+                {name: method} | {f"k = {k}": cell for k, cell in cells.items()}
             )
-    table(rows)
+        table(rows)
 
 
 def curves(figures, metric, name):
@@ -114,7 +119,7 @@ def curves(figures, metric, name):
 # Ours, with the printed figure in brackets.
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def profile(counts):
     users, items, ratings = (counts[key] for key in ("users", "items", "ratings"))
     return {
@@ -146,13 +151,14 @@ assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"]
 # (koskela-table-8)=
 # ## NDCG (thesis, Table 8)
 #
-# Ours, with the printed figure in brackets. The last two columns are baselines that the thesis does
+# Ours, with the printed figure in brackets. The last two rows of each part are baselines that the
+# thesis does
 # not have.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beside(theirs["table_8"], "ndcg", ("item-mean", "random"))
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 ml = ours["ml-1m"]
 for name in ("ml-1m", "netflix-sample"):
     assert all(
@@ -183,7 +189,7 @@ assert printed_10["pointcf"] > printed_10["eigenrank"] and not ml.beats(
 )
 show_text(f"""**It holds in part.** On MovieLens, VSRank and ListCF lead, as in the thesis. The rest does not agree. The thesis has VSRank first, and we have ListCF ahead of it by {ml.difference("listcf", "vsrank")}.
 Its PointCF is only {printed_10["listcf"] - printed_10["pointcf"]:.3f} behind ListCF, and is {printed_10["pointcf"] - printed_10["eigenrank"]:.3f} ahead of EigenRank. Ours trails ListCF by {ml.difference("listcf", "pointcf")}, and is not ahead of EigenRank.
-Our NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits. The thesis gives neither its neighbourhood size nor its split, so we cannot say why.
+Our NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits.
 
 **A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and at each $k$ is above every MovieLens figure in this table of the thesis. In our runs it beats PointCF and
 EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").value:.3f} and ListCF by {ml.difference("listcf", "item-mean").value:.3f}.
@@ -192,27 +198,124 @@ EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").val
 and [the verdict](verdict.ipynb) follows it.""")
 
 # %% [markdown]
-# In the six figures below, the bars are 95% intervals over the five splits. Most are smaller than
+# (thesis-leads)=
+# ### The differences
+#
+# Here are the differences behind those statements, with their paired 95% intervals.
+
+# %% tags=["hide-input"]
+table(
+    [
+        {"NDCG@10": f"{method} less {other}"}
+        | {
+            name: interval(study.difference(method, other))
+            for name, study in ours.items()
+        }
+        for method, other in [
+            *product(THESIS_METHODS, ["item-mean"]),
+            *product(THESIS_METHODS[1:], ["pointcf"]),
+            ("listcf", "vsrank"),
+        ]
+    ]
+)
+
+# %% [markdown]
+# (published-sizes)=
+# ### How much hangs on our guess?
+#
+# We ran each published method on five splits of MovieLens-1M with other numbers of neighbours. The
+# dashed lines have no overlap weighting of any kind. PointCF and EigenRank have none as published.
+# ListCF loses its factor $c/6$, and VSRank takes weighted tau in place of its cosine.
+
+# %% tags=["hide-input"]
+swept = Comparison.recorded("published-sizes", "ml-1m")
+sizes = studies()["published-sizes"].parameters["sizes"]
+series = list(dict.fromkeys(label.split(" | ")[0] for label in swept.labels[2:]))
+canvas, panels = plots.figure(4, height=3.1, sharey=True)
+for axes, method in zip(panels, THESIS_METHODS, strict=True):
+    for name in (one for one in series if one.startswith(method)):
+        style = "-" if name in ("vsrank", "listcf") else "--"
+        axes.plot(
+            sizes,
+            [swept.mean(f"{name} | {k}") for k in sizes],
+            linestyle=style,
+            **plots.look(method),
+        )
+    axes.axhline(printed_10[method], color=plots.DARK, linewidth=1)
+    axes.set(title=method, xscale="log")
+    axes.set_xticks([50, 200, 1000], ["50", "200", "1,000"])
+panels[0].set_ylabel("NDCG@10")
+canvas.supxlabel(
+    "neighbours; dashed: no overlap weighting; black: the printed figure", fontsize=10
+)
+show(
+    canvas,
+    "Without overlap weighting, every method depends steeply on its number of neighbours. With it, the number hardly matters",
+    "size-sweep",
+)
+
+
+# %% tags=["hide-input"]
+def distance(name, k):
+    """From the thesis's four NDCG figures, on average."""
+    figures = theirs["table_8"]["ml-1m"][name.split(",")[0]].items()
+    return np.mean(
+        [abs(swept.mean(f"{name} | {k}", f"ndcg@{at}") - one) for at, one in figures]
+    )
+
+
+closest = {name: min(sizes, key=lambda k: distance(name, k)) for name in series}
+table(
+    [
+        {
+            "method": name,
+            "closest size": k,
+            "mean distance from Table 8": distance(name, k),
+            "NDCG@10 there": f"{swept.mean(f'{name} | {k}'):.3f} ({printed_10[name.split(',')[0]]:.3f})",
+            f"gain from {sizes[0]} to {sizes[-1]:,}": interval(
+                swept.difference(f"{name} | {sizes[-1]}", f"{name} | {sizes[0]}")
+            ),
+        }
+        for name, k in closest.items()
+    ]
+)
+assert (closest["pointcf"], closest["eigenrank"]) == (500, 50)
+assert all(
+    swept.mean(f"{name} | {k}") > printed_10[name]
+    for name in ("vsrank", "listcf")
+    for k in sizes
+)
+widest = swept.difference(f"pointcf | {sizes[-1]}", "listcf | 200")
+assert widest.high > 0
+show_text(f"""As {{numref}}`size-sweep` shows, a great deal hangs on it. PointCF runs from {swept.mean("pointcf | 50"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with 500 neighbours it is within {distance("pointcf", 500):.3f} of the printed row on average. But EigenRank fits best with 50, and our VSRank and ListCF are above the printed figures at every size, so no one size gives all of Table 8. This is a test of sensitivity. We have not changed `published` to fit, and we have not seen the thesis's program.
+
+With {sizes[-1]:,} neighbours, which is a third of all users, plain PointCF is not behind ListCF with 200: the difference is {widest}. The many lucky neighbours are then outnumbered by real ones. So the published order of the methods holds only for the smaller neighbourhoods.""")
+
+# %% [markdown]
+# ### The curves
+#
+# In the six figures of this chapter that follow the thesis's, the bars are 95% intervals over the
+# five splits. Most are smaller than
 # the markers.
 #
 # (koskela-figure-9)=
 # ### MovieLens (thesis, Figure 9)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_8"], "ndcg", "ml-1m")
 
 # %% [markdown]
 # (koskela-figure-10)=
 # ### EachMovie (thesis, Figure 10)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_8"], "ndcg", "eachmovie-sample")
 
 # %% [markdown]
 # (koskela-figure-11)=
 # ### Netflix (thesis, Figure 11)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_8"], "ndcg", "netflix-sample")
 
 # %% [markdown]
@@ -223,14 +326,14 @@ curves(theirs["table_8"], "ndcg", "netflix-sample")
 # threshold: the share of the true top $k$ that is also in the predicted top $k$. Here is that
 # *overlap*, with the printed figure in brackets. Equal ratings share the true places evenly.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beside(theirs["table_9"], "overlap", ("item-mean",))
 
 # %% [markdown]
 # The code attributed to ListCF's authors counts a rating of 4 or more as a hit. Here is the share
 # of hits among the first $k$, which is *precision@$k$*:
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beside(theirs["table_9"], "precision", ("item-mean",))
 table_9 = theirs["table_9"]["ml-1m"]
 away = {
@@ -259,7 +362,7 @@ Read so, the table again holds in part. At $k = 5$ the thesis's PointCF beats Li
 # For comparison, here is MAP as it is usually defined. Unlike both readings above, it still
 # separates the methods at $k = 10$:
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 table(
     [
         {"data": name.removesuffix("-sample"), "metric": f"MAP@{k}"}
@@ -276,28 +379,29 @@ table(
 # (koskela-figure-12)=
 # ### MovieLens (thesis, Figure 12)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_9"], "precision", "ml-1m")
 
 # %% [markdown]
 # (koskela-figure-13)=
 # ### EachMovie (thesis, Figure 13)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_9"], "precision", "eachmovie-sample")
 
 # %% [markdown]
 # (koskela-figure-14)=
 # ### Netflix (thesis, Figure 14)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 curves(theirs["table_9"], "precision", "netflix-sample")
 
 # %% [markdown]
 # (koskela-table-6)=
 # ## The research method (thesis, Table 6)
 #
-# The thesis frames its work by the seven design-science guidelines of Hevner et al. (2004). Here is
+# The thesis frames its work by the seven design-science guidelines of {cite:t}`hevner2004`, as
+# described there. Here is
 # how this study stands against each.
 #
 # | A study should | This one |

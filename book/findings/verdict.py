@@ -12,7 +12,8 @@
 # # The verdict
 #
 # The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that
-# VSRank and ListCF beat PointCF, and [that part reproduces](thesis.ipynb). But those methods differ from
+# VSRank and ListCF beat PointCF, and [that part reproduces](thesis.ipynb). But those methods differ
+# from
 # PointCF in three ways at once: how they compare users, how they combine votes, and whether they
 # discount small overlaps. Only the first two have anything to do with ranking. This chapter changes
 # one thing at a time. Each step is [a study](../studies/ingredients.ipynb) that you can run on your

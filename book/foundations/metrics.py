@@ -9,213 +9,244 @@
 # ---
 
 # %% [markdown]
-# # Metrics and protocols
+# # Scoring a list
 #
-# A *metric* scores one list. A *protocol* says which lists are made, and from what data. Most wrong
-# conclusions about recommenders come from the protocol.
+# ```{index} metric, gain, discount, average precision
+# ```
 #
-# ## NDCG
-#
-# A list earns a *gain* for each item, and the gain is *discounted* the further down the item
-# stands. Dividing by the best possible total gives the normalised discounted cumulative gain:
-#
-# $$\mathrm{DCG@}k = \sum_{p=1}^{k} \frac{2^{r_p} - 1}{\log_2(1 + p)}$$
-#
-# $$\mathrm{NDCG@}k = \frac{\mathrm{DCG@}k}{\mathrm{DCG@}k \text{ of the best order}}$$
+# We showed a user four films, and they went on to rate them 3, 5, 1 and 4 stars, in the order of
+# our list. How good was the list? A *metric* turns that question into one number. This chapter
+# builds the three metrics that the book uses.
 
 # %%
+from itertools import permutations
+
 import numpy as np
 import polars as pl
 
 import rankcf
-from rankcf.evaluation.metrics import evaluate_users, grades
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.notebook import is_ours, read_dataset, show, show_text, table
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+)
+from rankcf.report.notebook import (
+    read_dataset,
+    show,
+)
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
-seed = 0  # of the random splits
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
-
-
-# %%
-def dcg(stars):
-    return sum((2**r - 1) / np.log2(1 + p) for p, r in enumerate(stars[:10], 1))
-
-
-def library(stars, scores):
-    frame = pl.DataFrame(
-        {"user": "me", "item": range(len(stars)), "rating": stars, "score": scores}
-    )
-    return rankcf.evaluate(frame, rankcf.Ratings.from_frame(frame), relevant=4)
-
-
-# The true ratings, in the order that we listed the films.
-listed = np.array([3, 5, 1, 4])
-scored = library(listed, scores=-np.arange(len(listed)))
-r = grades(listed, listed.min(), listed.max())  # stars stay as they are; see below
-assert np.isclose(scored["ndcg@10"] * dcg(sorted(r, reverse=True)), dcg(r))
-round(scored["ndcg@10"], 3)
-
-# %% [markdown]
-# The gain $2^r - 1$ makes sense for stars and none for a scale of 0 to 100. `evaluate` uses ratings
-# between 0 and 10 as they are, and first maps any other scale onto 0 to 5. It also reports
-# `ndcg_linear`, whose gain is $r$.
-#
-# ## Precision and MAP
-#
-# Call a film of 4 stars or more a *hit*. Precision@$k$ is the share of hits among the first $k$.
-# Average precision adds up the precision at each hit and divides by the number of hits that there
-# were to find. MAP is its mean over users.
-
-# %%
-hit = listed >= 4
-precision = np.cumsum(hit) / np.arange(1, len(hit) + 1)
-assert np.isclose(scored["precision@3"], hit[:3].sum() / 3)
-assert np.isclose(scored["map@10"], (precision * hit)[:10].sum() / max(hit.sum(), 1))
-{name: round(scored[name], 3) for name in ("precision@3", "map@10")}
-
-# %% [markdown]
-# What the thesis calls MAP@$k$ is neither. Its worked example has no threshold, and measures the
-# share of the true top $k$ that is in the predicted top $k$. Its printed figures are nonetheless
-# [the size of precision@$k$](#koskela-table-9). We use the usual names.
-#
-# ## Two protocols
-#
-# | | `holdout` (the thesis) | `top-n` (the DO-NMF paper) |
-# |---|---|---|
-# | Held out | 10 random ratings of each user who has 20 | a fifth of all ratings, five times |
-# | The model must | order those 10 items | find them among all items not trained on |
-# | A good item is | one with a high rating | one that the user rated at all |
-# | Headline metric | NDCG@10 | precision@10 |
-# | Baseline to beat | item mean | popularity |
-#
-# The thesis does not state its protocol; [we infer it](../findings/thesis.ipynb). The library also
-# splits by time and by "given $N$", and takes your own test file.
-#
-# ## Five traps
-#
-# ### NDCG's floor is high
-
-# %%
 ratings = read_dataset(dataset, reading)
-held_out = rankcf.Protocol().fitted_to(ratings).per_user  # 10, or fewer on thin data
-train, test = rankcf.holdout(ratings, per_user=held_out, seed=seed)
-by_mean = rankcf.ItemMean().fit(train).rank(test)
-by_chance = rankcf.Random().fit(train).rank(test)
-
-# %% tags=["remove-input"]
-floor, simple = (
-    rankcf.evaluate(ranked, test)["ndcg@10"] for ranked in (by_chance, by_mean)
-)
-as_written = is_ours(ratings) and seed == 0
-if as_written:
-    assert 0.8 < floor < simple
-show_text(f"""Lists of {held_out} films in random order score {floor:.2f}. Sorting by each film's mean rating, the same for everyone, scores {simple:.2f}.
-A figure such as 0.87 means nothing until it stands beside those two, so every comparison includes them.""")
+listed = np.array([3, 5, 1, 4])  # the true ratings, in the order of our list
 
 # %% [markdown]
-# ### Ties can leak the answer
+# ## Gain and discount
 #
-# If a model gives equal scores, a sort keeps the order of the file. If the file happens to be
-# sorted by rating, a model that knows nothing looks perfect. `evaluate` gives a tie the mean of all
-# its orders:
+# A good metric should express two beliefs. The first is that a better film is worth more, and that
+# a great film is worth much more than a fair one. So each film earns a *gain* of $2^r - 1$, which
+# roughly doubles with every star.
+
 
 # %%
-tied = [5, 3, 1]
-best_first, worst_first = (
-    library(stars, np.zeros(len(tied)))["ndcg_linear@10"]
-    for stars in (tied, tied[::-1])
-)
-assert np.isclose(best_first, worst_first)
-round(best_first, 3)
+def gain(stars):
+    return 2.0**stars - 1
+
+
+gain(listed)
 
 # %% [markdown]
-# ### Skipping hard users flatters a method
-#
-# A test user who gets no list scores 0 here, and is counted:
+# The second belief is that people read from the top and soon give up. So the gain at position $p$
+# is multiplied by a *discount* of $1 / \log_2(1 + p)$. The first place keeps all of its gain, the
+# third keeps half, and the seventh keeps a third.
+
 
 # %%
-every_other = test.users.values[1::2].implode()
-half = rankcf.evaluate(by_mean.filter(pl.col("user").is_in(every_other)), test)
-round(half["ndcg@10"], 3), half["users_without_list"]
+def discount(n):
+    return 1 / np.log2(1 + np.arange(1, n + 1))
+
+
+discount(7).round(2)
 
 # %% [markdown]
-# ### The job decides the winner
+# The sum over the first $k$ places is the *discounted cumulative gain*. The number $k$ is called
+# the *cutoff*, and $r_p$ is the true rating of the film at position $p$:
 #
-# On the bundled ratings, each of two simple methods wins one job.
+# $$
+# \mathrm{DCG@}k = \sum_{p=1}^{k} \frac{2^{r_p} - 1}{\log_2(1 + p)}.
+# $$ (dcg)
+#
+# Neither the gain nor the discount follows from any theory. They are conventions, and their value
+# is that everybody uses the same ones.
+
 
 # %%
-jobs = {
-    name: rankcf.compare(
-        ratings, ["item-mean", "popularity"], protocol=name, repeats=1, seed=seed
-    )
-    for name in ("holdout", "top-n")
-}
-if as_written:
-    assert jobs["holdout"].beats("item-mean", "popularity")
-    assert jobs["top-n"].beats("popularity", "item-mean")
-table(
-    [
-        {
-            "method": name,
-            "holdout NDCG@10": jobs["holdout"].mean(name),
-            "top-n precision@10": jobs["top-n"].mean(name),
-        }
-        for name in ("item-mean", "popularity")
-    ]
-)
+def dcg(stars, k=10):
+    return gain(stars[:k]) @ discount(len(stars[:k]))
+
+
+print(f"{dcg(listed):.2f}")
 
 # %% [markdown]
-# ### Users differ more than methods do
+# ## NDCG
 #
-# Some users' held-out films are easy to order and some are hard. So compare two methods *on the
-# same users*, and test the differences.
+# We cannot yet average {eq}`dcg` over users, because somebody who gives 5 stars to everything would
+# earn a large DCG from any list. So we divide by the DCG of the best possible order of the same
+# films. The result is the *normalised* DCG, or {term}`NDCG`, which lies between 0 and 1:
+#
+# $$
+# \mathrm{NDCG@}k = \frac{\mathrm{DCG@}k \text{ of our order}}{\mathrm{DCG@}k \text{ of the best order}}.
+# $$ (ndcg)
 
-# %% tags=["remove-input"]
-a, b = (
-    evaluate_users(ranked, test)["ndcg@10"].to_numpy()
-    for ranked in (by_mean, rankcf.PointCF().fit(train).rank(test))
-)
-canvas, (left, right) = plots.figure(2, height=3)
-left.scatter(a, b, s=6, color=plots.BLUE, alpha=0.5)
-left.set(xlabel="item mean's NDCG@10", ylabel="PointCF's NDCG@10")
-right.hist(b - a, 40, color=plots.BLUE)
-right.set(xlabel="PointCF minus item mean", ylabel="users")
+
+# %%
+def ndcg(stars, k=10):
+    return dcg(stars, k) / dcg(np.sort(stars)[::-1], k)
+
+
+print(f"{ndcg(listed):.3f}")
+
+# %% [markdown]
+# To see what {eq}`ndcg` rewards, we can score all 24 orders of these four films.
+
+# %% tags=["hide-input"]
+every = np.array(list(permutations(listed)))
+canvas, axes = plots.figure(height=2.6)
+axes.scatter([ndcg(one) for one in every], every[:, 0], color=plots.BLUE)
+axes.set(xlabel="NDCG@10", ylabel="stars of the first film", yticks=np.unique(listed))
 show(
     canvas,
-    "Each user's score under two methods, and a histogram of the differences",
-)
-unpaired, paired = (
-    1.96 * np.sqrt(variance / len(a)) for variance in (a.var() + b.var(), (b - a).var())
-)
-if as_written:
-    assert paired < unpaired
-show_text(
-    f"The mean difference is {np.mean(b - a):.3f}. Pairing {'narrows' if paired < unpaired else 'takes'} its 95% interval from ±{unpaired:.3f} to ±{paired:.3f}."
+    "The NDCG of every order of four films, by which film comes first",
+    "all-orders",
 )
 
 # %% [markdown]
-# `rankcf.compare` uses the paired $t$-test. With several splits it first averages each user's
-# scores, since the same person twice is not twice the evidence. It corrects the p-values by Holm's
-# method over all pairs of methods. The intervals cover the choice of users, not the choice of data
-# set.
+# {numref}`all-orders` has two lessons. The first place does most to decide the score. Also, even
+# the worst order scores well above 0, because every film is somewhere in the list and earns
+# something. Differences between methods will therefore look small, and the second decimal place is
+# a large step.
 #
-# ## Exercise
+# ## Precision and average precision
 #
-# The thesis reports that MAP@10 was identical for all its methods. Why must that be so under
-# `holdout`?
+# Sometimes we care only whether an item is good enough. Call a film of 4 stars or more a
+# {term}`hit`. Then {term}`precision` at $k$ is the share of hits among the first $k$ places. It is
+# easy to explain, but it ignores the order within those places.
+#
+# *Average precision* restores the order. It notes the precision at each place that holds a hit,
+# adds those up, and divides by the number of hits that a perfect list of that length would hold.
+# With $h_p = 1$ for a hit at position $p$, and $H$ hits in all,
+#
+# $$
+# \mathrm{AP@}k = \frac{1}{\min(k, H)} \sum_{p=1}^{k} h_p \cdot \text{precision@}p.
+# $$ (average-precision)
+#
+# The mean of {eq}`average-precision` over users is called {term}`MAP`.
+
+
+# %%
+def precision(hits, k):
+    return hits[:k].sum() / k
+
+
+def average_precision(hits, k=10):
+    at_hits = [precision(hits, p + 1) for p in np.flatnonzero(hits[:k])]
+    return sum(at_hits) / max(min(k, hits.sum()), 1)
+
+
+hits = listed >= 4
+print(f"precision@3 {precision(hits, 3):.3f}, AP@10 {average_precision(hits):.3f}")
+
+# %% [markdown]
+# What the thesis calls MAP@$k$ is neither of these. Its worked example has no threshold, and
+# measures the share of the true top $k$ that is in the predicted top $k$. Its printed figures are
+# nonetheless [the size of precision@$k$](#koskela-table-9). We use the usual names.
+#
+# ## Scoring a whole method
+#
+# A method gives a *score* to each item for each user, and only the order of the scores counts. To
+# judge it, we sort each user's hidden films by score, take the NDCG of their true ratings in that
+# order, and average over the users. Later chapters borrow this function.
+
+
+# %%
+def mean_ndcg(scores, test, k=10):
+    """Both are users by items, and `test` is NaN except for the hidden ratings."""
+    found = []
+    for own, truth in zip(scores, test, strict=True):
+        hidden = np.flatnonzero(~np.isnan(truth))
+        if len(hidden):
+            by_score = np.argsort(-own[hidden].round(9), kind="stable")
+            found.append(ndcg(truth[hidden[by_score]], k))
+    return np.mean(found)
+
+
+R, titles = corner(ratings)
+guesses = np.random.default_rng(seed).random(R.shape)
+print(f"random scores: {mean_ndcg(guesses, R):.3f}")
+
+# %% [markdown]
+# ## The same in the library
+#
+# `rankcf.evaluate` takes a frame of users, items and scores, and the true ratings. It gives the
+# same figures as our functions.
+
+# %%
+pairs = as_ratings(R).to_frame().with_columns(score=guesses[~np.isnan(R)])
+found = rankcf.evaluate(pairs.drop("rating"), as_ratings(R), relevant=4)
+assert np.isclose(found["ndcg@10"], mean_ndcg(guesses, R))
+
+one = pl.DataFrame({"user": 0, "item": range(len(listed)), "rating": listed})
+found = rankcf.evaluate(
+    one.select("user", "item", score=-pl.col("item")),
+    rankcf.read_ratings(one),
+    relevant=4,
+)
+assert np.isclose(found["map@10"], average_precision(hits))
+print(f"NDCG@10 {found['ndcg@10']:.3f}, MAP@10 {found['map@10']:.3f}")
+
+# %% [markdown]
+# The gain $2^r - 1$ makes sense for stars and none for a scale of 0 to 100. So `evaluate` uses
+# ratings between 0 and 10 as they are, and first maps any other scale onto 0 to 5. It also reports
+# `ndcg_linear`, whose gain is simply $r$.
+#
+# ## Exercises
+#
+# **1. By hand.** A list holds films of 1 and 3 stars, in that order. Work out its NDCG.
 
 # %% tags=["hide-cell"]
-assert np.isclose(
-    rankcf.evaluate(by_mean, test)["precision@10"],
-    rankcf.evaluate(by_chance, test)["precision@10"],
-)
-show_text(
-    "Each list has exactly 10 items. Every order of them has the same top 10 and holds the same hits, so both readings of its MAP@10 are constant. This is the main clue to the thesis's protocol."
-)
+# The gains are 1 and 7, and the discounts are 1 and 1 / log2(3) = 0.631.
+by_hand = (1 + 7 * 0.631) / (7 + 1 * 0.631)
+assert np.isclose(ndcg(np.array([1, 3])), by_hand, atol=1e-3)
+print(f"{by_hand:.2f}")
+
+# %% [markdown]
+# **2. Implement.** The *reciprocal rank* is 1 over the position of the first hit, or 0 if there is
+# none. Write it. For what kind of service would it be the right metric?
+
+
+# %% tags=["hide-cell"]
+def reciprocal_rank(hits):
+    return hits.any() / (1 + hits.argmax())
+
+
+# It suits a service in which one good answer ends the search, such as "play something".
+print(reciprocal_rank(hits))
+
+# %% [markdown]
+# **3. Experiment.** Start from the perfect order of ten films, and swap two neighbours. How does
+# the loss of NDCG depend on where you swap?
+
+# %% tags=["hide-cell"]
+perfect = np.linspace(5, 1, 10)
+for p in (0, 4, 8):
+    swapped = perfect.copy()
+    swapped[[p, p + 1]] = perfect[[p + 1, p]]
+    print(f"places {p + 1} and {p + 2}: {1 - ndcg(swapped):.4f}")
+# Both the gains and the discounts differ most at the top, and the loss is their product.

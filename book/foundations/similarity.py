@@ -11,41 +11,46 @@
 # %% [markdown]
 # # Similarities
 #
-# Every neighbourhood method asks one question first: whose taste is like yours? This chapter gives
-# the classic answers and shows the weakness that they share.
+# ```{index} cosine similarity, Pearson correlation, Kendall's tau
+# ```
 #
-# (koskela-table-2)=
-# ## Four viewers (thesis, Table 2)
-#
-# The thesis takes this example from the *Recommender Systems Handbook*. Eric has not seen
-# *Titanic*.
+# Every neighbourhood method asks one question first: whose taste is like yours? A
+# {term}`similarity` answers with a number for each pair of users, which is high if they agree. This
+# chapter builds the three classic ones.
 
 # %%
+
 import numpy as np
 
 import rankcf
 from rankcf.experiments.parameters import Parameters
-from rankcf.methods.plain.similarity import (
-    co_rated,
-    cosine,
-    kendall_tau,
-    overlap_weight,
-    pearson,
-)
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table, someone
-from rankcf.report.notebook import is_ours, read_dataset, show, show_text, source
-from rankcf.report.tables import markdown_text
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    matrix_table,
+)
+from rankcf.report.notebook import (
+    read_dataset,
+    show,
+)
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
-user = "100"  # or, in data without this id, a fairly active user
-neighbors = 50  # how many of the most similar users to mark
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
+ratings = read_dataset(dataset, reading)
+
+# %% [markdown]
+# (koskela-table-2)=
+# ## Four viewers (thesis, Table 2)
+#
+# The thesis takes this example from {cite:t}`kantor2011`. Look at the rows before you read on. Who
+# is most like Eric?
 
 # %%
 _ = np.nan
@@ -56,45 +61,94 @@ john, lucy, eric = R[:3]
 matrix_table(R, users, films)
 
 # %% [markdown]
-# ## Cosine
-#
-# Treat two users' ratings of their shared films as vectors $x$ and $y$, and measure the angle
-# between them:
-#
-# $$\cos(x, y) = \frac{x \cdot y}{\|x\|\,\|y\|}$$
+# We can compare two users only on the films that both rated, which are called their *co-rated*
+# items.
 
-# %% tags=["remove-input"]
-source(co_rated, cosine)
-opposed = kendall_tau(john, lucy) < 0 < cosine(john, lucy)
-verdict = "mostly disagree, yet their cosine is" if opposed else "have a cosine of"
-show_text(
-    f"John and Lucy {verdict} {cosine(john, lucy):.2f}. When stars are all positive, all the vectors point roughly the same way."
-)
+
+# %%
+def co_rated(u, v):
+    both = ~np.isnan(u) & ~np.isnan(v)
+    return u[both], v[both]
+
+
+co_rated(john, lucy)
 
 # %% [markdown]
+# ## Cosine
+#
+# Treat the two lists of co-ratings as vectors $x$ and $y$. If the users agree, the vectors point
+# the same way, and the cosine of the angle between them is near 1:
+#
+# $$
+# \cos(x, y) = \frac{x \cdot y}{\|x\|\,\|y\|}.
+# $$ (cosine)
+#
+# Where a similarity is undefined, as it is for users who share nothing, we count it as 0.
+
+
+# %%
+def cosine(u, v):
+    x, y = co_rated(u, v)
+    norms = np.sqrt((x @ x) * (y @ y))
+    return x @ y / norms if norms > 1e-12 else 0.0
+
+
+print(f"{cosine(john, lucy):.2f}")
+
+# %% [markdown]
+# In the thesis's table, John and Lucy disagree about almost everything, and yet {eq}`cosine` finds
+# them fairly alike. Stars are all positive, so all the vectors point roughly the same way, and one
+# star counts as a weak liking rather than as a dislike.
+#
 # (koskela-table-3)=
 # ## Pearson correlation (thesis, Table 3)
 #
-# Subtract each user's mean first, so that a film below that mean counts as a dislike:
+# The repair is to *centre* the ratings, by subtracting each user's mean $\bar r_u$. A film below
+# that mean then counts against, and a generous rater becomes comparable with a harsh one. The
+# cosine of the centred ratings is the *Pearson correlation*, which runs from $-1$ to $1$:
 #
-# $$s(u, v) = \cos(x - \bar r_u,\; y - \bar r_v)$$
+# $$
+# s_{uv} = \cos(x - \bar r_u,\; y - \bar r_v).
+# $$ (pearson)
+#
+# The mean in {eq}`pearson` is over *all* of a user's ratings, and not only the shared ones.
+# Libraries differ on this point, and the thesis's numbers come out only in this way.
 
-# %% tags=["remove-input"]
-source(pearson)
 
 # %%
+def pearson(u, v):
+    return cosine(u - np.nanmean(u), v - np.nanmean(v))
+
+
 ours = np.array([[pearson(u, v) for v in R] for u in R])
 matrix_table(ours, users, users, 3)
 
-# %% [markdown]
-# The thesis prints these values:
+# %% tags=["hide-input"]
+canvas, panels = plots.figure(2, height=3, sharey=True)
+for axes, other, name in zip(panels, (lucy, john), ("Lucy", "John"), strict=True):
+    axes.scatter(other - np.nanmean(other), eric - np.nanmean(eric), color=plots.BLUE)
+    axes.axhline(0, color=plots.GREY)
+    axes.axvline(0, color=plots.GREY)
+    axes.set(
+        xlabel=f"stars above {name}'s mean", title=f"Pearson {pearson(eric, other):.2f}"
+    )
+panels[0].set_ylabel("stars above Eric's mean")
+show(
+    canvas,
+    "Eric's centred ratings against Lucy's and John's. Each dot is a co-rated film",
+    "centred",
+)
 
-# %% tags=["remove-input"]
+# %% [markdown]
+# In {numref}`centred`, a film in the upper right or the lower left quarter adds to the correlation,
+# and a film in either of the other two subtracts from it. The thesis prints the following values.
+
+# %% tags=["hide-input"]
 # The thesis's own ratings, which stay as printed when you edit R.
 TABLE_2 = np.array([[5, 1, _, 2, 2], [1, 5, 2, 5, 5], [2, _, 3, 5, 4], [4, 3, 5, 3, _]])
 VIEWERS = ["John", "Lucy", "Eric", "Diane"]
 FILMS = ["The Matrix", "Titanic", "Die Hard", "Forrest Gump", "Wall-E"]
-printed = np.array(
+table_3 = np.array(
     [
         [1, -0.938, -0.839, 0.659],
         [-0.938, 1, 0.922, 0.994],
@@ -102,37 +156,23 @@ printed = np.array(
         [0.659, -0.787, -0.659, 1],
     ]
 )
-matrix_table(printed, VIEWERS, VIEWERS, 3)
+matrix_table(table_3, VIEWERS, VIEWERS, 3)
 computed = np.array([[pearson(u, v) for v in TABLE_2] for u in TABLE_2])
-assert np.argwhere(np.abs(computed - printed) > 0.001).tolist() == [[1, 3], [2, 1]]
+assert np.argwhere(np.abs(computed - table_3) > 0.001).tolist() == [[1, 3], [2, 1]]
 
 # %% [markdown]
-# On the thesis's ratings, all but two agree with the formula. The two are misprints: a similarity
-# table must be symmetric, and in each case the mirror entry is ours. The compiled library gives the
-# same numbers as the plain formula:
-
-# %%
-found = dict(
-    rankcf.PointCF.published()
-    .fit(as_ratings(R, users, films))
-    .similarities(users[2])
-    .select("user", "similarity")
-    .rows()
-)
-assert np.allclose([found.get(name, 0) for name in users], ours[2], atol=1e-6)
-
-# %% [markdown]
+# All but two agree with ours. Those two are misprints, because a table of similarities must be
+# symmetric, and in each case the mirror entry is ours.
+#
 # (koskela-table-4)=
 # ## Between items (thesis, Table 4)
 #
-# The same formula on columns compares films. Each cell shows our value for the thesis's ratings,
-# and the printed one in brackets.
+# Nothing in the formula cares that the rows are people. Applied to the columns, it compares films.
+# Each cell shows our value, with the printed one in brackets.
 
-# %%
+# %% tags=["hide-input"]
 between_films = np.array([[pearson(i, j) for j in TABLE_2.T] for i in TABLE_2.T])
-
-# %% tags=["remove-input"]
-printed = np.array(
+table_4 = np.array(
     [
         [1, -0.943, 0.882, -0.974, -0.977],
         [-0.943, 1, -0.625, 0.931, 0.994],
@@ -141,94 +181,112 @@ printed = np.array(
         [-0.977, 0.994, -1, 0.930, 1],
     ]
 )
-assert np.allclose(between_films, printed, atol=0.001)
+assert np.allclose(between_films, table_4, atol=0.001)
 matrix_table(
-    np.vectorize("{:.3f} ({:.3f})".format)(between_films, printed), FILMS, FILMS
+    np.vectorize("{:.3f} ({:.3f})".format)(between_films, table_4), FILMS, FILMS
 )
 
 # %% [markdown]
 # ## Kendall's tau
 #
-# A ranking method cares only about order. Take every pair of shared films. The pair is *concordant*
-# if both users order it the same way, and *discordant* if they order it oppositely. With $c$ shared
-# films,
+# Pearson ignores where a user's scale starts and how wide it is, but it still takes the gaps
+# between stars at face value. A ranking method would rather trust only the order. Take every pair
+# of co-rated films. The pair is *concordant* if both users order it in the same way, and
+# *discordant* if they order it oppositely. With $c$ co-rated films there are $c(c-1)/2$ pairs, and
 #
-# $$\tau = \frac{\text{concordant} - \text{discordant}}{c(c-1)/2}$$
+# $$
+# \tau = \frac{\text{concordant} - \text{discordant}}{c(c-1)/2}.
+# $$ (tau)
 #
-# Ratings tie very often, and a tie is neither. Public code attributed to the ListCF authors uses
-# $1 - 4\,\text{discordant} / (c(c-1))$ instead, which counts each tie as agreement. The library has
-# both.
+# Multiplying the signs of the two users' differences gives $+1$ for a concordant pair, $-1$ for a
+# discordant one, and 0 if either user has a tie. So {eq}`tau` is the mean of those products.
+#
+# Ratings tie very often, and there is a second way to treat that. Public code attributed to the
+# authors of a later method, ListCF, counts every pair that is not discordant as agreement. We offer
+# both forms.
 
-# %% tags=["remove-input"]
-source(kendall_tau)
-all_fours = np.full(len(lucy), 4.0)
-show_text(
-    f"The choice matters. Someone who gives every film 4 stars has a tau of {kendall_tau(all_fours, lucy):.0f} with Lucy by the first form, and {kendall_tau(all_fours, lucy, True):.0f} by the second."
-)
-
-# %% [markdown]
-# ## The shared weakness
-#
-# Two strangers who both rated just two films will often agree perfectly, by luck. Here is one real
-# user against all the others:
 
 # %%
-ratings = read_dataset(dataset, reading)
-who = someone(ratings, user)
-model = rankcf.PointCF.published().fit(ratings, lazy=True)
-others = model.similarities(who).remove(user=who)
-shared, plain = others["shared"].to_numpy(), others["similarity"].to_numpy()
-weighted = plain * shared / (shared + 50)
+def kendall_tau(u, v, ties_agree=False):
+    x, y = co_rated(u, v)
+    i, j = np.triu_indices(len(x), 1)  # every pair of shared items
+    if len(i) == 0:
+        return 0.0
+    agreement = np.sign(x[i] - x[j]) * np.sign(y[i] - y[j])
+    return 1 - 2 * np.mean(agreement < 0) if ties_agree else np.mean(agreement)
 
-# %% tags=["remove-input"]
-canvas, panels = plots.figure(2, height=3)
-overlaps, top = [], min(max(neighbors, 1), len(others))
-for axes, values, name in zip(
-    panels, (plain, weighted), ("Pearson", "Pearson × c / (c + 50)"), strict=True
-):
-    chosen = values >= np.sort(values)[-top:].min(initial=np.inf) - 1e-9
-    overlaps.append(np.median(shared[chosen]) if top else 0)
-    axes.scatter(shared[~chosen], values[~chosen], s=7, color=plots.GREY)
-    axes.scatter(
-        shared[chosen], values[chosen], s=14, color=plots.BLUE, label="most similar"
-    )
-    axes.set(xlabel="shared films, c", ylabel=name)
-panels[0].legend(frameon=False, loc="lower right")
-show(
-    canvas,
-    "Similarity against overlap, before and after weighting, with the most similar users marked",
-)
-if is_ours(ratings) and (user, neighbors) == ("100", 50):
-    assert overlaps[0] < overlaps[1] / 3
-show_text(
-    f"The {top} most similar users have a median overlap of {overlaps[0]:.0f} with user {markdown_text(str(who))}. After the discount on the right, it is {overlaps[1]:.0f}."
+
+all_fours = np.full(len(lucy), 4.0)
+print(f"Eric and Lucy: {kendall_tau(eric, lucy):.2f}")
+print(
+    "4 stars for all, and Lucy:",
+    kendall_tau(all_fours, lucy),
+    "or",
+    kendall_tau(all_fours, lucy, ties_agree=True),
 )
 
 # %% [markdown]
-# The top of a noisy ranking is mostly noise. The cure is *overlap weighting*: multiply the
-# similarity by something that grows with $c$. It is one setting, `overlap`, which every
-# neighbourhood method in the library shares. The idea is not ours. The capped form is the
-# *significance weighting* of Herlocker, Konstan and Riedl (2002), and $c / (c + h)$ is the
-# *shrinkage* of Koren (2008), both as described in the wider literature.
-
-# %% tags=["remove-input"]
-source(overlap_weight)
-
-# %% [markdown]
-# Keep it in mind. Two of the thesis's four methods have such a discount hidden in them, and two do
-# not.
-
-# %% [markdown]
-# ## Exercise
+# The choice matters. Somebody who gives every film 4 stars has told us nothing about their taste.
+# The first form says so, while the second makes them everybody's perfect match.
 #
-# Replace each of Lucy's ratings $r$ by $r^3$. Which of her similarities to Eric stay the same?
+# ## The same in the library
+#
+# The library computes these for millions of pairs with compiled code. Here we check it against our
+# three functions, for one user against all the others in a corner of real ratings.
+
+# %%
+real, _titles = corner(ratings)
+for name, ours in {"cosine": cosine, "pearson": pearson, "tau": kendall_tau}.items():
+    theirs = rankcf.PointCF(similarity=name).fit(as_ratings(real)).similarities(0)
+    by_hand = [ours(real[0], real[v]) for v in theirs["user"]]
+    assert np.allclose(theirs["similarity"], by_hand, atol=1e-6)
+    print(f"{name}: from {min(by_hand):.2f} to {max(by_hand):.2f}")
+
+# %% [markdown]
+# ## Exercises
+#
+# **1. By hand.** Work out Kendall's tau for Eric and Diane.
 
 # %% tags=["hide-cell"]
-assert np.isclose(kendall_tau(lucy**3, eric), kendall_tau(lucy, eric))
-measures = {"cosine": cosine, "Pearson": pearson, "tau": kendall_tau}
-same = [
-    name for name, s in measures.items() if np.isclose(s(lucy**3, eric), s(lucy, eric))
-]
-show_text(
-    f"Unchanged: {', '.join(same)}. Only tau is sure to be, because cubing keeps the order. This is the sense in which tau ignores how a person uses the scale."
-)
+# They share three films, which Eric rates 2, 3, 5 and Diane 4, 5, 3.
+# The first pair is concordant and the other two are discordant, so tau is (1 - 2) / 3.
+print(f"{kendall_tau(eric, R[3]):.3f}")
+
+# %% [markdown]
+# **2. By hand.** Replace each of Lucy's ratings $r$ by $2r + 1$, and then by $r^3$. Which of her
+# similarities to Eric stay the same?
+
+# %% tags=["hide-cell"]
+# Pearson survives a shift and a stretch. Only tau survives any change that keeps the order.
+for changed in (2 * lucy + 1, lucy**3):
+    measures = (cosine, pearson, kendall_tau)
+    print([s.__name__ for s in measures if np.isclose(s(changed, eric), s(lucy, eric))])
+
+# %% [markdown]
+# **3. Implement.** *Spearman's correlation* is Pearson's, applied to each user's ranks in place of
+# their ratings. Write it, and check that it survives cubing too.
+
+# %% tags=["hide-cell"]
+from scipy.stats import rankdata
+
+
+def spearman(u, v):
+    return pearson(rankdata(u, nan_policy="omit"), rankdata(v, nan_policy="omit"))
+
+
+assert np.isclose(spearman(lucy**3, eric), spearman(lucy, eric))
+print(f"{spearman(lucy, eric):.3f}")
+
+# %% [markdown]
+# **4. Experiment.** Draw pairs of users who rate at random. How often is their Pearson correlation
+# above 0.8 if they share 2, 5 or 20 films? Keep the answer in mind for [the chapter on
+# overlap](../methods/overlap.ipynb).
+
+# %% tags=["hide-cell"]
+rng = np.random.default_rng(seed)
+for shared in (2, 5, 20):
+    strangers = rng.integers(1, 6, (1000, 2, 30)).astype(float)
+    strangers[:, 0, shared:] = np.nan
+    print(
+        f"{shared} films: {np.mean([pearson(u, v) > 0.8 + 1e-9 for u, v in strangers]):.1%}"
+    )

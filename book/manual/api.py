@@ -11,7 +11,7 @@
 # %% [markdown]
 # # API reference
 #
-# These are available as `rankcf.NAME`. This page is generated from the library's docstrings.
+# Each name in bold is available as `rankcf.NAME`. This page is generated from the library's docstrings.
 
 # %% tags=["remove-cell"]
 import inspect
@@ -57,6 +57,20 @@ def members(cls, *names):
 
 def settings(model):
     return ", ".join(f"`{name}={value!r}`" for name, value in model.items())
+
+
+def method(name):
+    cls = method_class(name)
+    defaults = cls().settings
+    changed = {
+        key: value
+        for key, value in cls.published().settings.items()
+        if value != defaults[key]
+    }
+    text = f"**`{cls.__name__}`**, named `{name}`\n\n{docstring(cls)}\n\nDefaults: {settings(defaults)}."
+    show_text(
+        text + (f"\n\n`published` changes: {settings(changed)}." if changed else "")
+    )
 
 
 # %% [markdown]
@@ -119,27 +133,325 @@ show_text(
         for name in ("similarity", "overlap", "aggregation", "vote")
     )
 )
-members(Neighborhood, "similarities", "neighbors_of")
+members(rankcf.PointCF, "similarities", "neighbors_of")
 show_text(
-    "CoFiRank and ListRank-MF share `ListLossModel`:\n\n" + docstring(ListLossModel)
+    "CoFiRank and ListRank-MF share their training:\n\n" + docstring(ListLossModel)
 )
 
 # %% [markdown]
 # ## The methods
 
+# %% [markdown]
+# ```{index} Random; reference
+# ```
+#
+# (api-random)=
+# ### Random
+#
+# Taught in [](../methods/baselines.ipynb).
+
 # %% tags=["remove-input"]
-for name in rankcf.METHODS:
-    cls = method_class(name)
-    defaults = cls().settings
-    changed = {
-        key: value
-        for key, value in cls.published().settings.items()
-        if value != defaults[key]
-    }
-    text = f"**`{cls.__name__}`**, named `{name}`\n\n{docstring(cls)}\n\nDefaults: {settings(defaults)}."
-    show_text(
-        text + (f"\n\n`published` changes: {settings(changed)}." if changed else "")
-    )
+method("random")
+
+# %% [markdown]
+# ```{index} Popularity; reference
+# ```
+#
+# (api-popularity)=
+# ### Popularity
+#
+# Taught in [](../methods/baselines.ipynb).
+
+# %% tags=["remove-input"]
+method("popularity")
+
+# %% [markdown]
+# ```{index} ItemMean; reference
+# ```
+#
+# (api-item-mean)=
+# ### ItemMean
+#
+# Taught in [](../methods/baselines.ipynb).
+
+# %% tags=["remove-input"]
+method("item-mean")
+
+# %% [markdown]
+# ```{index} PointCF; reference
+# ```
+#
+# (api-pointcf)=
+# ### PointCF
+#
+# Taught in [](../methods/pointcf.ipynb).
+
+# %% tags=["remove-input"]
+method("pointcf")
+
+# %% [markdown]
+# ```{index} EigenRank; reference
+# ```
+#
+# (api-eigenrank)=
+# ### EigenRank
+#
+# Taught in [](../methods/eigenrank.ipynb).
+
+# %% tags=["remove-input"]
+method("eigenrank")
+
+# %% [markdown]
+# ```{index} VSRank; reference
+# ```
+#
+# (api-vsrank)=
+# ### VSRank
+#
+# Taught in [](../methods/vsrank.ipynb).
+
+# %% tags=["remove-input"]
+method("vsrank")
+
+# %% [markdown]
+# ```{index} ListCF; reference
+# ```
+#
+# (api-listcf)=
+# ### ListCF
+#
+# Taught in [](../methods/listcf.ipynb).
+
+# %% tags=["remove-input"]
+method("listcf")
+
+# %% [markdown]
+# ```{index} UBCF; reference
+# ```
+#
+# (api-ubcf)=
+# ### UBCF
+#
+# Taught in [](../methods/pointcf.ipynb).
+
+# %% tags=["remove-input"]
+method("ubcf")
+
+# %% [markdown]
+# ```{index} IBCF; reference
+# ```
+#
+# (api-ibcf)=
+# ### IBCF
+#
+# Taught in [](../methods/ibcf.ipynb).
+
+# %% tags=["remove-input"]
+method("ibcf")
+
+# %% [markdown]
+# ```{index} SVD; reference
+# ```
+#
+# (api-svd)=
+# ### SVD
+#
+# Taught in [](../methods/svd.ipynb).
+
+# %% tags=["remove-input"]
+method("svd")
+
+# %% [markdown]
+# ```{index} NMF; reference
+# ```
+#
+# (api-nmf)=
+# ### NMF
+#
+# Taught in [](../methods/nmf.ipynb).
+
+# %% tags=["remove-input"]
+method("nmf")
+
+# %% [markdown]
+# ```{index} DONMF; reference
+# ```
+#
+# (api-do-nmf)=
+# ### DONMF
+#
+# Taught in [](../methods/donmf.ipynb).
+
+# %% tags=["remove-input"]
+method("do-nmf")
+
+# %% [markdown]
+# ```{index} CoFiRank; reference
+# ```
+#
+# (api-cofirank)=
+# ### CoFiRank
+#
+# Taught in [](../methods/cofirank.ipynb).
+
+# %% tags=["remove-input"]
+method("cofirank")
+
+# %% [markdown]
+# ```{index} ListRankMF; reference
+# ```
+#
+# (api-listrank-mf)=
+# ### ListRankMF
+#
+# Taught in [](../methods/listrank.ipynb).
+
+# %% tags=["remove-input"]
+method("listrank-mf")
+
+# %% [markdown]
+# ```{index} BayesNet; reference
+# ```
+#
+# (api-bayes-net)=
+# ### BayesNet
+#
+# Taught in [](../methods/trees.ipynb).
+
+# %% tags=["remove-input"]
+method("bayes-net")
+
+# %% [markdown]
+# ```{index} Cluster; reference
+# ```
+#
+# (api-cluster)=
+# ### Cluster
+#
+# Taught in [](../methods/cluster.ipynb).
+
+# %% tags=["remove-input"]
+method("cluster")
+
+# %% [markdown]
+# ```{index} EASE; reference
+# ```
+#
+# (api-ease)=
+# ### EASE
+#
+# Taught in [](../methods/ease.ipynb).
+
+# %% tags=["remove-input"]
+method("ease")
+
+# %% [markdown]
+# ```{index} BiasedMF; reference
+# ```
+#
+# (api-biased-mf)=
+# ### BiasedMF
+#
+# Taught in [](../methods/factorization.ipynb).
+
+# %% tags=["remove-input"]
+method("biased-mf")
+
+# %% [markdown]
+# ```{index} SVDpp; reference
+# ```
+#
+# (api-svdpp)=
+# ### SVDpp
+#
+# Taught in [](../methods/factorization.ipynb).
+
+# %% tags=["remove-input"]
+method("svd++")
+
+# %% [markdown]
+# ```{index} ALS; reference
+# ```
+#
+# (api-als)=
+# ### ALS
+#
+# Taught in [](../methods/als.ipynb).
+
+# %% tags=["remove-input"]
+method("als")
+
+# %% [markdown]
+# ```{index} BPR; reference
+# ```
+#
+# (api-bpr)=
+# ### BPR
+#
+# Taught in [](../methods/bpr.ipynb).
+
+# %% tags=["remove-input"]
+method("bpr")
+
+# %% [markdown]
+# ```{index} GraphFilter; reference
+# ```
+#
+# (api-graph-filter)=
+# ### GraphFilter
+#
+# Taught in [](../methods/graph.ipynb).
+
+# %% tags=["remove-input"]
+method("graph-filter")
+
+# %% [markdown]
+# ```{index} RecentPopularity; reference
+# ```
+#
+# (api-recent-popularity)=
+# ### RecentPopularity
+#
+# Taught in [](../methods/baselines.ipynb).
+
+# %% tags=["remove-input"]
+method("recent-popularity")
+
+# %% [markdown]
+# ```{index} BuyAgain; reference
+# ```
+#
+# (api-buy-again)=
+# ### BuyAgain
+#
+# Taught in [](../methods/baselines.ipynb).
+
+# %% tags=["remove-input"]
+method("buy-again")
+
+# %% [markdown]
+# ```{index} Blend; reference
+# ```
+#
+# (api-blend)=
+# ### Blend
+#
+# Taught in [](../methods/blend.ipynb).
+
+# %% tags=["remove-input"]
+method("blend")
+
+# %% [markdown]
+# ```{index} GPRank; reference
+# ```
+#
+# (api-gp-rank)=
+# ### GPRank
+#
+# Taught in [](../methods/gprank.ipynb).
+
+# %% tags=["remove-input"]
+method("gp-rank")
 
 # %% [markdown]
 # ## Evaluation

@@ -9,258 +9,202 @@
 # ---
 
 # %% [markdown]
-# # Baselines: IBCF, SVD, NMF, EASE and the shortlist
+# # Baselines: the same list for everyone
 #
-# ## A puzzle
+# ```{index} baseline, item mean, popularity
+# ```
 #
-# Somebody has rated *Toy Story*, *Aladdin* and *The Lion King*. Out of the nine thousand films in
-# the bundled ratings, which will they watch next? (In other data, the three most rated items stand
-# in for these.)
+# One film has a single rating, of 5 stars. Another has two hundred ratings, which average 4.5.
+# Which would you recommend to a stranger?
+#
+# Before we personalise anything, we should see how far we can get without it. A {term}`baseline` is
+# a method so simple that any serious method must beat it. This chapter builds one for each of the
+# two jobs.
 
 # %%
-import warnings
 
 import numpy as np
+import polars as pl
 
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import as_matrix, as_ratings, film, titled
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    scores_of,
+    show_top,
+)
 from rankcf.report.notebook import (
-    is_ours,
     read_dataset,
-    results,
     show,
-    show_text,
     table,
 )
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
-seed = 0  # of the splits
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
-
-# %%
 ratings = read_dataset(dataset, reading)
-titles = ("Toy Story (1995)", "Aladdin (1992)", "Lion King, The")
-viewer = {film(ratings, title, n): ratings.scale[1] for n, title in enumerate(titles)}
+R, titles = corner(ratings)
 
 # %% [markdown]
-# ## The idea
+# ## Popularity
 #
-# You could answer without knowing the stars at all. The question is what they will *watch*, and the
-# best evidence is what else people who watched these three went on to watch. That divides the
-# DO-NMF paper's four baselines in two.
-#
-# UBCF, which is [PointCF](pointcf.ipynb), and IBCF predict a rating *given that* you watch the
-# film. SVD and NMF fill the empty cells with 0 and approximate the whole matrix, so they mostly
-# learn which cells are not empty. We add EASE (as described by Steck, 2019), which does that on
-# purpose and is hard to beat.
-#
-# ## The formulas, worked
-#
-# We use a corner of the real data, up to 40 of the most rated films, and hold each formula to the
-# library.
+# To guess what somebody will watch, count what everybody else has watched. The score of an item is
+# its number of ratings, $n_i$, and the stars play no part.
+
 
 # %%
-items = ratings.to_frame()["item"]
-popular = (
-    items.value_counts().sort("count", "item", descending=True)["item"][:40].sort()
+def popularity(R):
+    return (~np.isnan(R)).sum(axis=0)
+
+
+show_top(popularity(R), range(len(titles)), titles, 3)
+
+# %% [markdown]
+# ## The plain mean, and why it fails
+#
+# To guess what somebody will *like*, the obvious score is the item's mean rating. Let us try that
+# on the whole catalogue.
+
+# %%
+by_item = (
+    ratings.to_frame().group_by("item").agg(n=pl.len(), total=pl.col("rating").sum())
 )
-part = ratings.select(items.is_in(popular.to_list()).to_numpy())
-stars, n = as_matrix(part, part.users.values, popular), len(popular)
-if part.scale[0] <= 0:  # 0 must be free to mean "not rated"
-    stars += 1 - part.scale[0]
-R, X = np.nan_to_num(stars), 1.0 * ~np.isnan(stars)  # zeros for missing; who rated what
-corner = as_ratings(stars, range(len(R)), range(n))
 
 
-def library(model, user=0):
-    pairs = corner.items.values.to_frame("item").with_columns(user=user)
-    # Rated films are scored too, on purpose, so the warning about them is not needed.
-    with warnings.catch_warnings(action="ignore", category=rankcf.DataWarning):
-        return model.fit(corner).rank(pairs).sort("item")["score"].to_numpy()
-
-
-# %% [markdown]
-# **IBCF** averages the user's own ratings of the films most similar to $i$. The similarity is the
-# *adjusted cosine*, a cosine between films after subtracting each user's mean. The paper keeps 10
-# neighbours. If the user rated none of them, we predict the lowest rating.
-#
-# $$\hat r_{ui} = \frac{\sum_j s_{ij}\, r_{uj}}{\sum_j s_{ij}}$$
-
-# %%
-from rankcf.methods.plain.aggregation import weighted_mean
-from rankcf.methods.plain.similarity import cosine
-
-centred = stars - np.nanmean(stars, axis=1, keepdims=True)
-similarity = np.array([0] + [cosine(centred[:, 0], other) for other in centred.T[1:]])
-ibcf = rankcf.IBCF.published().fit(corner)
-nearest = ibcf.neighbors_.row(0)[
-    0
-]  # the ten best, with the library's choice among ties
-assert np.isclose(similarity[nearest].sum(), np.sort(similarity)[-10:].clip(0).sum())
-
-busiest = int(X.sum(axis=1).argmax())
-by_hand = weighted_mean(stars[[busiest]][:, nearest].T, similarity[nearest])[0]
-assert np.isclose(library(ibcf, busiest)[0], by_hand or corner.scale[0])
-
-# %% [markdown]
-# **SVD** keeps the $F$ strongest patterns $V$ of the matrix, and projects each user onto them:
-# $\hat R = R V V^\top$.
-
-# %%
-_, strengths, patterns = np.linalg.svd(R, full_matrices=False)
-V = patterns[:4].T
-tied = len(strengths) > 4 and np.isclose(
-    *strengths[3:5], rtol=1e-3
-)  # then either will do
-scores = library(rankcf.SVD.published(factors=4))
-assert tied or np.allclose(scores, R[0] @ V @ V.T, atol=1e-5 * R.max())
-
-# %% [markdown]
-# **NMF** also seeks $R \approx P Q^\top$, but allows no negative entry. Patterns can only add up,
-# so each tends to be a recognisable group of films. Lee and Seung's updates keep the signs by
-# multiplying. One round of them takes the library from one iteration to the next:
-
-# %%
-before, after = (
-    rankcf.NMF.published(factors=4, iterations=i).fit(corner) for i in (1, 2)
-)
-P, Q = before.user_factors_, before.item_factors_[:n]
-P = P * (R @ Q) / (P @ Q.T @ Q)
-Q = Q * (R.T @ P) / (Q @ P.T @ P)
-assert np.allclose(P @ Q.T, after.user_factors_ @ after.item_factors_[:n].T, rtol=1e-4)
-
-# %% [markdown]
-# **EASE** predicts each column of $X$ from all the *other* columns by ridge regression. All the
-# regressions come from one inverse, $G = (X^\top X + \lambda I)^{-1}$:
-#
-# $$B_{ji} = -G_{ji} / G_{ii}, \qquad B_{ii} = 0, \qquad \hat X = X B$$
-
-# %%
-G = np.linalg.inv(X.T @ X + 50 * np.eye(n))
-B = np.eye(n) - G / np.diag(G)
-rounding = 1e-6 * np.linalg.cond(G)  # the library inverts in single precision
-assert np.allclose(library(rankcf.EASE(penalty=50)), X[0] @ B, atol=rounding)
-
-# %% [markdown]
-# ## A picture
-#
-# What does the rank do? Here is one user's row, rebuilt from more and more patterns.
-
-# %% tags=["remove-input"]
-canvas, panels = plots.figure(3, height=2.5, sharey=True)
-user = int(np.abs(X.sum(axis=1) - 0.4 * n).argmin())
-for axes, rank in zip(panels, (min(2, n), min(10, (n + 1) // 2), n), strict=True):
-    rebuilt, seen = library(rankcf.SVD.published(factors=rank), user), X[user] > 0
-    axes.plot(np.flatnonzero(seen), rebuilt[seen], "x", color=plots.GREY, label="rated")
-    axes.plot(
-        np.flatnonzero(~seen),
-        rebuilt[~seen],
-        linestyle="",
-        label="not rated",
-        **plots.look("svd"),
+def best_by(score):
+    best = (
+        by_item.with_columns(score=score).sort("score", "item", descending=True).head(4)
     )
-    axes.set(title=f"rank {rank}", xlabel="film")
-assert np.allclose(rebuilt[~seen], 0, atol=1e-4 * R.max())
-panels[0].set_ylabel("score")
-canvas.legend(
-    *axes.get_legend_handles_labels(), loc="outside right center", frameon=False
-)
-show(
-    canvas,
-    "At low rank unrated films get varied scores. At full rank they all score zero.",
-)
+    table(
+        {
+            "film": map(ratings.title, best["item"]),
+            "ratings": best["n"],
+            "score": best["score"],
+        },
+        2,
+    )
+
+
+best_by(pl.col("total") / pl.col("n"))
 
 # %% [markdown]
-# Recommendations come from the *errors* of the approximation. At full rank there are none, and
-# every unseen film scores 0. The paper sets SVD to full rank, which matters in [the
-# audit](../findings/audit.ipynb).
+# On the bundled ratings, the top of the list is filled by films that one or two people happened to
+# love. A mean of few ratings is noisy, and when we sort thousands of noisy numbers, the largest are
+# those with the luckiest noise.
 #
-# ## The shortlist
+# ## The damped mean
 #
-# A rating predictor can still make a good list if something else finds the candidates. By default,
-# `recommend` gives each such method a shortlist of 30. It takes the 60 users whose *set* of films
-# is closest to yours by cosine, and counts their films, weighted by the squared cosine. The method
-# then orders the shortlist.
+# The remedy is to be sceptical. Before we see any rating of a film, our best guess is the mean of
+# all ratings, $\mu$. We look for a value $\mu_i$ that is close to the film's own ratings, but we
+# charge it for straying from $\mu$:
+#
+# $$
+# \sum_u (r_{ui} - \mu_i)^2 + d\,(\mu_i - \mu)^2.
+# $$ (damped-objective)
+#
+# The sum runs over the $n_i$ users who rated the film, and $d$ sets the strength of our scepticism.
+# The derivative of {eq}`damped-objective` by $\mu_i$ is
+# $-2 \sum_u (r_{ui} - \mu_i) + 2d\,(\mu_i - \mu)$. Setting that to zero gives
+#
+# $$
+# \mu_i = \frac{\sum_u r_{ui} + d\,\mu}{n_i + d}.
+# $$ (damped-mean)
+#
+# This is the {term}`damped mean`. It is the plain mean after we add $d$ imaginary ratings of value
+# $\mu$. A film with many ratings hardly notices them, while a film with one rating stays close to
+# $\mu$. **Whenever this book says "item mean", it means {eq}`damped-mean` with $d = 5$**, unless
+# $d$ has been tuned.
+
 
 # %%
-for model in (rankcf.IBCF.published(), rankcf.IBCF()):
-    show_text(f"*{model.stages()}*")
-    table(titled(model.fit(ratings).recommend_for(viewer, n=4), ratings))
+def damped_mean(R, damping=5):
+    return (np.nansum(R, axis=0) + damping * np.nanmean(R)) / (popularity(R) + damping)
 
-# %% [markdown]
-# ## On real ratings
-#
-# These are the default settings on MovieLens-100K, from a result record. Each rating predictor
-# appears with and without its shortlist.
 
-# %% tags=["remove-input"]
-from rankcf.experiments.comparison import Comparison
+overall = ratings.to_frame()["rating"].mean()
+best_by((pl.col("total") + 5 * overall) / (pl.col("n") + 5))
 
-study = Comparison.recorded("top-n", "ml-100k")
-shortlisted = [
-    label
-    for label in study.labels
-    if label.endswith("+ shortlist") and not label.startswith("ubcf")
-]
-finders = ["gp-rank", "ease", "svd", "do-nmf", "nmf"]
-canvas, axes = plots.figure(height=4.8)
-rows = finders + sorted(shortlisted, key=study.mean, reverse=True)
-for place, label in enumerate(rows):
-    method = study.entry(label)["method"]
-    for one, face in [(label, None)] + [(method, "white")] * (label != method):
-        own = study.contrast({one: 1})
-        axes.errorbar(
-            own.value,
-            -place,
-            xerr=own.high - own.value,
-            markerfacecolor=face,
-            **plots.look(method),
-        )
-axes.set_yticks(-np.arange(len(rows)), [study.entry(label)["method"] for label in rows])
-axes.axvline(study.mean("popularity"), color=plots.GREY, linestyle="--")
-axes.text(study.mean("popularity"), 0, " popularity", va="center", color=plots.DARK)
-axes.set_xlabel("precision@10 (95% interval); hollow: without the shortlist")
+# %% tags=["hide-input"]
+canvas, panels = plots.figure(2, height=2.8, sharey=True)
+for axes, d in zip(panels, (0, 5), strict=True):
+    axes.scatter(
+        by_item["n"],
+        (by_item["total"] + d * overall) / (by_item["n"] + d),
+        s=4,
+        alpha=0.3,
+        color=plots.BLUE,
+    )
+    axes.set(xlabel="the item's number of ratings", title=f"d = {d}")
+    plots.log_axis(axes.xaxis)
+panels[0].set_ylabel("mean rating")
 show(
     canvas,
-    "Without a shortlist nearly all rating predictors fall below popularity. With it all are above, but below the methods built to find items.",
+    "Each item's mean against its number of ratings, without damping and with it",
+    "damping",
 )
-assert all(study.beats(label, "popularity") for label in rows)
-assert all(study.beats(finder, label) for finder in finders for label in shortlisted)
-best = max(shortlisted, key=study.mean)
-show_text(f"""With the shortlist every method beats popularity ({study.mean("popularity"):.3f}). The credit is the shortlist's: ordering it by item mean
-gives {study.mean("item-mean + shortlist"):.3f}, and the best personalised order only {study.mean(best):.3f}. EASE reaches {study.mean("ease"):.3f}.""")
 
 # %% [markdown]
-# ## Where they fail
+# In {numref}`damping`, damping pulls in the rarely rated films on the left and leaves the others
+# alone. A film now needs both good ratings and many of them to reach the top. This idea, to trust
+# thin evidence less, is called {term}`shrinkage`, and it will return in nearly every chapter.
 #
-# Ask the finders to order films that the user *has* chosen, and on the bundled ratings they lose to
-# item mean:
+# ## The same in the library
+#
+# Every method of the library has a `fit` that takes ratings. The helper `as_ratings` turns our
+# matrix into those, and `scores_of` asks a fitted model for one user's scores. We ask about the
+# films that user 0 has not rated.
 
 # %%
-comparison = rankcf.compare(ratings, ["ibcf", "svd", "nmf"], seed=seed)
-if is_ours(ratings) and seed == 0:
-    assert comparison.beats("item-mean", "svd")
-    assert comparison.beats("item-mean", "nmf")
-results(comparison)
+unseen = np.flatnonzero(np.isnan(R[0]))
+for model, ours in (
+    (rankcf.ItemMean(), damped_mean(R)),
+    (rankcf.Popularity(), popularity(R)),
+):
+    theirs = scores_of(model.fit(as_ratings(R)), 0, unseen)
+    assert np.allclose(theirs, ours[unseen])
+    print(model.name, theirs[:4].round(2))
 
 # %% [markdown]
-# EASE also needs an items-by-items matrix, and refuses a catalogue whose matrix [would not
-# fit](../manual/limits.md).
+# The reference describes {ref}`ItemMean <api-item-mean>` and {ref}`Popularity <api-popularity>`. It
+# also has {ref}`Random <api-random>`, which shows what a metric gives for no skill at all, and two
+# baselines for dated events: {ref}`RecentPopularity <api-recent-popularity>` and
+# {ref}`BuyAgain <api-buy-again>`.
 #
-# ## Exercise
+# ## Exercises
 #
-# Why must the diagonal of EASE's $B$ be zero? Try plain ridge regression with a small penalty.
+# **1. By hand.** The mean of all ratings is 3.5 and $d = 5$. Settle the puzzle at the top of this
+# page. How many ratings of 5 stars would the first film need to pass the second?
 
 # %% tags=["hide-cell"]
-free = np.linalg.solve(X.T @ X + 0.01 * np.eye(n), X.T @ X)
-if is_ours(ratings):
-    assert np.allclose(free, np.eye(n), atol=0.01)
-show_text(f"""Each film would predict itself, and $B$ would be the identity unless some columns of $X$ repeat or combine others.
-Here its diagonal averages {free.diagonal().mean():.2f}. It is the same failure as SVD at full rank.""")
+famous = (200 * 4.5 + 5 * 3.5) / 205
+needed = next(n for n in range(1, 99) if (5 * n + 5 * 3.5) / (n + 5) > famous)
+print(f"{(5 + 5 * 3.5) / 6:.2f} against {famous:.2f}; it needs {needed} ratings")
+
+# %% [markdown]
+# **2. Implement.** A film may look good only because generous people rated it. Subtract each user's
+# mean from their ratings before you take the damped means. How much does the order change?
+
+# %% tags=["hide-cell"]
+fair = damped_mean(R - np.nanmean(R, axis=1, keepdims=True))
+print(f"correlation with item mean: {np.corrcoef(fair, damped_mean(R))[0, 1]:.2f}")
+show_top(fair, range(len(titles)), titles, 3)
+
+# %% [markdown]
+# **3. Experiment.** Suppose that films' true means vary around $\mu$ with variance $\tau^2$, and
+# that ratings vary around their film's mean with variance $\sigma^2$. Simulate this, and find the
+# $d$ that recovers the true means best. Compare it with $\sigma^2 / \tau^2$.
+
+# %% tags=["hide-cell"]
+rng = np.random.default_rng(seed)
+true = rng.normal(3.5, 0.5, 20_000)
+simulated = rng.normal(true, 1, (3, len(true)))  # three ratings of each film
+errors = [np.mean((damped_mean(simulated, d) - true) ** 2) for d in range(12)]
+# The damped mean with d = sigma^2 / tau^2 = 4 is exactly the Bayesian estimate.
+print("the best d is", np.argmin(errors))

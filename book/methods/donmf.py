@@ -11,77 +11,101 @@
 # %% [markdown]
 # # DO-NMF: climb the metric itself
 #
-# (ifada-table-1)=
-# ## A puzzle (paper, Table 1)
+# ```{index} DO-NMF, smoothed DCG, temperature
+# ```
 #
-# Ifada, Alim and Sophan (2019) open with three users and four items. The film titles are ours, and
-# 0 means "not rated".
+# We will judge a recommender by DCG, so why not train it on DCG? The obstacle is that DCG depends
+# only on positions. If we nudge a score, either nothing changes, or two films swap and DCG jumps.
+# There is no slope to climb.
+#
+# {cite:t}`ifada2019` get round this by blurring the positions. Their method starts from
+# [NMF](nmf.ipynb) and then climbs the blurred DCG. It is called DO-NMF, for DCG optimisation.
 
 # %%
+
 import numpy as np
+from scipy.special import expit as sigmoid
 
 import rankcf
+from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
-from rankcf.methods.plain.smoothed_dcg import (
-    smoothed_dcg,
-    smoothed_dcg_gradient,
-    smoothed_positions,
-)
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table
-from rankcf.report.notebook import is_ours, read_dataset, show, show_text, source, table
+from rankcf.report.chapters import chapter
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    matrix_table,
+    show_top,
+)
+from rankcf.report.notebook import (
+    is_ours,
+    read_dataset,
+    show,
+    show_text,
+    table,
+)
+from rankcf.report.sentences import interval
+from rankcf.report.sliders import show_slider
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
 min_ratings = 20  # the climb on real ratings leaves out items with fewer
-seed = 0  # of its start and its validation split
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
+ratings = read_dataset(dataset, reading)
+nmf = chapter("nmf").nmf
+
+# %% [markdown]
+# (ifada-table-1)=
+# ## A small example (paper, Table 1)
+#
+# The paper opens with three users and four items. The film titles are ours, and 0 means "not
+# rated".
 
 # %%
 users, films = ["u1", "u2", "u3"], ["Alien", "Amélie", "Fargo", "Up"]
-R = np.array([[5, 0, 3, 0], [1, 4, 2, 0], [0, 0, 4, 1]], float)
-matrix_table(R, users, films)
+toy = np.array([[5.0, 0, 3, 0], [1, 4, 2, 0], [0, 0, 4, 1]])
+matrix_table(toy, users, films)
 
 # %% [markdown]
-# We will judge a recommender by DCG. Why not train it on DCG? Because DCG depends only on
-# positions. Nudge a score and either nothing changes, or two films swap and DCG jumps. There is no
-# slope to climb.
-#
-# ## The idea
-#
-# Blur the positions. Instead of counting the films that score higher, let each count for a fraction
-# that grows smoothly from 0 to 1 as it overtakes. Start from a decent model,
-# [NMF](baselines.ipynb), and climb the blurred DCG.
-#
 # (ifada-figure-1)=
-# ### The model (paper, Figure 1)
+# ## The model (paper, Figure 1)
 #
-# A score is a dot product, $s_{ui} = \sum_f P_{uf} Q_{if}$. So the matrix of scores is a sum of $F$
-# layers, each one column of $P$ times one column of $Q$. The paper calls this the CP model. Here
-# are two layers for the puzzle:
+# Each user has a row $p_u$ of a matrix $P$ and each film has a row $q_i$ of a matrix $Q$, both with
+# $F$ columns. A score is their dot product, so the matrix of all scores is $PQ^\top$. We can also
+# see that matrix as a sum of $F$ layers, each of which is one column of $P$ times one column of
+# $Q$. The paper calls this the CP model, and {numref}`layers` shows it.
+#
+# The start is the last chapter's NMF of the rating matrix with its zeros, which makes 200 rounds of
+# {eq}`nmf-updates` from random factors. NMF leaves the scale of each layer
+# undecided, since doubling a column of $P$ and halving that of $Q$ changes no score. It does change
+# the gradients, however, so we first *balance* the factors: we rescale each pair of columns to the
+# geometric mean of their two lengths.
+
 
 # %%
-rows, columns = (R > 0).any(axis=1), (R > 0).any(axis=0)  # those with a rating
-R = R[np.ix_(rows, columns)].clip(0)
-users, films = np.compress(rows, users).tolist(), np.compress(columns, films).tolist()
+def balanced(P, Q):
+    ratio = np.sqrt(
+        (np.linalg.norm(Q, axis=0) + 1e-12) / (np.linalg.norm(P, axis=0) + 1e-12)
+    )
+    return P * ratio, Q / ratio
 
-toy = as_ratings(np.where(R > 0, R, np.nan), range(len(users)), range(len(films)))
-start = rankcf.DONMF.published(factors=2, passes=0).fit(toy)
-P, Q = start.user_factors_, start.item_factors_[:-1]  # the last is for unknown items
 
-# %% tags=["remove-input"]
+P, Q = balanced(*nmf(toy, factors=2))
+
+# %% tags=["hide-input"]
 canvas, panels = plots.figure(3, height=2.3)
 for axes, layer, name in zip(
     panels,
-    (R, P[:, :1] @ Q[:, :1].T, P[:, 1:] @ Q[:, 1:].T),
+    (toy, P[:, :1] @ Q[:, :1].T, P[:, 1:] @ Q[:, 1:].T),
     ("ratings", "≈ layer 1", "+ layer 2"),
     strict=True,
 ):
-    axes.imshow(layer, cmap="Blues", vmin=0, vmax=1.6 * R.max())
+    axes.imshow(layer, cmap="Blues", vmin=0, vmax=1.6 * toy.max())
     axes.set(
         title=name,
         xticks=range(len(films)),
@@ -92,264 +116,384 @@ for axes, layer, name in zip(
     axes.grid(False)
     for (row, column), value in np.ndenumerate(layer):
         axes.text(column, row, f"{value:.1f}", ha="center", va="center")
-show(canvas, "The rating matrix drawn as the sum of two rank-one layers")
+show(canvas, "The rating matrix as the sum of two layers", "layers")
 
 # %% [markdown]
-# ## The formulas
+# ## Step 1: a smooth position
 #
-# With the sigmoid $\sigma$ and a temperature $T$, which is 1 in the paper, the smoothed position of
-# item $i$ is
+# Consider one user, whose score of film $i$ is $s_i$. The film's position is 1 plus the number of
+# films that score higher. Each rival $j$ adds either 0 or 1 to that count. We let it add a fraction
+# instead, which grows smoothly from 0 to 1 as the rival overtakes. The {term}`sigmoid`
+# $\sigma(x) = 1 / (1 + e^{-x})$ does just that:
 #
-# $$p_i = 1 + \sum_{j \ne i} \sigma\!\left(\frac{s_j - s_i}{T}\right)$$
+# $$
+# \rho_i = 1 + \sum_{j \ne i} \sigma_{ij}, \qquad \sigma_{ij} = \sigma\!\left(\frac{s_j - s_i}{T}\right).
+# $$ (smoothed-position)
 #
-# The sum runs over the whole catalogue. With gain $g_i = 2^{r_{ui}} - 1$, we maximise
-#
-# $$L = \sum_u \sum_{i \text{ rated}} \frac{g_i}{\log_2(1 + p_i)} - \lambda \left(\|P\|^2 + \|Q\|^2\right)$$
+# The sum in {eq}`smoothed-position` runs over the whole catalogue, rated or not. The *temperature*
+# $T$ sets how wide the blur is, and the paper has $T = 1$. In code it is easier to sum over all
+# $j$, and then to take away the $\sigma(0) = 1/2$ that the film adds to itself.
 
-# %% tags=["remove-input"]
-source(smoothed_positions, smoothed_dcg)
-
-# %% [markdown]
-# ### The gradient
-#
-# Take it in three links. Moving item $i$ up by one place is worth
-#
-# $$w_i = -\frac{\partial L}{\partial p_i} = \frac{g_i \ln 2}{(1 + p_i) \ln^2(1 + p_i)}$$
-#
-# The sigmoid's slope is $\sigma(1 - \sigma)$, so each rival $j$ pulls with strength
-# $c_{ij} = w_i\, \sigma_{ij} (1 - \sigma_{ij}) / T$. That pull raises $s_i$ and lowers $s_j$ by the
-# same amount:
-#
-# $$\frac{\partial L}{\partial s_k} = \sum_j c_{kj} - \sum_i c_{ik}$$
-
-# %% tags=["remove-input"]
-source(smoothed_dcg_gradient)
-
-# %% [markdown]
-# Collect those in a matrix $D$. The scores are $PQ^\top$, so the gradients are $DQ - 2\lambda P$
-# and $D^\top P - 2\lambda Q$. A finite difference agrees:
 
 # %%
-scores, rated = Q @ P[0], np.flatnonzero(R[0])
-gains = 2 ** R[0, rated] - 1
+def smoothed_positions(scores, rated, temperature=1.0):
+    above = sigmoid((scores - scores[rated, None]) / temperature)  # rated films by all
+    return 1 + above.sum(axis=1) - 0.5
+
+
+scores = np.array([4.0, 2.5, 2, 1])
+for temperature in (0.1, 1, 10):
+    print(
+        f"T = {temperature}:",
+        smoothed_positions(scores, np.arange(4), temperature).round(2),
+    )
+
+# %% [markdown]
+# In {numref}`temperature-slider`, one film's score moves past those four rivals. Drag the slider to
+# change the temperature.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+slide = np.linspace(-1, 6, 281)
+true = 1 + (scores > slide[:, None]).sum(axis=1)
+frames = {
+    T: {
+        "true position": (slide, true),
+        "smoothed position": (
+            slide,
+            [smoothed_positions(np.append(s, scores), [0], T)[0] for s in slide],
+        ),
+    }
+    for T in (0.02, 0.05, 0.1, 0.3, 1, 2, 5)
+}
+show_slider(
+    frames,
+    "temperature T",
+    "A film's true and smoothed position as its score passes four rivals. The slider sets the temperature.",
+    "temperature-slider",
+    xaxis={"title": "the film's score", "zeroline": False},
+    yaxis={"title": "position", "range": [5.2, 0.8]},
+)
+
+# %% [markdown]
+# A low temperature is faithful, but it is nearly flat between the steps, so most films feel no
+# pull. A high temperature has a slope everywhere, but it no longer measures the position.
+#
+# ## The objective
+#
+# We put the smooth position into DCG {eq}`dcg`, with no cutoff. Each rated film has the gain
+# $g_{ui} = 2^{r_{ui}} - 1$, and an unrated film has none. We sum over the users, subtract a penalty
+# on the squares of all the factors, and *maximise* the result:
+#
+# $$
+# \begin{aligned}
+# L = {} & \sum_u \sum_{i \text{ rated}} \frac{g_{ui}}{\log_2(1 + \rho_{ui})} \\
+# & - \lambda \left(\|P\|^2 + \|Q\|^2\right).
+# \end{aligned}
+# $$ (donmf-objective)
+
+
+# %%
+def smoothed_dcg(scores, rated, gains, temperature=1.0):
+    return np.sum(gains / np.log2(1 + smoothed_positions(scores, rated, temperature)))
+
+
+rated = np.flatnonzero(toy[0])
+gains = 2 ** toy[0, rated] - 1
+print(f"the first user's smoothed DCG: {smoothed_dcg(Q @ P[0], rated, gains):.2f}")
+
+# %% [markdown]
+# ## Step 2: the slope by each score
+#
+# A score affects {eq}`donmf-objective` through a chain: scores move sigmoids, sigmoids move
+# positions, and positions move the DCG. We differentiate one link of that chain at a time, for one
+# user.
+#
+# First, we ask what it is worth to move a rated film up by one place. Its term is
+# $g_i \ln 2 / \ln(1 + \rho_i)$, so that worth is
+#
+# $$
+# w_i = -\frac{\partial L}{\partial \rho_i} = \frac{g_i \ln 2}{(1 + \rho_i) \ln^2(1 + \rho_i)}.
+# $$ (worth)
+#
+# The worth {eq}`worth` is largest for a film with a high gain that is already near the top.
+#
+# Second, we ask how the position depends on the scores. The sigmoid's derivative is
+# $\sigma (1 - \sigma)$. Raising a rival's score $s_j$ therefore raises $\rho_i$ at the rate
+# $\sigma_{ij} (1 - \sigma_{ij}) / T$, and raising the film's own score lowers $\rho_i$ at the same
+# rate. Multiplying the two links gives the *pull* between a rated film and one rival:
+#
+# $$
+# c_{ij} = w_i\, \sigma_{ij} (1 - \sigma_{ij}) / T.
+# $$ (pull)
+#
+# The pull {eq}`pull` is strongest between films whose scores are close. It draws $s_i$ up and
+# pushes $s_j$ down by the same amount.
+#
+# Third, we add up the pulls on one film $k$. If it is rated, it is drawn up against each of its
+# rivals. Rated or not, it is also pushed down as the rival of each rated film:
+#
+# $$
+# \frac{\partial L}{\partial s_k} = \sum_j c_{kj} - \sum_{i \text{ rated}} c_{ik}.
+# $$ (donmf-slope)
+#
+# The first sum in {eq}`donmf-slope` is 0 for an unrated film. The term $c_{kk}$ appears in both
+# sums and cancels, so the code need not leave it out. A finite difference confirms the result.
+
+
+# %%
+def smoothed_dcg_gradient(scores, rated, gains, temperature=1.0):
+    above = sigmoid((scores - scores[rated, None]) / temperature)
+    position = smoothed_positions(scores, rated, temperature)
+    worth = gains * np.log(2) / ((1 + position) * np.log(1 + position) ** 2)
+    pull = worth[:, None] * above * (1 - above) / temperature
+    return np.bincount(rated, pull.sum(axis=1), len(scores)) - pull.sum(axis=0)
+
+
+own = Q @ P[0]
+slopes = smoothed_dcg_gradient(own, rated, gains)
 nudged = [
-    smoothed_dcg(scores + 1e-6 * e, rated, gains)
-    - smoothed_dcg(scores - 1e-6 * e, rated, gains)
-    for e in np.eye(len(films))
+    smoothed_dcg(own + 1e-6 * e, rated, gains)
+    - smoothed_dcg(own - 1e-6 * e, rated, gains)
+    for e in np.eye(len(own))
 ]
-slope = smoothed_dcg_gradient(scores, rated, gains)
-assert np.allclose(np.array(nudged) / 2e-6, slope, atol=1e-8 * gains.max())
+assert np.allclose(np.array(nudged) / 2e-6, slopes, atol=1e-6)
+matrix_table([own, slopes], ["score", "slope"], films, 2)
 
 # %% [markdown]
 # (ifada-figure-2)=
-# ### The algorithm (paper, Figure 2)
+# ## Step 3: climb (our reconstruction of the paper's Figure 2)
 #
-# The figure is missing from our copy of the paper, so the order of updates and the number of passes
-# are our choices. We move all users and items together, 10 times under `published`. Before that we
-# scale each NMF factor to the same length in $P$ and in $Q$, which changes no score.
+# Collect every user's slopes as the rows of a matrix $D$. Since $s_{ui} = p_u \cdot q_i$, each
+# slope moves $p_u$ along $q_i$ and moves $q_i$ along $p_u$. With a step size $\eta$, one *pass* of
+# gradient ascent is
+#
+# $$
+# \begin{aligned}
+# P &\leftarrow P + \eta\,(D Q - 2 \lambda P), \\
+# Q &\leftarrow Q + \eta\,(D^\top P - 2 \lambda Q).
+# \end{aligned}
+# $$ (donmf-step)
+#
+# Both lines of {eq}`donmf-step` use the factors from before the pass, and nothing keeps the factors
+# non-negative any more. The paper gives $F = 64$, $\eta = 0.1$ and $\lambda = 0.00007$. Its figure
+# of the algorithm is missing from our copy, so the balancing, the order of the updates and the
+# number of passes, which is 10, are our choices.
 
 
 # %%
-def do_nmf(R, P, Q, passes=10, step=0.1, penalty=0.00007):
+def climb(R, P, Q, passes=10, step=0.1, penalty=0.00007, temperature=1.0):
     for _ in range(passes):
         D = np.zeros(R.shape)
         for u, stars in enumerate(R):
             rated = np.flatnonzero(stars)
-            D[u] = smoothed_dcg_gradient(Q @ P[u], rated, 2 ** stars[rated] - 1)
-        by_P, by_Q = D @ Q - 2 * penalty * P, D.T @ P - 2 * penalty * Q
-        P, Q = P + step * by_P, Q + step * by_Q
+            D[u] = smoothed_dcg_gradient(
+                Q @ P[u], rated, 2 ** stars[rated] - 1, temperature
+            )
+        P, Q = (
+            P + step * (D @ Q - 2 * penalty * P),
+            Q + step * (D.T @ P - 2 * penalty * Q),
+        )
     return P @ Q.T
 
 
+matrix_table(climb(toy, P, Q), users, films, 2)
+
 # %% [markdown]
-# ## A worked example
+# The scores have stopped being ratings. Each user's favourite is now well ahead. But the one-star
+# films
+# have sunk below unrated ones, because their gain is so small that they count mainly as rivals.
+#
+# ## The whole recommender
 
 
 # %%
-def agrees(passes):
-    model = rankcf.DONMF.published(factors=2, passes=passes).fit(toy)
-    scores = model.user_factors_ @ model.item_factors_[:-1].T
-    return np.allclose(do_nmf(R, P, Q, passes), scores, atol=1e-5 * abs(scores).max())
+def do_nmf(R, factors, seed=0, **settings):
+    return climb(R, *balanced(*nmf(R, factors, seed=seed)), **settings)
 
 
-assert agrees(passes=1)
-if not agrees(passes=10):
-    show_text(
-        "With these gains the steps magnify rounding, and the library drifts from this table."
-    )
-matrix_table(do_nmf(R, P, Q), users, films, 2)
+stars, titles = corner(ratings)
+R = np.nan_to_num(stars)
+unseen = np.flatnonzero(R[0] == 0)
+show_top(do_nmf(R, 5, seed, step=0.01)[0, unseen], unseen, titles)
 
 # %% [markdown]
-# The scores have stopped being ratings. The ascent spreads them out, toward each user's order.
+# ## The same in the library
 #
-# ## A picture
-#
-# Slide one film's score past four others, and compare its true position with the smoothed one.
+# With `passes=0`, {ref}`DONMF <api-do-nmf>` gives its balanced start, from which we climb
+# ourselves. The last row of its item factors is for unknown items, and we leave it out. The library
+# works in single precision, and the paper's step is so large that it [magnifies
+# rounding](#donmf-instability). So we compare one pass of the paper's step, and ten passes of a
+# smaller one.
 
-# %% tags=["remove-input"]
-canvas, axes = plots.figure(height=3)
-rivals, slide, color = (
-    np.array([1.0, 2, 2.5, 4]),
-    np.linspace(-1, 6, 400),
-    plots.look("do-nmf")["color"],
-)
-axes.plot(
-    slide,
-    1 + (rivals > slide[:, None]).sum(axis=1),
-    color=plots.GREY,
-    label="true position",
-)
-for temperature, style in ((0.1, "-"), (1, "--")):
-    axes.plot(
-        slide,
-        [
-            smoothed_positions(np.append(s, rivals), np.array([0]), temperature)[0]
-            for s in slide
-        ],
-        style,
-        color=color,
-        label=f"smoothed, T = {temperature}",
-    )
-axes.set(xlabel="the film's score", ylabel="position", ylim=(5.3, 0.7))
-axes.legend(frameon=False)
-show(
-    canvas,
-    "The true position is a staircase. A low temperature rounds its corners; a high one makes it a ramp.",
-)
+
+# %%
+def library(**settings):
+    model = rankcf.DONMF.published(factors=5, **settings).fit(as_ratings(stars))
+    return model.user_factors_, model.item_factors_[:-1]
+
+
+start = library(passes=0)
+for settings in ({"passes": 1, "step": 0.1}, {"passes": 10, "step": 0.001}):
+    their_P, their_Q = library(**settings)
+    assert np.allclose(climb(R, *start, **settings), their_P @ their_Q.T, atol=1e-3)
 
 # %% [markdown]
-# A low temperature is faithful but nearly flat between the steps. A high one has a slope everywhere
-# but measures something else.
-#
 # ## What the printed equations would do
 #
 # The formulas above are not quite the paper's, because three of its equations cannot be meant as
-# printed.
-#
-# **Eq. 4** has $\sigma(s_i - s_j)$, which counts the items *below*. The best item gets the worst
-# position:
-
-# %%
-scores = np.array([9.0, 5, 1])
-smoothed_positions(-scores, np.arange(len(scores))).round(1)
-
-# %% [markdown]
-# **Eq. 6** has the denominator $1 + \log_2 \beta$, where $\beta$ is the sum of sigmoids. Putting
-# Eq. 4 into Eq. 3 gives $\log_2(2 + \beta)$ instead. The printed form has a pole at $\beta = 1/2$,
-# and is negative below it:
+# printed. Its **Eq. 4** has $\sigma(s_i - s_j)$, which counts the films *below*, so that the best
+# film gets the worst position. Its **Eq. 9 to 11** give the penalty's gradient as $-\lambda$
+# without the factor itself, which would push every factor down at a fixed rate rather than
+# toward 0. Finally, its **Eq. 6** has the denominator $1 + \log_2 \beta$, where $\beta$ is the sum
+# of the sigmoids, although putting Eq. 4 into Eq. 3 gives $\log_2(2 + \beta)$. The printed form has
+# a pole at $\beta = 1/2$, and is negative below it.
 
 # %%
 beta = np.array([0.25, 0.499, 0.501, 1])
-with np.errstate(divide="ignore"):  # at the pole itself
-    as_printed = 1 / (1 + np.log2(beta))
 table(
     {
         "β": beta,
-        "printed discount": as_printed,
+        "printed discount": 1 / (1 + np.log2(beta)),
         "correct discount": 1 / np.log2(2 + beta),
     }
 )
 
 # %% [markdown]
-# **Eq. 9 to 11** give the penalty's gradient as $-\lambda$ without the parameter. That would push
-# every factor down at a fixed rate, rather than toward 0.
-#
 # ## On real ratings
 #
-# The defaults set a fifth of the training ratings aside, climb until precision on those stops
-# rising, and then make that many passes on all the ratings. To keep this page quick, we use the
-# films with at least `min_ratings` ratings, or the 100 most rated if that is more.
+# Our defaults differ from the paper's in several ways. They have 16 factors, $T = 0.3$ and
+# $\lambda = 0.1$, and they take steps of 0.02 with {term}`Adam`. They give every rated film a
+# *flat* gain of 1, since the protocol counts any held-out film as a hit. They also use *early
+# stopping*: they set a fifth of the training ratings aside, climb until precision on those stops
+# rising, and then make that many passes on all the ratings. Here we let the climb run on.
 
 # %%
-ratings = read_dataset(dataset, reading)
 counts = np.bincount(ratings.by_user.columns)
-enough = min(min_ratings, np.sort(counts)[-100:].min())
+enough = min(min_ratings, np.sort(counts)[-100:].min())  # keep at least 100 items
 common = ratings.select(counts[ratings.by_user.columns] >= enough)
 history = rankcf.DONMF(passes=40, patience=40, seed=seed).fit(common).history
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 canvas, (left, right) = plots.figure(2, height=2.8)
-left.plot(history["pass"], history["objective"], color=color)
+left.plot(history["pass"], history["objective"], color=plots.look("do-nmf")["color"])
 left.set(xlabel="pass", ylabel="objective, on training ratings")
-right.plot(history["pass"], history["validation"], color=color)
+right.plot(history["pass"], history["validation"], color=plots.look("do-nmf")["color"])
 right.set(xlabel="pass", ylabel="precision@10, on validation")
-peaks = history["objective"].arg_max(), history["validation"].arg_max()
-if is_ours(ratings) and (min_ratings, seed) == (20, 0):
-    assert peaks[0] > peaks[1]
-show(canvas, "The objective and validation precision after each pass of the ascent")
+show(
+    canvas,
+    "The objective and the validation precision after each pass",
+    "donmf-history",
+)
 
-from rankcf.experiments.comparison import Comparison
-
-study = Comparison.recorded("top-n", "ml-100k")
-assert study.beats("do-nmf", "nmf")
-assert study.beats("ease", "do-nmf")
-assert study.beats("ease", "do-nmf, ridge start")
-show_text(f"""On MovieLens-100K with five folds, the defaults reach precision@10 of **{study.mean("do-nmf"):.3f}**, from their NMF start's {study.mean("nmf"):.3f}.
-The paired gain is {study.difference("do-nmf", "nmf")}. So the ascent helps, with our settings and our flat gain. But EASE, which has no iterations at all, reaches {study.mean("ease"):.3f}.""")
+# %% tags=["remove-cell"]
+if (
+    is_ours(ratings) and seed == 0 and min_ratings == 20
+):  # what the text says of the bundled ratings
+    assert history["objective"].arg_max() > history["validation"].arg_max()
 
 # %% [markdown]
-# ### What helped
+# In {numref}`donmf-history`, the objective keeps rising long after the lists have stopped
+# improving. The films that you *will* watch are among the unrated ones, and the ascent pushes those
+# down too.
 #
-# We tried to pass EASE. Each row changes one thing in the defaults (16 factors, $T = 0.3$, gain 1
-# for every rated item, $\lambda = 0.1$, Adam with steps of 0.02), at a fixed 6 passes. These runs
-# stay inside one training fold, so the figures are lower.
+# (donmf-variants)=
+# ### What helps
+#
+# In the next table, each row's name says how it differs from the defaults, which here make a fixed 6
+# passes. The runs are on five folds inside the training part of MovieLens-100K. The "ridge start"
+# is an NMF with 32 factors and a
+# penalty of 40. [EASE](ease.ipynb) is the linear model of the next chapter.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 variants = Comparison.recorded("donmf-variants", "ml-100k")
 labels = sorted(variants.labels[2:], key=variants.mean, reverse=True)
 table(
     [
-        {
-            "variant": label,
-            "precision@10": variants.mean(label),
-            "against the defaults": ""
-            if label == "defaults"
-            else str(variants.difference(label, "defaults")),
+        {"variant": label, "precision@10": variants.mean(label)}
+        | {
+            f"against {other}": ""
+            if label == other
+            else interval(variants.difference(label, other))
+            for other in ("defaults", "no ascent")
         }
         for label in labels
     ],
     4,
 )
-assert labels[:2] == ["ease", "ridge start, no ascent"]
+assert labels[:2] == ["ease", "ridge start, no ascent"] and variants.beats(
+    "defaults", "no ascent"
+)
 assert all(
     variants.difference(label, "defaults").high < 0
     for label in ("temperature 1", "exponential gain", "64 factors", "50 passes")
 )
-assert all(
-    variants.difference(label, "defaults").p > 0.05
-    for label in ("no penalty", "plain steps of 0.1")
+papers_gain, after_ridge = (
+    variants.difference("exponential gain", "no ascent"),
+    variants.difference("ridge start", "ridge start, no ascent"),
 )
-assert variants.beats("no ascent", "50 passes")
-assert variants.beats("ridge start, no ascent", "ridge start")
-papers_gain = variants.difference("exponential gain", "no ascent")
-assert papers_gain.low < 0
-show_text(f"""**With the paper's gain, the ascent adds nothing that we can measure**: {papers_gain} against no ascent.
+assert papers_gain.low < 0 < papers_gain.high and after_ridge.high < 0
+study = Comparison.recorded("top-n", "ml-100k")
+assert (
+    study.beats("do-nmf", "nmf")
+    and study.beats("ease", "do-nmf")
+    and study.beats("ease", "do-nmf, ridge start")
+)
+show_text(f"""With our flat gain, the ascent improves on its start. **With the paper's gain, it adds nothing that we can measure**: {papers_gain}. A temperature of 0.3 beats the paper's 1, although 0.1 brings no more. Fewer factors and few passes also help.
 
-A lower temperature, fewer factors and few passes help. So does a flat gain, since this protocol counts any held-out item as a hit. The penalty and the optimiser make
-no measurable difference. The largest gain is not from DCG: it is a ridge penalty on the NMF start (`factors=32, ridge=40`), which 6 passes of ascent then
-harm. With early stopping that variant scores {study.mean("do-nmf, ridge start"):.3f} on the test folds, still short of EASE. It is not the default, because the right
-ridge depends on the size of the data.""")
+The largest improvement does not come from DCG at all. It comes from the ridge penalty on the start, and 6 passes of ascent then do harm: {after_ridge}. That start is not the default, because the right penalty depends on the size of the data.
+
+The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, which is {study.difference("do-nmf", "nmf")} above their NMF start. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}.""")
 
 # %% [markdown]
-# ## Where it fails
+# The method is also costly. A pass compares every rating with every item, so its time grows with
+# the number of ratings times the size of the catalogue.
 #
-# On the bundled ratings the objective keeps rising long after the lists stop improving, and on
-# MovieLens-100K 50 passes are worse than none. The films that you *will* watch are among those
-# that it pushes down. And a pass compares every rating with every item, so its cost is ratings
-# times catalogue.
+# ## Exercises
 #
-# ## Exercise
-#
-# Show that the smoothed positions of all $n$ items add up to $n(n+1)/2$ at any temperature, as true
-# positions do.
+# **1. By hand.** Show that the smoothed positions of all $n$ films add up to $n(n+1)/2$ at any
+# temperature, as true positions do.
 
 # %% tags=["hide-cell"]
-n = 20
-scores = np.random.default_rng(0).normal(size=n)
+# Each pair adds sigmoid(x) + sigmoid(-x) = 1. There are n (n - 1) / 2 pairs and n leading ones.
+drawn = np.random.default_rng(seed).normal(size=20)
 assert all(
-    np.isclose(smoothed_positions(scores, np.arange(n), T).sum(), n * (n + 1) / 2)
+    np.isclose(smoothed_positions(drawn, np.arange(20), T).sum(), 210)
     for T in (0.01, 1, 100)
 )
-show_text(
-    r"Each pair adds $\sigma(x) + \sigma(-x) = 1$. There are $n(n-1)/2$ pairs, and $n$ leading ones."
+
+# %% [markdown]
+# **2. By hand.** A rated film scores 10 below all of its rivals. How hard is it pulled up at
+# $T = 1$, compared with a film that is level with them? What does this say about the need for a
+# good start?
+
+# %% tags=["hide-cell"]
+# The sigmoid's slope at 10 is about e^-10, so a badly placed film is hardly pulled at all.
+# The ascent polishes the top of a list, and is slow to rescue a film from the bottom.
+for gap in (0, 10):
+    print(
+        f"{smoothed_dcg_gradient(np.array([-gap, 0.0, 0, 0]), np.array([0]), np.ones(1))[0]:.6f}"
+    )
+
+# %% [markdown]
+# **3. Implement.** The library avoids an exponential for each pair. With $e_i = \exp(s_i / T)$,
+# show that $\sigma_{ij} = e_j / (e_i + e_j)$, and compute the positions in that way.
+
+# %% tags=["hide-cell"]
+e = np.exp(drawn - drawn.max())  # the shift cancels, and prevents overflow
+assert np.allclose(
+    0.5 + (e / (e[:, None] + e)).sum(axis=1), smoothed_positions(drawn, np.arange(20))
 )
+
+# %% [markdown]
+# **4. Experiment.** Climb twice on the corner, from starts that differ in their seventh digit. How
+# far apart do the scores end for each step size?
+
+# %% tags=["hide-cell", "nbval-ignore-output"]
+for step in (0.001, 0.01, 0.1):
+    one, twin = (
+        climb(R, start[0] * factor, start[1], step=step) for factor in (1, 1 + 1e-7)
+    )
+    print(
+        f"step {step}: {np.linalg.norm(one - twin) / np.linalg.norm(one):.0e} of their size"
+    )
+# A step that overshoots multiplies a small difference in every pass.

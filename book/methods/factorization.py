@@ -9,246 +9,262 @@
 # ---
 
 # %% [markdown]
-# # Factorisation: biased MF, CoFiRank and ListRank-MF
+# # Biased matrix factorisation
 #
-# ## A puzzle
+# ```{index} matrix factorisation, alternating least squares, ridge regression
+# ```
 #
-# You gave *Vertigo* 5 stars, *Jaws* 4 and *Grease* 1. One model scores them 15, 14 and 11. Another
-# scores them 4.4, 4.6 and 1. Which model should training correct?
+# Ann has rated only old westerns and Ben only new ones, so they share no film and no neighbourhood
+# method can compare them. Yet other people have rated both kinds, and have shown that the two go
+# together. How can we use that?
+#
+# The answer is to suppose that a few hidden qualities, or {term}`factors`, explain most of taste.
+# Each film has some amount of each quality, and each user has some liking for it. Nobody names the
+# qualities in advance, since we learn whichever ones predict the ratings best.
 
 # %%
-from itertools import permutations
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
 
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
+from rankcf.report.chapters import chapter
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    scores_of,
+    show_top,
+)
 from rankcf.report.notebook import (
-    is_ours,
-    printed,
     read_dataset,
     results,
     show,
-    show_text,
-    table,
 )
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
-seed = 0  # of the splits
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
-
-# %%
-stars = np.array([5, 4, 1], float)
-shifted, swapped = np.array([15.0, 14, 11]), np.array([4.4, 4.6, 1])
-
-# %% [markdown]
-# ## The idea
-#
-# All three methods here give each user and each film a short vector, and score by the dot product.
-# Unlike SVD and NMF they look only at rated films. They differ in the *loss*, which says what
-# counts as wrong. Biased matrix factorisation wants the ratings. CoFiRank (Weimer et al., 2007) and
-# ListRank-MF (as described by others after Shi et al., 2010) want the order. The thesis names the
-# last two without running them.
-#
-# ## The formulas
-#
-# Each adds a penalty on the vectors' squared lengths to one of these losses, summed over users.
-#
-# **Biased MF** predicts $\mu_i + b_u + p_u \cdot q_i$ and minimises the squared error:
-
-
-# %%
-def squared(scores):
-    return np.sum((scores - stars) ** 2)
-
+ratings = read_dataset(dataset, reading)
+biases = chapter("cluster").biases
+R, titles = corner(ratings)
 
 # %% [markdown]
-# **CoFiRank's ordinal loss** wants each preferred film ahead by a margin of 1:
+# ## The model
 #
-# $$\operatorname{mean}_{r_i > r_j} \max(0,\; 1 - s_i + s_j)$$
-
+# Give user $u$ a vector $p_u$ and film $i$ a vector $q_i$, each of $F$ numbers. Their dot product
+# is large when the film has much of what the user likes. We add it to the film's damped mean and
+# the user's bias, which we know from {eq}`residual`:
+#
+# $$
+# \hat r_{ui} = \mu_i + b_u + p_u \cdot q_i.
+# $$ (biased-mf)
+#
+# Stack the vectors as the rows of two matrices $P$ and $Q$. All the dot products together are then
+# $PQ^\top$, which is why {eq}`biased-mf` is called *matrix factorisation*. We fix the means and
+# biases first, with a damping of $d = 25$, and fit the vectors to the residuals $e_{ui}$ that they
+# leave.
 
 # %%
-def ordinal(scores):
-    short = np.maximum(0, 1 - scores[:, None] + scores)[stars[:, None] > stars]
-    return short.mean() if short.size else 0.0
-
+means, bias, E = biases(R, damping=25)
+print(f"RMSE with the biases alone: {np.sqrt(np.nanmean(E**2)):.3f}")
 
 # %% [markdown]
-# **CoFiRank's NDCG loss** finds the order $\pi$ that is both bad and tempting. With
-# $c_t = t^{-1/4}$ and $\pi^*$ the true order, in which equal ratings follow the scores,
+# ## The objective
 #
-# $$\max_\pi \left[ 1 - \mathrm{NDCG}(\pi) + c \cdot (s_\pi - s_{\pi^*}) \right]$$
+# We want small squared errors on the ratings that exist. But a user with 20 ratings and 20 factors
+# could be fitted perfectly, noise and all, and would then be predicted badly. This is
+# {term}`overfitting`. To prevent it, we add a {term}`penalty` on the squared length of each vector:
 #
-# This is convex and never less than the NDCG that the scores really lose. We try every order here.
-# The library solves it as an assignment of films to places.
+# $$
+# \begin{aligned}
+# L = {} & \sum_{(u, i) \text{ rated}} (e_{ui} - p_u \cdot q_i)^2 \\
+# & + \sum_u \lambda_u \|p_u\|^2 + \sum_i \lambda_i \|q_i\|^2.
+# \end{aligned}
+# $$ (mf-loss)
+#
+# A vector with $n$ ratings gets the weight $\lambda\,(n + d)$. It grows with $n$, so that it keeps
+# pace with the number of squared errors, and the $d$ holds rarely rated vectors back more firmly.
 
 
 # %%
-def ndcg_lost(orders):
-    gain, discount = 2**stars - 1, 1 / np.log2(2 + np.arange(len(stars)))
-    ideal = -np.sort(-gain) @ discount
-    return 1 - gain[orders] @ discount / ideal if ideal else 0.0
+def penalties(E, penalty, damping=25):
+    """One for each row of E."""
+    return penalty * ((~np.isnan(E)).sum(axis=1) + damping)
 
 
-def ndcg_bound(scores):
-    orders = np.array(list(permutations(range(len(stars)))))
-    true, c = np.lexsort((-scores, -stars)), np.arange(1, len(stars) + 1) ** -0.25
-    return np.max(ndcg_lost(orders) + (scores[orders] - scores[true]) @ c)
+def mf_loss(E, P, Q, penalty):
+    lengths = penalties(E, penalty) @ (P**2).sum(axis=1) + penalties(E.T, penalty) @ (
+        Q**2
+    ).sum(axis=1)
+    return np.nansum((E - P @ Q.T) ** 2) + lengths
 
 
 # %% [markdown]
-# **ListRank-MF** is the cross-entropy between [top-1 probabilities](listcf.ipynb), after squashing
-# the scores with a sigmoid:
+# ## Step 1: one user, with the films fixed
 #
-# $$-\sum_i \mathrm{softmax}(r)_i \, \log \mathrm{softmax}(\sigma(s))_i$$
+# The loss {eq}`mf-loss` is hard to minimise because it multiplies unknowns together. If we pretend
+# that the films' vectors are known, it falls apart into one small problem for each user. Let $Q_u$
+# hold the vectors of the films that $u$ rated, and let $e_u$ hold the residuals. That user's part
+# of the loss is $\|e_u - Q_u p_u\|^2 + \lambda_u \|p_u\|^2$, and its gradient is
+#
+# $$
+# -2\, Q_u^\top (e_u - Q_u p_u) + 2 \lambda_u p_u.
+# $$ (ridge-gradient)
+#
+# Setting {eq}`ridge-gradient` to zero gives $F$ linear equations:
+#
+# $$
+# (Q_u^\top Q_u + \lambda_u I)\, p_u = Q_u^\top e_u.
+# $$ (ridge)
+#
+# This is {term}`ridge regression`. It is the damped mean again, in $F$ dimensions: the penalty adds
+# imaginary evidence that the vector is 0.
 
 
 # %%
-def listrank(scores):
-    return -softmax(stars) @ log_softmax(expit(scores))
+def solve_rows(E, fixed, penalty):
+    vectors = []
+    for residuals, ridge in zip(E, penalties(E, penalty), strict=True):
+        rated = ~np.isnan(residuals)
+        gram = fixed[rated].T @ fixed[rated] + ridge * np.eye(fixed.shape[1])
+        vectors.append(np.linalg.solve(gram, fixed[rated].T @ residuals[rated]))
+    return np.array(vectors)
 
 
 # %% [markdown]
-# ## A worked example
+# ## Step 2: alternate
+#
+# The loss treats users and films alike, so the same function finds the films' vectors when the
+# users' are fixed, if we hand it the transposed matrix. The training loop starts from random user
+# vectors and solves {eq}`ridge` for each side in turn. It is called *alternating least squares*.
+# Each half of a pass finds the exact minimum for its side, so the loss can never rise, and there is
+# no step size to choose.
+
 
 # %%
-losses = (squared, ordinal, ndcg_bound)
-rows = []
-for loss in losses:
-    first, second = loss(shifted), loss(swapped)
-    worse = "the first" if first > second else "the second"
-    rows.append(
-        {
-            "loss": loss.__name__,
-            ", ".join(f"{score:g}" for score in shifted): first,
-            ", ".join(f"{score:g}" for score in swapped): second,
-            "corrects": "both alike" if np.isclose(first, second) else worse,
-        }
+def alternate(E, P, penalty=0.07, passes=10):
+    for _ in range(passes):
+        Q = solve_rows(E.T, P, penalty)
+        P = solve_rows(E, Q, penalty)
+    return P, Q
+
+
+start = np.random.default_rng(seed).uniform(-0.3, 0.3, (len(R), 4))
+for passes in (1, 2, 5, 10, 20):
+    print(
+        f"after {passes:2} passes: {mf_loss(E, *alternate(E, start, 0.07, passes), 0.07):.0f}"
     )
-table(rows)
 
 # %% [markdown]
-# Squared error corrects a model for being far from the stars, and the ranking losses for getting
-# the order wrong. The library's kernel follows the slope of the same loss:
+# ## The whole recommender
+
 
 # %%
-from rankcf.methods.factorization.cofirank import ndcg_subgradient
+def biased_mf(R, factors=4, penalty=0.07, seed=0):
+    means, bias, E = biases(R, damping=25)
+    start = np.random.default_rng(seed).uniform(-0.3, 0.3, (len(R), factors))
+    P, Q = alternate(E, start, penalty)
+    return means + bias[:, None] + P @ Q.T
 
-n = len(stars)
-near = swapped + 0.01 * np.random.default_rng(0).random(n)  # a tie has no single slope
-slope = np.zeros(n)
-ndcg_subgradient(2**stars - 1, near, slope)
-nudged = [ndcg_bound(near + 1e-7 * e) - ndcg_bound(near) for e in np.eye(n)]
-assert np.allclose(slope, np.array(nudged) / 1e-7, atol=1e-4)
+
+unseen = np.flatnonzero(np.isnan(R[0]))
+show_top(biased_mf(R, seed=seed)[0, unseen], unseen, titles)
 
 # %% [markdown]
-# ## A picture
-#
-# Hold the other two scores fixed and move *Vertigo*'s. All scores are centred on 0, where the
-# sigmoid is steepest.
+# What has it learnt? Turning all the vectors by the same rotation changes no dot product, so a
+# single factor has no meaning of its own. We can, however, find the direction along which the films
+# differ most, and look at its two ends.
 
-# %% tags=["remove-input"]
-canvas, panels = plots.figure(4, height=2.5, sharex=True)
-middle, half = (stars.max() + stars.min()) / 2, np.ptp(stars) / 2
-slide, others = np.linspace(-half - 1, half + 3, 200), stars[1:] - middle
-for axes, loss, method in zip(
-    panels,
-    (*losses, listrank),
-    ("biased-mf", "cofirank", "cofirank", "listrank-mf"),
-    strict=True,
-):
-    axes.plot(
-        slide,
-        [loss(np.append(s, others) + middle * (loss is squared)) for s in slide],
-        color=plots.look(method)["color"],
-    )
-    axes.axvline(others[0], color=plots.GREY, linestyle=":")
-    axes.set_title(loss.__name__.replace("_", " "))
-panels[0].set_ylabel("loss")
-canvas.supxlabel("Vertigo's score (dotted: level with Jaws)", fontsize=10)
+# %% tags=["hide-input"]
+P, Q = alternate(E, start)
+along = Q @ np.linalg.svd(Q, full_matrices=False).Vh[0]
+along *= np.sign(along[np.abs(along).argmax()])
+ends = np.argsort(along)[np.r_[:6, -6:0]]
+canvas, axes = plots.figure(height=3.6)
+axes.barh(range(len(ends)), along[ends], color=plots.BLUE)
+axes.set_yticks(range(len(ends)), [titles[i][:45] for i in ends], parse_math=False)
+axes.set_xlabel("position along the strongest direction")
 show(
     canvas,
-    "Four losses against Vertigo's score. Squared error rises on both sides. If Vertigo is the best film, the three ranking losses only fall.",
+    "The films at the two ends of the strongest direction of taste",
+    "factor-ends",
+)
+
+# %% [markdown]
+# People who like the films at one end of {numref}`factor-ends` more than expected tend to like
+# those at the other end less.
+#
+# ## The same in the library
+#
+# The result depends on the random start. So we take the users' vectors from
+# {ref}`BiasedMF <api-biased-mf>` after its first pass, make nine more passes ourselves, and compare
+# with its tenth.
+
+# %%
+first, tenth = (
+    rankcf.BiasedMF(factors=4, penalty=0.07, passes=n).fit(as_ratings(R))
+    for n in (1, 10)
+)
+P, Q = alternate(E, first.user_factors_[:, :4], passes=9)
+assert np.allclose(
+    scores_of(tenth, 0, unseen), (means + bias[0] + Q @ P[0])[unseen], atol=1e-5
 )
 
 # %% [markdown]
 # ## On real ratings
 #
-# Our defaults give the ranking losses a bias for each film, and weigh each user by their number of
-# ratings.
+# By default the library has 32 factors, and chooses $\lambda$ on a tenth of the training ratings.
+# It also has {ref}`SVD++ <api-svdpp>`, which adds to each user's vector a term for every film that
+# they chose to rate.
 
 # %%
-ratings = read_dataset(dataset, reading)
-comparison = rankcf.compare(
-    ratings, ["biased-mf", "cofirank", "listrank-mf"], repeats=3, seed=seed
-)
-if is_ours(ratings) and seed == 0:
-    assert all(
-        comparison.mean(name) > comparison.mean("item-mean")
-        for name in comparison.labels[2:]
-    )
+comparison = rankcf.compare(ratings, ["biased-mf", "pointcf"], repeats=2, seed=seed)
 results(comparison)
 
 # %% [markdown]
-# The papers use another protocol, *given $N$*: train on $N$ ratings of each user and order all the
-# rest. Here are their NDCG@10 figures beside ours. CoFiRank's are from its paper, and ListRank-MF's
-# is as reported in the SQL-Rank paper.
-
-# %% tags=["remove-input"]
-from rankcf.experiments.comparison import Comparison
-
-rows = []
-for data in ("ml-100k", "ml-1m"):
-    for label, figures in printed()["given_n"][data].items():
-        for given, theirs in figures.items():
-            study = Comparison.recorded(f"given-{given}", data)
-            rows.append(
-                {
-                    "method": label,
-                    "data": data,
-                    "N": int(given),
-                    "printed": theirs,
-                    "ours": study.mean(label),
-                    "item mean": study.mean("item-mean"),
-                    "gp-rank": study.mean("gp-rank"),
-                }
-            )
-table(rows)
-below = sum(row["printed"] < row["item mean"] for row in rows)
-assert below >= 5
-assert all(row["gp-rank"] > max(row["printed"], row["ours"]) for row in rows)
-show_text(
-    f"Item mean, on our splits, is above {below} of the {len(rows)} printed figures."
-)
-
-# %% [markdown]
-# Read the comparison loosely. We keep the papers' losses, but optimise them with Adam in place of
-# the papers' own solvers, and chose the penalties on validation data. The splits are ours too.
+# This method aims at ratings and knows nothing of order. The next two chapters keep the dot product
+# and change the loss, which lets us ask the thesis's question again for models.
 #
-# ## Where they fail
+# ## Exercises
 #
-# With few ratings a user, the table shows both ranking methods well below item mean. As published
-# they have no item bias, so they must learn from scratch what everybody agrees on. ListRank-MF has
-# a further limit: a sigmoid lies between 0 and 1, so it can make one film at most $e$ times as
-# likely as another, while five stars against one ask for $e^4$. The default setting `sharpness=4`
-# lifts that.
-#
-# ## Exercise
-#
-# Check on random scores that the NDCG loss is never below the NDCG that the scores really lose. Why
-# is that so?
+# **1. By hand.** With one factor, a user has the residuals 1 and $-1$ on two films whose factors
+# are 2 and $-1$. Find $p_u$ for $\lambda_u = 0$ and for $\lambda_u = 5$.
 
 # %% tags=["hide-cell"]
-for scores in np.random.default_rng(0).normal(size=(200, len(stars))):
-    assert ndcg_bound(scores) >= ndcg_lost(np.argsort(-scores)) - 1e-9
-show_text(
-    "The maximum includes the scores' own order. Since $c$ decreases, that order maximises the dot product with $c$, so its last term is at least 0."
-)
+# The equation is (4 + 1 + lambda) p = 2 + 1, so p is 0.6 and then 0.3.
+for ridge in (0, 5):
+    print(
+        solve_rows(np.array([[1.0, -1]]), np.array([[2.0], [-1]]), ridge / 27).round(3)
+    )
+
+# %% [markdown]
+# **2. Implement.** A new user needs no retraining, since one solve of {eq}`ridge` gives their
+# vector. This is called *folding in*. Do it for somebody who gives three films 5, 5 and 1 stars,
+# and compare with the library's `rank_for`.
+
+# %% tags=["hide-cell"]
+given, new = {0: 5, 1: 5, 2: 1}, np.full(len(titles), np.nan)
+new[list(given)] = list(given.values())
+own_bias = np.nansum(new - means) / (len(given) + 25)
+vector = solve_rows((new - means - own_bias)[None], Q, 0.07)[0]
+theirs = tenth.rank_for(given, [3])["score"][0]
+assert np.isclose(theirs, means[3] + own_bias + Q[3] @ vector, atol=1e-5)
+print(f"{theirs:.3f}")
+
+# %% [markdown]
+# **3. Experiment.** With 16 factors, vary the penalty. Follow the RMSE on the training ratings and
+# on held-out ones.
+
+# %% tags=["hide-cell"]
+train, test = chapter("protocols").holdout(R, seed=seed)
+for penalty in (0.003, 0.03, 0.07, 0.3):
+    scores = biased_mf(train, 16, penalty, seed)
+    errors = [np.sqrt(np.nanmean((scores - part) ** 2)) for part in (train, test)]
+    print(f"penalty {penalty}: training {errors[0]:.2f}, held out {errors[1]:.2f}")
+# Too small a penalty fits the noise. Too large a one shrinks every vector to 0.

@@ -9,242 +9,414 @@
 # ---
 
 # %% [markdown]
-# # GPRank: the default
+# # GPRank: a Gaussian process for each user
 #
-# With no `--method`, `rank` and `recommend` use this model. It is our own combination of known
-# parts.
+# ```{index} GPRank, conditioning; of a normal distribution
+# ```
 #
-# ## A puzzle
+# You gave 5 stars to all three *Lord of the Rings* films, and 5 stars to *Fargo*. Is that three
+# times as much evidence that you like fantasy as that you like crime?
 #
-# You gave 5 stars to all three *Lord of the Rings* films, and 5 to *Fargo*. Is that three times as
-# much evidence that you like fantasy as that you like crime?
-#
-# ## The idea
-#
-# No. Those three ratings are nearly one opinion said three times. Neighbourhood methods add up
-# evidence as if each piece were independent. *Gaussian-process regression* does not. It takes a
-# *kernel*, which says how strongly any two films' ratings go together, and works out how much each
-# of your ratings adds to the others.
-#
-# ## The formula
-#
-# Let $y$ be your ratings of the films $R$, $m$ what we expected before seeing them, $K$ the kernel
-# and $N$ the noise. The expected rating of film $i$ is
-#
-# $$\hat y_i = m_i + K_{iR}\,(K_{RR} + N)^{-1}\,(y - m_R)$$
+# It is not, because those three ratings are nearly one opinion said three times. Neighbourhood
+# methods add up evidence as if each piece were independent. *Gaussian-process regression* works out
+# how much each rating adds to the others. It is how the library's default method orders items. The
+# wider literature names
+# {cite:t}`rasmussen2006` as the standard account.
 
-# %% tags=["remove-input"]
+# %%
+
 import numpy as np
+import polars as pl
 
 import rankcf
+from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
-from rankcf.methods.plain.gaussian_process import posterior_mean
 from rankcf.report import plots
-from rankcf.report.examples import film, titled
+from rankcf.report.chapters import chapter
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    film,
+    scores_of,
+    show_top,
+)
 from rankcf.report.notebook import (
     is_ours,
     read_dataset,
     results,
     show,
     show_text,
-    source,
     table,
 )
+from rankcf.report.sentences import against_peers
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
-min_ratings = 10  # the worked example leaves out items with fewer
-seed = 0  # of the splits
+revealed = [1, 5, 50]  # how many ratings a newcomer gives, in the last exercise
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
-
-# %% tags=["remove-input"]
-source(posterior_mean)
+ratings = read_dataset(dataset, reading)
+warped = chapter("tastes").warped
+learn_tastes = chapter("tastes").learn_tastes
 
 # %% [markdown]
-# The inverse is what discounts repetition. Here a fourth film is correlated 0.8 with each of three
-# others, and you rated them one star above expectation:
+# ## The model
+#
+# Think of one user's true opinions of all the films as one long random vector $g$. A
+# {term}`Gaussian process` says that this vector is normally distributed, with a mean $m$ and a
+# covariance matrix $K$. The matrix is called the {term}`kernel`, and $K_{ij}$ says how strongly the
+# opinions of films $i$ and $j$ go together.
+#
+# We see the opinions only for the set $S$ of rated films, and only through noise. The targets are
+# $y = g_S + \varepsilon$, where the noise has a diagonal covariance $N$. Our objective is the guess
+# at each unseen $g_i$ that has the least expected squared error.
+#
+# ## Step 1: the posterior mean
+#
+# For normal variables, the best guess is linear in what we saw. So let us try
+# $\hat g_i = m_i + a^\top (y - m_S)$, for some weights $a$. The covariance of $y$ with itself is
+# $K_{SS} + N$, and its covariance with $g_i$ is $K_{Si}$, where the subscripts pick rows and
+# columns of $K$. The expected squared error is therefore
+#
+# $$
+# K_{ii} - 2\, a^\top K_{Si} + a^\top (K_{SS} + N)\, a.
+# $$ (gp-error)
+#
+# The gradient of {eq}`gp-error` vanishes when $(K_{SS} + N)\, a = K_{Si}$. Putting those weights
+# back gives the *posterior mean*:
+#
+# $$
+# \hat g_i = m_i + K_{iS}\,(K_{SS} + N)^{-1}\,(y - m_S).
+# $$ (gp-mean)
+#
+# Read {eq}`gp-mean` from the right. We take the surprise in each rating, remove what the surprises
+# have in common, and pass what is left to film $i$ in proportion to the kernel. Only the last step
+# depends on $i$, so one solve serves all of a user's candidates.
+
 
 # %%
-kernel = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
+def posterior_mean(prior, kernel, noise, rated, targets):
+    among_rated = kernel[np.ix_(rated, rated)] + np.diag(noise)
+    return prior + kernel[:, rated] @ np.linalg.solve(
+        among_rated, targets - prior[rated]
+    )
+
+
+# %% [markdown]
+# Let us try it on the puzzle. Four films are all correlated 0.8 with each other, and you rate them
+# one by one, each time one unit above expectation. What do we expect of the fourth?
+
+# %%
+alike = np.full((4, 4), 0.8) + 0.2 * np.eye(4)
 for n in (1, 2, 3):
-    rated, noise = np.arange(n), np.full(n, 0.3)
-    expected = posterior_mean(np.zeros(4), kernel, noise, rated, np.ones(n))
+    expected = posterior_mean(
+        np.zeros(4), alike, np.full(n, 0.3), np.arange(n), np.ones(n)
+    )
     print(f"after rating {n}: {expected[3]:+.2f}")
 
 # %% [markdown]
-# With films so alike, the first rating says a lot and the third little. The rest of the method is
-# the choice of $y$, $m$, $K$ and $N$.
+# The first rating says a lot and the third says little. The rest of the method is the choice of
+# $y$, $m$, $K$ and $N$.
 #
-# **The target** is $y = e^{0.45\,r}$, standardised, with $r$ on a scale of 1 to 5. Like NDCG's
-# gain, it cares more about 5 against 4 than about 2 against 1.
+# ## Step 2: the mean, and a kernel of broad tastes
 #
-# **The prior mean** $m$ uses what you *chose* to rate. We compress who rated what into 48 "habit"
-# numbers for each user and film, by an SVD. Your habits predict your tastes before a single star is
-# read.
+# [The last chapter](tastes.ipynb) supplies most of these, and we need only its results. The targets
+# $y$ are the ratings, from 1 to 5, warped to $e^{0.45\,r}$ and standardised over all ratings. Each
+# film has a bias $b_i$ with a posterior variance $\sigma_i^2$, and a vector $z_i$ that holds its
+# factors and then a 1. We take $b_i$ and $z_i$ at their posterior
+# means. Each user has a trust $w_u$ and a vector $\theta_u$, whose prior is normal
+# with a mean $\bar\theta_u = W^\top f_u$ from their habits and a covariance
+# $\Sigma$. The letters $m$, $C$ and $S$ have new meanings in this chapter: $m$ is now a *prior* mean. The noise variance is $v$.
 #
-# **The kernel** has two parts, $K = LL^\top + \gamma\,C$. The loadings $L$ describe each film by 20
-# broad tastes and a constant. $C$ is the squared cosine of how often two films are rated by the
-# same people, which catches the close ties, such as sequels, that 20 numbers miss.
+# In that model, the user's opinion of a film is $b_i + z_i \cdot \theta_u$. This is a linear
+# function of a normal vector, so it is already a Gaussian process. With the $z_i$ as the rows of
+# $Z$, its mean and kernel are
 #
-# **The noise** $N$ is larger for erratic users and for films with few ratings.
-#
-# $L$, the map from habits to $m$, and all the variances are learnt together by variational EM. Each
-# round finds every user's distribution of tastes given the films', then the reverse, and then
-# refits the priors to what it found. That sets the strength of the regularisation from the data,
-# where other factor models need tuning. The few fixed numbers, such as 0.45, were chosen on
-# validation splits of the MovieLens sets.
-#
-# ## A worked example
-#
-# Build the kernel for a new user from the fitted model's fields, and apply the plain formula. In
-# other data, the most rated items stand in for these films, and the stars are stretched onto that
-# data's scale.
+# $$
+# m = b + Z \bar\theta_u, \qquad K_{\text{broad}} = Z \Sigma Z^\top.
+# $$ (broad-kernel)
+
 
 # %%
-ratings = read_dataset(dataset, reading)
-counts = np.bincount(ratings.by_user.columns)
-enough = min(min_ratings, np.sort(counts)[-100:].min())  # keep at least 100 items
-common = ratings.select(counts[ratings.by_user.columns] >= enough)
-model = rankcf.GPRank().fit(common)
+def broad_part(users, items):
+    """Every user's prior mean of every film, and the kernel."""
+    Z = np.c_[items["means"][:, :-1], np.ones(len(items["means"]))]
+    return items["means"][:, -1] + users["features"] @ users["W"] @ Z.T, Z @ users[
+        "Sigma"
+    ] @ Z.T
 
-given = {
-    "Lord of the Rings: The Fellowship": 5,
-    "Lord of the Rings: The Two Towers": 5,
-    "Fargo": 5,
-    "Grease (1978)": 1.5,
-}
-wanted = ["Lord of the Rings: The Return", "Big Lebowski", "Dirty Dancing (1987)"]
-ids = {title: film(common, title, n) for n, title in enumerate([*given, *wanted])}
-me = {ids[title]: np.interp(given[title], (0.5, 5), common.scale) for title in given}
-asked = list(dict.fromkeys(ids[title] for title in wanted))
 
-prior, kernel, noise, targets = model.regression(me, asked)
-by_hand = posterior_mean(prior, kernel, noise, np.arange(len(me)), targets)[len(me) :]
-
-ranked = model.rank_for(me, asked)
-assert np.allclose(ranked["score"], np.sort(by_hand)[::-1], atol=0.003)
-table(titled(ranked, ratings))
+R, titles = corner(ratings, n_users=150, n_items=30)
+R = np.c_[R, np.full(len(R), np.nan)]  # the empty column of the last chapter
+users, items, v = learn_tastes(R)
+priors, broad = broad_part(users, items)
+print("the rank of the broad kernel:", np.linalg.matrix_rank(broad))
 
 # %% [markdown]
-# A new user needs no refit, because the regression is solved afresh for each person. The score is a
-# sum over their ratings, so it explains itself:
+# With {eq}`broad-kernel` alone, the posterior mean would only repeat the last chapter's E step, with
+# the films taken as certain. The gain from the new notation is that kernels can be *added*, and the
+# second
+# one need not come from factors.
+#
+# ## Step 3: a kernel of close ties
+#
+# A few factors capture broad tastes, but they cannot hold every small family of films, such as a
+# film and its sequels. Those families show clearly in who rates what. Let $x_{ui}$ be 1 if $u$
+# rated $i$ and 0 otherwise, let $n_u$ be the user's number of ratings, and let $\bar n$ be the mean
+# of those numbers. We count the users who rated both of two films, giving less weight to people who
+# rate everything:
+#
+# $$
+# O_{ij} = \sum_u \sqrt{\bar n / n_u}\; x_{ui}\, x_{uj}.
+# $$ (co-occurrence)
+#
+# We turn the *co-occurrence* {eq}`co-occurrence` into a cosine, and square it so that only the
+# close ties remain. The 5 in the denominator is {term}`shrinkage` again, so that one shared rater
+# cannot tie two rare films together:
+#
+# $$
+# C_{ij} = \frac{O_{ij}^2}{(O_{ii} + 5)(O_{jj} + 5)}, \qquad C_{ii} = 1.
+# $$ (local-kernel)
+
 
 # %%
-table(model.explain(me, asked[0], job="rank").select("title", "rating", "contribution"))
+def close_ties(R):
+    X = 1.0 * ~np.isnan(R)
+    n_u = X.sum(axis=1, keepdims=True)
+    together = X.T @ (np.sqrt(n_u.mean() / n_u) * X)
+    C = together**2 / np.outer(together.diagonal() + 5, together.diagonal() + 5)
+    np.fill_diagonal(C, 1)
+    return C
+
+
+C = close_ties(R)
+first, second = np.unravel_index(np.triu(C, 1).argmax(), C.shape)
+print(f"the closest tie, {C[first, second]:.2f}:", titles[first], "|", titles[second])
 
 # %% [markdown]
-# ## A picture
+# ## Step 4: share out the noise
+#
+# What the last chapter called noise is whatever the factors could not explain. We now suppose that
+# a share $\gamma = 0.65$ of it is not noise at all, but opinion that follows the close ties
+# {eq}`local-kernel`. The rest stays noise, and is larger for a user of low trust. We also add our
+# uncertainty about each film's bias, so that a rating of a little-known film counts for less:
+#
+# $$
+# \begin{aligned}
+# K &= Z \Sigma Z^\top + \gamma\, v\, C, \\
+# N_{ii} &= (1 - \gamma)\, v / w_u + \sigma_i^2.
+# \end{aligned}
+# $$ (gp-kernel)
 
-# %% tags=["remove-input"]
-names = [
-    ratings.title(item)
-    .removeprefix("Lord of the Rings: The ")
-    .split(" (")[0]
-    .removesuffix(", The")[:30]
-    for item in [*me, *asked]
-]
-total = kernel + np.eye(len(names)) * model.local * model.noise_
-correlation = total / np.sqrt(np.outer(total.diagonal(), total.diagonal()))
-closest = correlation[len(me) :, : len(me)].argmax(axis=1)
-order = np.argsort(np.r_[: len(me), closest], kind="stable")  # each after its closest
-canvas, axes = plots.figure(height=4)
-canvas.colorbar(
-    axes.imshow(correlation[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1),
-    label="correlation under the kernel",
-)
-labels = [names[i] for i in order]
-axes.set_xticks(range(len(order)), labels, rotation=35, ha="right", parse_math=False)
-axes.set_yticks(range(len(order)), labels, parse_math=False)
-axes.grid(False)
+# %% tags=["hide-input"]
+canvas, panels = plots.figure(2, height=3.3)
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+order = leaves_list(linkage(C[:-1, :-1], "average"))
+for axes, part, name in zip(
+    panels, (broad, 0.65 * v * C), ("broad tastes", "close ties"), strict=True
+):
+    canvas.colorbar(axes.imshow(part[np.ix_(order, order)], cmap="Blues"), shrink=0.8)
+    axes.set(title=name, xlabel="film", ylabel="film", xticks=[], yticks=[])
 show(
     canvas,
-    f"The kernel among the rated and the ranked films. {names[len(me)]} is most like {names[closest[0]]}.",
+    "The two parts of the kernel on the corner, with closely tied films placed side by side",
+    "two-kernels",
 )
 
 # %% [markdown]
-# ## Finding items
+# The broad part in {numref}`two-kernels` is made of a few long stripes, while the other has small
+# blocks along its diagonal. Among popular films all the ties are fairly strong. In a whole
+# catalogue, most are near 0.
 #
-# Finding is [another job](../foundations/ranking.ipynb), so `recommend` has its own score:
+# ## The whole recommender
 #
-# $$\text{score}_i = \text{blend}_i + 0.1\,z_i$$
-#
-# The first term is [the next chapter's](blend.ipynb) estimate of what you will choose. $z_i$ is how
-# much more than usual you are expected to like the film, from the low-rank kernel. The blend is
-# fitted when the first list is asked for, so `rank` never pays for it.
+# The score of a film is {eq}`gp-mean`, with the mean of {eq}`broad-kernel` and the kernel and noise
+# of {eq}`gp-kernel`.
+
 
 # %%
-table(titled(model.recommend_for(me, n=5), ratings), 1)
+def gprank(R, user, users, items, v, local=0.65):
+    priors, broad = broad_part(users, items)
+    rated = np.flatnonzero(~np.isnan(R[user]))
+    noise = (1 - local) * v / users["trust"][user] + items["covariances"][rated, -1, -1]
+    return posterior_mean(
+        priors[user],
+        broad + local * v * close_ties(R),
+        noise,
+        rated,
+        warped(R)[user, rated],
+    )
+
+
+unseen = np.flatnonzero(np.isnan(R[0, :-1]))
+ours = gprank(R, 0, users, items, v)[unseen]
+show_top(ours, unseen, titles)
 
 # %% [markdown]
-# $C$ covers only the 4,096 most rated items. The others have just the low-rank part of the kernel,
-# so no catalogue is too large.
+# ## The same in the library
 #
-# ## On real ratings
+# We have now built {ref}`GPRank <api-gp-rank>` from nothing but the ratings. The library solves
+# each system by an iterative method that stops at about three digits, so we compare to that
+# precision. It also limits $C$ to the 4,096 most rated items, so that no catalogue is too large.
 
 # %%
-methods = ["pointcf", "biased-mf", "gp-rank"]
-comparison = rankcf.compare(ratings, methods, repeats=2, seed=seed)
-if is_ours(ratings) and seed == 0:
-    assert comparison.beats("gp-rank", "pointcf")
-    assert comparison.beats("gp-rank", "biased-mf")
+model = rankcf.GPRank(factors=3, habits=4).fit(as_ratings(R[:, :-1]))
+assert np.allclose(scores_of(model, 0, unseen), ours, atol=0.005)
+
+# %% [markdown]
+# If you write this chapter's part alone, you can take the last chapter's results from the fitted
+# model. Its field `item_biases_` is $b$, `item_variances_` holds the $\sigma_i^2$, `noise_` is $v$,
+# and `user_precisions_` holds the $w_u$. With $L$ for `loadings_`, the broad kernel is $LL^\top$.
+# The item fields have a last row for the empty column. Given one user's ratings
+# as `{item: rating}`, the call `model.regression(ratings, items)` returns four arrays. The first is
+# $m$, for the rated films in the dictionary's order and then for `items`.
+
+# %%
+rated = np.flatnonzero(~np.isnan(R[0]))
+mean = model.regression(dict(zip(rated, R[0, rated], strict=True)), unseen)[0]
+assert np.allclose(mean, priors[0, np.r_[rated, unseen]], atol=0.005)
+
+# %% [markdown]
+# ## On real ratings
+#
+# A new user needs no refit, because the regression is solved afresh for each person, with a trust
+# of 1. The score {eq}`gp-mean` is a sum over their ratings, so it explains itself. Here is the
+# puzzle's viewer, on the whole of the data.
+
+# %%
+model = rankcf.GPRank().fit(ratings)
+lowest, highest = ratings.scale
+given = {
+    "Lord of the Rings: The Fellowship": highest,
+    "Lord of the Rings: The Two Towers": highest,
+    "Fargo": highest,
+    "Grease (1978)": lowest,
+}
+me = {film(ratings, title, n): stars for n, (title, stars) in enumerate(given.items())}
+third = film(ratings, "Lord of the Rings: The Return", otherwise=4)
+table(model.explain(me, third, job="rank").select("title", "rating", "contribution"))
+
+# %%
+comparison = rankcf.compare(
+    ratings, ["pointcf", "biased-mf", "gp-rank"], repeats=2, seed=seed
+)
 results(comparison)
 
+# %% tags=["remove-cell"]
+if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
+    assert comparison.beats("gp-rank", "pointcf") and comparison.beats(
+        "gp-rank", "biased-mf"
+    )
+
 # %% [markdown]
-# Against other libraries, from the records of `tests/benchmarks/accuracy.py`. GPRank ran with its
-# defaults. Each peer's settings were moved one step at a time for as long as that helped on
-# validation data, so no winner lies on the edge of a grid. myFM is a Bayesian factorisation
-# machine, which here also sees what each user chose to rate, and drew 150 samples.
+# [The ablation](../findings/tuning.ipynb) shows what each part earns, and says which data shaped
+# the constants. The next table sets GPRank's defaults against other libraries, from the records of
+# `tests/benchmarks/accuracy.py`. Each peer's settings were moved one step at a time for as long as
+# that helped on validation data. myFM is a Bayesian factorisation machine, which here also sees
+# what each user chose to rate, and which drew 150 samples.
+#
+# (gprank-peers)=
+# ### Beside other libraries
 
-# %% tags=["remove-input"]
-from rankcf.experiments.comparison import Comparison
-from rankcf.report.sentences import against_peers
-
+# %% tags=["hide-input"]
 names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]
 peers = {name: Comparison.recorded("peers-rank", name) for name in names}
 table(against_peers(peers), 4)
 primal = Comparison.recorded("peers-rank", "ml-1m-primalcr")
-show_text(
-    f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, GPRank has {primal.mean("gp-rank"):.4f}.
-GPRank is clearly ahead on MovieLens, and of myFM on Jester. It is level with myFM on the next two, and clearly behind on Coat. That set is tested on coats drawn at random, and not on those that its users chose."""
+show_text(f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. GPRank is clearly ahead of the other libraries on MovieLens and on Jester, although on Jester our own biased MF is level with it. It is level with myFM on the next two sets, and clearly behind on Coat.
+On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, it has {primal.mean("gp-rank"):.4f}.""")
+assert all(
+    peers[name].beats("gp-rank", label)
+    for name in names[:2]
+    for label in peers[name].labels
+    if label not in rankcf.METHODS
 )
-assert peers["ml-1m"].beats("gp-rank", "LensKit BiasedMFScorer")
-assert peers["jester5k"].beats("gp-rank", "myFM")
 assert all(peers[name].difference("gp-rank", "myFM").p > 0.05 for name in names[2:4])
 assert peers["coat"].beats("myFM", "gp-rank")
 
 # %% [markdown]
 # ## Where it fails
 #
-# It leans on what people chose to rate. If everyone rates the same items, as in a survey, habits
-# say nothing and only the learnt tastes are left. Its scores are not ratings. `rank` ignores time.
-# And its lists lean toward well-known films:
+# GPRank leans on {term}`self-selection`, and the Coat data is tested on coats that were drawn at
+# random
+# rather than chosen. If everybody rates the same items, as in a survey, habits and co-occurrence
+# say nothing, and only the learnt tastes are left. Its scores are not ratings, and its order
+# ignores time. Finally, all of this is for ordering given items. Its `recommend` finds items with
+# [a learnt blend](blend.ipynb).
+#
+# ## Exercises
+#
+# **1. By hand.** You have rated one film, one unit above expectation. Its variance is 1, its noise
+# is 0.3, and its covariance with another film is 0.8. Work out {eq}`gp-mean` for the other film.
+# Now rate $n$ such films, where every two films have covariance
+# 0.8. What is the limit as $n$ grows?
 
-# %% tags=["remove-input"]
-study = Comparison.recorded("top-n", "ml-100k")
-show_text(
-    f"On MovieLens-100K, all users' top-10 lists together cover {study.mean('gp-rank', 'coverage@10'):.0%} of the catalogue."
+# %% tags=["hide-cell"]
+# One rating gives 0.8 / 1.3 = 0.62. With n, it is 0.8 n / (0.8 n + 0.5), which tends to 1.
+n = 100
+many = np.full((n + 1, n + 1), 0.8) + 0.2 * np.eye(n + 1)
+found = posterior_mean(
+    np.zeros(n + 1), many, np.full(n, 0.3), np.arange(n), np.ones(n)
+)[n]
+assert np.isclose(found, 0.8 * n / (0.8 * n + 0.5))
+
+# %% [markdown]
+# **2. Implement.** Put the best weights back into {eq}`gp-error` to get the *posterior variance*,
+# which says how unsure the guess is. Compute it for the four alike films.
+
+
+# %% tags=["hide-cell"]
+def posterior_variance(kernel, noise, rated):
+    weights = np.linalg.solve(
+        kernel[np.ix_(rated, rated)] + np.diag(noise), kernel[rated]
+    )
+    return kernel.diagonal() - (kernel[rated] * weights).sum(axis=0)
+
+
+# It depends on which films were rated, and not on the ratings.
+print(
+    [
+        round(float(posterior_variance(alike, np.full(n, 0.3), np.arange(n))[3]), 2)
+        for n in (1, 2, 3)
+    ]
 )
 
 # %% [markdown]
-# ## Exercise
-#
-# In the four-film example, what is the prediction after very many such ratings? What would it be if
-# the rated films were unrelated to each other, and each had correlation 0.1 with the new one?
+# **3. Experiment.** How many ratings end a {term}`cold start`? Fit on two thirds of the users, and
+# treat the others as newcomers who reveal a few ratings. When does GPRank pass item mean?
 
 # %% tags=["hide-cell"]
-many = np.full((101, 101), 0.8) + 0.2 * np.eye(101)
-apart = np.eye(101)
-apart[:100, 100] = apart[100, :100] = 0.1
-limits = [
-    posterior_mean(np.zeros(101), k, np.full(100, 0.3), np.arange(100), np.ones(100))[
-        100
+frame = ratings.to_frame().sample(fraction=1, shuffle=True, seed=seed)
+is_new = pl.col("user").is_in(ratings.users.values[2::3].implode())
+known = rankcf.Ratings.from_frame(frame.filter(~is_new), scale=ratings.scale)
+arrivals = frame.filter(is_new, pl.col("item").is_in(known.items.values.implode()))
+newcomers = arrivals.sort("user", maintain_order=True).partition_by("user")
+newcomers = sorted(newcomers, key=len)[-40:]  # the busiest, who have ratings to reveal
+fits = [rankcf.ItemMean().fit(known), rankcf.GPRank().fit(known, lazy=True)]
+
+
+def ndcg_after(model, own, n):
+    hidden, rest = own[: min(10, len(own) // 2)], own[min(10, len(own) // 2) :]
+    order = model.rank_for(
+        dict(rest.select("item", "rating")[:n].rows()), hidden["item"]
+    )
+    stars = order.join(hidden, "item", maintain_order="left")["rating"]
+    return chapter("metrics").ndcg(np.interp(stars, ratings.scale, (1, 5)))
+
+
+table(
+    [
+        {"ratings revealed": n}
+        | {
+            one.name: np.mean([ndcg_after(one, own, n) for own in newcomers])
+            for one in fits
+        }
+        for n in revealed
     ]
-    for k in (many, apart)
-]
-show_text(
-    f"With 100 ratings, {limits[0]:.2f}: repetition never carries it past 1. Unrelated ratings do add up, to {limits[1]:.1f}, although each is a much weaker hint."
 )
+# On the bundled ratings it is about level after 1 or 5 ratings, and well ahead after 50.

@@ -11,244 +11,333 @@
 # %% [markdown]
 # # VSRank: rare preferences say more
 #
-# ## A puzzle
+# ```{index} VSRank, specialty, TF-IDF, Schulze method
+# ```
 #
-# You prefer *The Godfather* to *Batman & Robin*. So does Ann. You also prefer *Grease* to *Fargo*,
-# and so does Ben. Kendall's tau counts one agreement for each of them. Who is more like you?
-#
-# ## The idea
-#
-# Ben is, because nearly everyone agrees with Ann. Search engines have the same problem with common
-# words, and solve it with TF-IDF. VSRank (Wang, Sun, Gao and Ma, 2014) borrows the solution. A user
-# is a document whose *terms* are preferences, "$i$ over $j$". A term weighs more if the user holds
-# it strongly (its *degree*) and if few others do (its *specialty*).
-#
-# ## The formulas
-#
-# Let $N_{ij}$ of the $|U|$ users rate $i$ above $j$, and let $N = N_{ij} + N_{ji}$. A tie gives no
-# term.
-#
-# $$\text{degree} = \log_2(1 + |r_{ui} - r_{uj}|)$$
-#
-# $$\text{specialty} = a \log_2 \frac{N}{N_{ij}} + (1 - a)$$
-#
-# The confidence $a = \log_{10}(1 + 9N/|U|)$ keeps specialty near 1 when few users have compared the
-# pair. The thesis omits these formulas; they are the VSRank paper's.
+# You prefer *The Godfather* to *Batman & Robin*, and so does Ann. You also prefer *Grease* to
+# *Fargo*, and so does Ben. Kendall's tau counts one agreement for each of them. Who is more like
+# you?
 
-# %% tags=["remove-input"]
+# %%
+from itertools import combinations
+
 import numpy as np
-import polars as pl
 
 import rankcf
+from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
-from rankcf.methods.plain.aggregation import greedy_order, preferences, schulze_wins
-from rankcf.methods.plain.similarity import degree, specialty, term_cosine, term_weights
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, matrix_table, someone
+from rankcf.report.chapters import chapter
+from rankcf.report.examples import (
+    as_ratings,
+    corner,
+    matrix_table,
+    scores_of,
+    someone,
+)
 from rankcf.report.notebook import (
     is_ours,
     read_dataset,
     results,
     show,
-    show_text,
-    source,
+    table,
 )
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
 reading = ""  # options of read_ratings, such as "user=kunde"
 user = "100"  # or, in data without this id, a fairly active user
-seed = 0  # of the random splits
+seed = 0  # of all that is random
 parameters = Parameters(globals())
 
-# %% tags=["remove-input"]
+# %%
 parameters.check()
+ratings = read_dataset(dataset, reading)
+cosine = chapter("similarity").cosine
+nearest = chapter("pointcf").nearest
+preferences = chapter("eigenrank").preferences
+greedy_order = chapter("eigenrank").greedy_order
 
-# %% tags=["remove-input"]
-source(degree, specialty, term_weights, term_cosine)
+_ = np.nan
+films = ["The Godfather", "Batman & Robin", "Grease", "Fargo"]
+toy = np.array([[5, 2, 5, 2], [5, 2, _, _], [_, _, 5, 2], *[[5, 2, 2, 5]] * 6])
+matrix_table(toy[:4], ["you", "Ann", "Ben", "six others"], films)
 
 # %% [markdown]
-# The paper's own example has 10,000 users, of whom 800 go one way and 200 the other. It prints
-# weights of 2.74 and 0.81:
+# Ben is, because nearly everyone shares Ann's opinion, and agreeing with it says nothing about you.
+# Search engines have the same problem with common words. They describe a document as a vector with
+# one entry for each word, or *term*. A term weighs more if the document uses it often, and less if
+# most documents use it. That scheme is called TF-IDF, for term frequency and inverse document
+# frequency.
+#
+# VSRank {cite:p}`wang2014` borrows this *vector space* model. A user is a document whose terms are
+# preferences. You hold the term "$i$ over $j$" if you rated both films and gave $i$ more stars, and
+# a tie gives no term. The thesis omits the formulas that follow, so we take them from the VSRank
+# paper.
+#
+# ## Step 1: how strongly you hold a term
+#
+# The counterpart of term frequency is the *degree*. It grows with the gap between your two ratings,
+# but less than in proportion:
+#
+# $$
+# \text{degree} = \log_2(1 + |r_{ui} - r_{uj}|).
+# $$ (degree)
+
 
 # %%
-minority = degree(3) * specialty(200, 800, 10_000)
-majority = degree(1) * specialty(800, 200, 10_000)
-np.round([minority, majority], 3).tolist()
+def degree(gap):
+    return np.log2(1 + np.abs(gap))
 
-# %% tags=["remove-input"]
-paper = degree(np.array([3, 1])) * specialty(
-    np.array([200, 800]), np.array([800, 200]), 10_000
+
+degree(np.arange(5)).round(2)
+
+# %% [markdown]
+# ## Step 2: how unusual it is
+#
+# Let $N_{ij}$ users rate $i$ above $j$, and let $N = N_{ij} + N_{ji}$ be all who take a side. If a
+# share $N_{ij}/N$ of them agree with you, then learning your side gives $\log_2(N / N_{ij})$ bits
+# of information. That is 0 if everybody agrees, 1 for an even split, and more for a minority view.
+#
+# When few people have compared the pair, that share is unreliable. The paper therefore blends it
+# with the neutral value 1, by a confidence $a$ that rises from 0 to 1 as $N$ approaches the number
+# of all users, $|U|$. The result is the *specialty*:
+#
+# $$
+# \begin{aligned}
+# \text{specialty} &= a \log_2 \frac{N}{N_{ij}} + (1 - a), \\
+# a &= \log_{10}\!\left(1 + \frac{9N}{|U|}\right).
+# \end{aligned}
+# $$ (specialty)
+#
+# A term's weight is the product of {eq}`degree` and {eq}`specialty`. The paper's own example has
+# 10,000 users, of whom 800 go one way and 200 the other. It prints 2.74 for a member of the
+# minority with a gap of 3, and 0.81 for a member of the majority with a gap of 1.
+
+
+# %%
+def specialty(holders, opponents, n_users):
+    confidence = np.log10(1 + 9 * (holders + opponents) / n_users)
+    return confidence * np.log2((holders + opponents) / holders) + (1 - confidence)
+
+
+print(
+    f"{degree(3) * specialty(200, 800, 10_000):.2f}, {degree(1) * specialty(800, 200, 10_000):.2f}"
 )
-assert np.allclose(paper, [2.74, 0.81], atol=0.006)
+
+# %% tags=["hide-input"]
+canvas, axes = plots.figure(height=2.8)
+share = np.linspace(0.03, 1, 100)
+for voters, style in ((10_000, "-"), (1000, "--"), (100, ":")):
+    axes.plot(
+        100 * share,
+        specialty(share * voters, (1 - share) * voters, 10_000),
+        style,
+        color=plots.GREEN,
+        label=f"{voters:,} take a side",
+    )
+axes.set(xlabel="share who agree with you (%)", ylabel="specialty")
+axes.legend(frameon=False)
+show(
+    canvas,
+    "Specialty among 10,000 users. It rises as agreement gets rarer, but only if many people have compared the pair",
+    "specialty-curves",
+)
+
+# %% [markdown]
+# In sparse data, nearly every pair lies on the flattest curve of {numref}`specialty-curves`, so
+# specialty matters mainly among the most popular films.
+#
+# ## Step 3: a vector for each user
+#
+# We give each pair of films one entry. It holds the term's weight, with a plus sign if you prefer
+# the first film and a minus sign if you prefer the second. It is 0 if you have no preference.
+
+
+# %%
+def term_weights(u, everyone):
+    i, j = np.triu_indices(len(u), 1)
+    gap = np.nan_to_num(u[i] - u[j])
+    agrees = np.sign(gap) * (everyone[:, i] - everyone[:, j])
+    holders, opponents = (
+        np.maximum((agrees > 0).sum(axis=0), 1),
+        (agrees < 0).sum(axis=0),
+    )
+    return np.sign(gap) * degree(gap) * specialty(holders, opponents, len(everyone))
+
+
+vectors = np.array([term_weights(u, toy) for u in toy[:3]])
+matrix_table(
+    vectors.T,
+    [f"{a} over {b}" for a, b in combinations(films, 2)],
+    ["you", "Ann", "Ben"],
+    2,
+)
+
+# %% [markdown]
+# The similarity of two users is the cosine of their vectors $w_u$ and $w_v$:
+#
+# $$
+# s_{uv} = \frac{w_u \cdot w_v}{\|w_u\|\,\|w_v\|}.
+# $$ (term-cosine)
+#
+# Each length in {eq}`term-cosine` covers *all* of a user's terms, and not only the shared ones.
+# This detail looks harmless, and we will see that it is the most important thing about the method.
+
+
+# %%
+def term_cosine(u, v, everyone):
+    return cosine(term_weights(u, everyone), term_weights(v, everyone))
+
+
+print(
+    f"Ann {term_cosine(toy[0], toy[1], toy):.2f}, Ben {term_cosine(toy[0], toy[2], toy):.2f}"
+)
 
 # %% [markdown]
 # (koskela-figure-3)=
-# ### The whole method (thesis, Figure 3)
+# ## The whole recommender (thesis, Figure 3)
 #
-# Weigh the terms, find neighbours by cosine, and order the candidates [greedily](eigenrank.ipynb)
-# by the neighbours' votes. A vote is only a sign.
+# The rest is EigenRank. We find the neighbours, form the preferences {eq}`preference`, and maximise
+# the value {eq}`order-value` greedily. The only change is that a neighbour's vote on a pair is just
+# its sign.
 
 
 # %%
 def vsrank(R, user, candidates, k=100):
     similarity = np.array([term_cosine(R[user], other, R) for other in R])
-    similarity[user] = 0
-    neighbors = [v for v in np.argsort(-similarity)[:k] if similarity[v] > 1e-9]
-    psi = preferences(
-        R[np.ix_(neighbors, candidates)], similarity[neighbors], signs=True
-    )
-    return [candidates[i] for i in greedy_order(psi)]
+    neighbors, weights = nearest(similarity, user, k)
+    psi = preferences(R[np.ix_(neighbors, candidates)], weights, signs=True)
+    return candidates[greedy_order(psi)]
 
+
+R, titles = corner(ratings, n_users=100, n_items=40)
+unseen = np.flatnonzero(np.isnan(R[0]))
+table({"film": [titles[i] for i in vsrank(R, 0, unseen)[:5]]})
 
 # %% [markdown]
-# ## A worked example
+# ## The same in the library
 #
-# Ann and Ben disagree about *Alien* and *Titanic*, which you have not seen. Six other people hold
-# the usual opinions.
+# We check the similarities of {ref}`VSRank <api-vsrank>`, which it keeps to about six digits, and
+# then its order.
 
 # %%
-_ = np.nan
-films = ["The Godfather", "Batman & Robin", "Grease", "Fargo", "Alien", "Titanic"]
-R = np.array(
-    [
-        [5, 2, 5, 2, _, _],
-        [5, 2, _, _, 5, 2],
-        [_, _, 5, 2, 2, 5],
-        *[[5, 2, 2, 5, _, _]] * 6,
-    ]
+model = rankcf.VSRank.published().fit(as_ratings(R))
+found = model.similarities(0)
+assert np.allclose(
+    found["similarity"], [term_cosine(R[0], R[v], R) for v in found["user"]], atol=1e-5
 )
-users = ["you", "Ann", "Ben", *(f"other {n}" for n in range(len(R) - 3))]
-matrix_table(R[:4], users[:4], films)
 
-# %%
-alike = [term_cosine(R[0], other, R) for other in R]
-
-model = rankcf.VSRank.published().fit(as_ratings(R, users, films))
-found = dict(model.similarities("you").select("user", "similarity").rows())
-assert np.allclose([found.get(name, 0) for name in users], alike, atol=1e-6)
-
-# Given in the library's order, so that a tie falls the same way.
-ranked = model.rank(pl.DataFrame({"user": "you", "item": films[4:]}))["item"]
-listed = [films.index(name) for name in ranked]
-assert vsrank(R, 0, listed) == listed
-
-# %% tags=["remove-input"]
-closer = "Ann" if alike[1] > alike[2] else "Ben"
-closer = "Neither" if np.isclose(alike[1], alike[2]) else closer
-show_text(
-    f"Ann's similarity to you is {alike[1]:.3f} and Ben's is {alike[2]:.3f}. {closer} counts for more, and your order is *{'*, *'.join(ranked)}*."
-)
+theirs = unseen[np.argsort(-scores_of(model, 0, unseen))]
+assert np.array_equal(vsrank(R, 0, theirs), theirs)
 
 # %% [markdown]
-# ## A picture
+# ## The paper's two alternatives
+#
+# *Weighted tau* keeps the dot product of {eq}`term-cosine`, but divides it by its largest possible
+# value over the *shared* terms alone. This is our reading of the paper's description.
+#
+# The *Schulze method* is a voting rule that replaces the greedy order. Film $i$ has a link to film
+# $j$ if more neighbours prefer $i$ than prefer $j$, and the link's strength is the number who do. A
+# path is as strong as its weakest link. Film $i$ beats $j$ if its strongest path to $j$ is stronger
+# than the strongest path back, and films are ranked by how many others they beat.
 
-# %% tags=["remove-input"]
-canvas, (curves, bars) = plots.figure(2, height=3)
-color, share = plots.look("vsrank")["color"], np.linspace(0.03, 1, 100)
-for voters, style in ((10_000, "-"), (1000, "--"), (100, ":")):
-    curves.plot(
-        100 * share,
-        specialty(share * voters, (1 - share) * voters, 10_000),
-        style,
-        color=color,
-        label=f"{voters:,} compared it",
-    )
-curves.set(
-    xlabel="share who agree with you (%)",
-    ylabel="specialty",
-    title="Among 10,000 users",
+
+# %%
+def weighted_tau(u, v, everyone):
+    products = term_weights(u, everyone) * term_weights(v, everyone)
+    return products.sum() / np.abs(products).sum() if products.any() else 0.0
+
+
+def schulze_wins(votes):
+    for_it = (votes[:, :, None] > votes[:, None, :]).sum(axis=0)
+    path = np.where(for_it > for_it.T, for_it, 0)
+    for via in range(len(path)):
+        path = np.maximum(path, np.minimum(path[:, [via]], path[[via], :]))
+    return (path > path.T).sum(axis=1)
+
+
+print(
+    "weighted tau of Ann and of Ben:", *(weighted_tau(toy[0], v, toy) for v in toy[1:3])
 )
-curves.legend(frameon=False, fontsize=9)
-held = [
-    (abs(w), *((i, j) if w > 0 else (j, i)))
-    for w, i, j in zip(
-        term_weights(R[0], R), *np.triu_indices(len(films), 1), strict=True
-    )
-    if w
-]
-bars.barh(
-    [f"{films[i]}\nover {films[j]}" for _, i, j in sorted(held)],
-    [w for w, _, _ in sorted(held)],
-    color=color,
-)
-bars.set(xlabel="weight", title="Your terms")
-show(
-    canvas,
-    "Specialty rises as agreement gets rarer. Beside it, the weights of your terms.",
-)
+print("Schulze wins:", schulze_wins(toy))
 
 # %% [markdown]
 # ## On real ratings
-#
-# The paper offers two alternatives, and the library has both. *Weighted tau* divides the same dot
-# product by its largest possible value over the shared terms only (our reading of it). The *Schulze
-# method* replaces the greedy order by a voting rule:
-
-# %% tags=["remove-input"]
-source(schulze_wins)
 
 # %%
-ratings = read_dataset(dataset, reading)
-comparison = rankcf.compare(
-    ratings,
-    [
-        rankcf.Entry("vsrank", published=True, label="published"),
-        rankcf.Entry("vsrank", {"aggregation": "schulze"}, True, "published, Schulze"),
-        rankcf.Entry(
-            "vsrank", {"similarity": "weighted-tau"}, True, "published, weighted tau"
-        ),
-        rankcf.Entry("vsrank", label="defaults"),
-    ],
-    repeats=2,
-    seed=seed,
-)
-as_written = is_ours(ratings) and (user, seed) == ("100", 0)
-if as_written:
-    assert comparison.beats("published", "published, weighted tau")
+entries = [
+    Entry("vsrank", published=True, label="published"),
+    Entry("vsrank", {"aggregation": "schulze"}, True, "published, Schulze"),
+    Entry("vsrank", {"similarity": "weighted-tau"}, True, "published, weighted tau"),
+    Entry("vsrank", label="defaults"),
+]
+comparison = rankcf.compare(ratings, entries, repeats=2, seed=seed)
 results(comparison)
 
 # %% [markdown]
-# Weighted tau has the very same term weights, and on the bundled ratings it does much worse. So the
-# weights are not what makes VSRank good. The difference is that the cosine divides by the length of
-# each user's *whole* vector. Two users who share three films share at most three terms out of
-# hundreds, so their cosine is tiny however well they agree. VSRank has overlap weighting built in.
-# Here is how many films one user typically shares with their neighbours, under each:
+# Weighted tau has the very same term weights, and on the bundled ratings it does clearly worse.
+# Published VSRank only draws level with item mean, but it avoids the loss of
+# PointCF and EigenRank, and the weights alone cannot explain that. Two users who share three films
+# share at most three terms
+# out of hundreds, and their cosine is tiny however well they agree, while their weighted tau can
+# be 1. In other words, VSRank has [overlap weighting](overlap.ipynb) built in. We can see it in the
+# number of films that one user typically shares with their neighbours.
 
 # %%
 who, typical = someone(ratings, user), {}
 for name in ("term-cosine", "weighted-tau"):
     model = rankcf.VSRank.published(similarity=name).fit(ratings, lazy=True)
-    shared = model.neighbors_of(who).join(model.similarities(who), "user")["shared"]
-    typical[name] = shared.median() or 0
-
-if as_written:
-    assert typical["term-cosine"] > typical["weighted-tau"]
+    typical[name] = (
+        model.neighbors_of(who).join(model.similarities(who), "user")["shared"].median()
+    )
 typical
+
+# %% tags=["remove-cell"]
+if (
+    is_ours(ratings) and seed == 0 and user == "100"
+):  # what the text says of the bundled ratings
+    assert (
+        comparison.beats("published", "published, weighted tau")
+        and typical["term-cosine"] > typical["weighted-tau"]
+    )
 
 # %% [markdown]
 # ## Where it fails
 #
-# It is the costliest method here. A user with $n$ ratings holds up to $n(n-1)/2$ terms.
-
-# %% tags=["remove-input"]
-counts = ratings.by_user.lengths
-show_text(
-    f"These {len(ratings):,} ratings make up to {(counts * (counts - 1) // 2).sum():,} terms, and the busiest user alone has {counts.max() * (counts.max() - 1) // 2:,}. The library [never stores them](../findings/performance.ipynb)."
-)
-
-# %% [markdown]
-# A user who gives every film the same rating has no terms, and so no neighbours. Under the defaults
-# they get the order of the films' mean ratings.
+# It is the costliest of the neighbourhood methods, because a user with $n$ ratings holds up to
+# $n(n-1)/2$ terms. The library [never stores them](../findings/performance.ipynb), but it still has
+# to visit them. Also, a user who gives every film the same rating has no terms, and so no
+# neighbours. Under the defaults, that user gets the crowd's order.
 #
-# ## Exercise
+# ## Exercises
 #
-# Every user has compared a pair of films, and all agree. What does the term weigh? And if they
-# split evenly?
+# **1. By hand.** Every user has compared a pair of films, and all agree. What does the term weigh?
+# What is its specialty if they split evenly?
 
 # %% tags=["hide-cell"]
-assert np.isclose(specialty(100, 0, 100), 0)
-assert np.isclose(specialty(50, 50, 100), 1)
-show_text(
-    "Nothing, like a word that is in every document. An even split has specialty 1: learning your side is one bit."
-)
+# It weighs nothing, like a word that is in every document. An even split is worth one bit.
+print(f"{specialty(100, 0, 100):.0f}, {specialty(50, 50, 100):.0f}")
+
+# %% [markdown]
+# **2. By hand.** Two users have each rated $n$ films with no ties, and agree on all $c$ that they
+# share. If every term weighs 1, what is their cosine? Compare its growth in $c$ with that of
+# $c / (c + 50)$.
+
+# %% tags=["hide-cell"]
+# They share c (c - 1) / 2 terms, and each vector's squared length is n (n - 1) / 2.
+# The discount is about (c / n)^2, which is far steeper than shrinkage.
+for c in (2, 10, 50):
+    print(
+        f"c = {c}, n = 100: {c * (c - 1) / (100 * 99):.4f} against {c / (c + 50):.2f}"
+    )
+
+# %% [markdown]
+# **3. Implement, and experiment.** Drop both degree and specialty, so that every term weighs 1. How
+# closely do the similarities on the corner follow VSRank's?
+
+# %% tags=["hide-cell"]
+signs = np.sign([term_weights(u, R) for u in R])
+bare = [cosine(signs[0], other) for other in signs[1:]]
+full = [term_cosine(R[0], other, R) for other in R[1:]]
+print(f"correlation {np.corrcoef(bare, full)[0, 1]:.2f}")

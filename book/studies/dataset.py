@@ -68,10 +68,14 @@ table(
     ],
     2,
 )
+
+# %% tags=["remove-input"]
 show(
     plots.data_profile(ratings),
     "The rating values, and the ratings of each user and item",
 )
+
+# %% tags=["remove-input"]
 if dataset in KNOWN:
     show_text(f"{KNOWN[dataset].about}. {KNOWN[dataset].terms}")
 
@@ -139,10 +143,13 @@ if ordering:
         show_text(
             "The printed figures are the thesis's, for other ratings from the same source."
         )
-    show(plots.leads(ordering), "Each method's lead over item mean, with its interval")
     show_text(verdict(ordering))
 else:
     show_text("They need graded ratings, and this data holds events.")
+
+# %% tags=["remove-input"]
+if ordering:
+    show(plots.leads(ordering), "Each method's lead over item mean, with its interval")
 
 # %% [markdown]
 # ## Finding held-out items
@@ -185,4 +192,6 @@ side_by_side(finding, ["do-nmf"], in_paper)
 
 # %% tags=["remove-input"]
 show(plots.leads(finding), "Each method's lead over popularity, with its interval")
+
+# %% tags=["remove-input"]
 show_text(verdict(finding))

@@ -26,9 +26,7 @@ def second(tmp_path_factory):
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_on_other_data(notebook, second, tmp_path):
     declared = declared_parameters(notebook)
-    assert "dataset" in declared or notebook.stem == "ranking"  # which uses no data
-    given = {"dataset": second} if "dataset" in declared else {}
-    executed = run_notebook(notebook, given, tmp_path / "out.ipynb")
+    executed = run_notebook(notebook, {"dataset": second}, tmp_path / "out.ipynb")
     if notebook.parent.name == "studies":
         assert closing_words(executed).endswith(".")
         assert (tmp_path / "out.json").exists() == ("save_as" in declared)

@@ -1,8 +1,12 @@
 """The built site, read as files and in a browser with no network."""
 
+import json
+import os
+import re
 import shutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -10,7 +14,10 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 
+import rankcf
+
 ROOT = Path(__file__).parents[2]
+REPOSITORY = "https://github.com/example/rankcf"
 COUNTS = {"koskela-table": 9, "koskela-figure": 14, "ifada-table": 3, "ifada-figure": 2}
 VERDICTS = {"reproduced", "same conclusion", "partly", "differs", "cannot be reproduced"}
 
@@ -19,7 +26,7 @@ FAULTS = r"""() => {
   const unset = article.querySelectorAll('.math:not(:has(mjx-container))');
   const errors = article.querySelectorAll('mjx-merror, .traceback, .stderr, .problematic');
   const faults = [...unset, ...errors].map(e => e.textContent);
-  article.querySelectorAll('pre, code, mjx-container').forEach(e => e.remove());
+  article.querySelectorAll('pre, code, script, mjx-container').forEach(e => e.remove());
   const rawMarkup = /(\$|\\[a-zA-Z(\[]|\|:?--|\*\*).{0,30}/g;
   faults.push(...(article.textContent.match(rawMarkup) || []));
   for (const image of document.querySelectorAll('article img'))
@@ -41,10 +48,16 @@ def site(tmp_path_factory):
         folder,
     ]
     built = subprocess.run(
-        [*command, "--warningiserror", "--keep-going", "--quiet"], capture_output=True, text=True
+        [*command, "--warningiserror", "--keep-going", "--quiet"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"BOOK_REPOSITORY": REPOSITORY},
     )
     assert built.returncode == 0, built.stderr
-    pages = sorted(folder.glob("_build/html/book/**/*.html"))
+    pages = [
+        *sorted(folder.glob("_build/html/book/**/*.html")),
+        folder / "_build/html/genindex.html",
+    ]
     return {page.resolve(): BeautifulSoup(page.read_bytes(), "html.parser") for page in pages}
 
 
@@ -115,3 +128,69 @@ def test_search_works_offline(site, phone):
     (home,) = (page for page in site if page.stem == "index")
     phone.goto((home.parents[1] / "search.html").as_uri() + "?q=specialty")
     assert phone.wait_for_selector("#search-results a[href*=vsrank]")
+
+
+def page_of(site, name):
+    return next(page for page in site if page.as_posix().endswith(f"/{name}.html"))
+
+
+def test_every_method_has_an_anchor_that_its_chapter_and_the_guide_link_to(site):
+    def linked(*pages):
+        links = (link["href"] for page in pages for link in site[page].select("article a[href]"))
+        return {link.partition("api.html#api-")[2] for link in links} - {""}
+
+    names = {name.replace("++", "pp") for name in rankcf.METHODS}
+    assert linked(page_of(site, "choosing")) == names
+    assert linked(*(page for page in site if page.parent.name == "methods")) == names
+
+
+def test_the_reference_shows_only_names_that_exist(site):
+    shown = site[page_of(site, "api")].select("article strong > code")
+    assert len(shown) > len(rankcf.METHODS)
+    for code in shown:
+        attrgetter(re.match(r"[\w.]+", code.get_text())[0])(rankcf)
+
+
+def test_the_index_leads_to_methods_and_terms(site):
+    entries = site[page_of(site, "genindex")].select_one("article").get_text()
+    assert all(word in entries for word in ("ListCF", "KL divergence", "greedy order"))
+
+
+def test_a_notebook_downloads_from_a_file_and_installs_what_it_needs(site, phone):
+    page = page_of(site, "listcf")
+    assert site[page].select_one("a[href*='github/example/rankcf/blob/notebooks/book/methods']")
+    phone.goto(page.as_uri())
+    with phone.expect_download() as started:
+        phone.dispatch_event("a.btn-download-source-button", "click")
+    assert started.value.suggested_filename == "listcf.ipynb"
+    cells = json.loads(started.value.path().read_bytes())["cells"]
+    assert f"git+{REPOSITORY}.git" in cells[0]["source"]
+    assert len(cells) == 1 + len(
+        json.loads((ROOT / "book/methods/listcf.ipynb").read_bytes())["cells"]
+    )
+
+
+@pytest.mark.parametrize("name", ["overlap", "donmf"])
+def test_a_slider_moves_its_curves_offline(site, phone, name):
+    def curves():
+        return [line.get_attribute("d") for line in phone.locator(".scatterlayer .js-line").all()]
+
+    phone.goto(page_of(site, name).as_uri())
+    rail = phone.wait_for_selector(".slider-rail-touch-rect")
+    before = curves()
+    rail.click(position={"x": 3, "y": 10}, force=True)
+    phone.wait_for_function("document.querySelector('.js-plotly-plot').data[0].visible")
+    assert len(curves()) == len(before)
+    assert curves() != before
+
+
+def test_a_plot_enlarges_and_a_cut_table_keeps_its_labels(site, phone):
+    phone.goto(page_of(site, "findings/thesis").as_uri())
+    phone.locator("figure img").first.click()
+    assert phone.locator("dialog[open] img").bounding_box()["width"] > 800
+    phone.keyboard.press("Escape")
+    cut = phone.locator(".cell_output table:has(+ .scroll-hint)").first
+    label = cut.locator("td").first
+    before = label.bounding_box()["x"]
+    cut.evaluate("table => table.scrollLeft = 999")
+    assert label.bounding_box()["x"] == pytest.approx(before, abs=2)

@@ -9,15 +9,19 @@ from pathlib import Path
 
 import jupytext
 import nbformat
+import numpy as np
 import pytest
 
 import rankcf
 from rankcf.experiments.manifest import all_datasets
+from rankcf.report.chapters import chapter
 
 ROOT = Path(__file__).parents[2]
 SOURCES = sorted(
     path for path in ROOT.glob("book/**/*.py") if path.read_bytes().startswith(b"# ---")
 )
+CHAPTERS = [path for path in SOURCES if path.parent.name in ("foundations", "methods")]
+HIDING = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
 MANUAL = sorted(ROOT.glob("book/manual/*.md"))
 
 
@@ -51,12 +55,33 @@ def test_a_data_sets_page_is_the_template_executed(name):
     assert_executed(page)
 
 
+@pytest.mark.parametrize("source", CHAPTERS, ids=lambda path: path.stem)
+def test_a_chapter_has_exercises_and_visible_cells_that_stand_alone(source):
+    code = [cell for cell in jupytext.read(source).cells if cell.cell_type == "code"]
+    tags = [set(cell.metadata.get("tags", ())) for cell in code]
+    assert 3 <= sum("hide-cell" in own for own in tags) <= 5
+    visible = [cell.source for cell, own in zip(code, tags, strict=True) if not own & HIDING]
+    check = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
+    undefined = subprocess.run(check, input="\n".join(visible).encode(), capture_output=True)
+    assert undefined.returncode == 0, undefined.stdout.decode()
+
+
+def test_borrowing_from_a_chapter_runs_no_example(capsys):
+    assert chapter("metrics").gain(np.array([1, 3])) == pytest.approx([1, 7])
+    assert not hasattr(chapter("metrics"), "ratings")
+    assert capsys.readouterr().out == ""
+    with pytest.raises(rankcf.RankCFError, match="Did you mean 'listcf'"):
+        chapter("listfc")
+
+
 def assert_executed(notebook):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     for cell in code:
         images = [output for output in cell.outputs if "image/png" in output.get("data", {})]
         assert len(images) == ("mystnb" in cell.metadata and "image" in cell.metadata.mystnb)
+        if "figure" in cell.metadata.get("mystnb", ()):  # or each output would get its caption
+            assert len(cell.outputs) == 1, cell.source
         assert not [output for output in cell.outputs if output.get("name") == "stderr"]
 
 

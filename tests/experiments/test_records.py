@@ -97,3 +97,21 @@ def test_a_record_is_what_the_code_gives(dataset, study, name, tmp_path):
     folder = shutil.copytree(records.results_folder(), tmp_path / "copy")  # a check may write
     (step,) = reproduce.reproduce(folder, [study], [name], check=True)
     assert step.status == "same", step.details
+
+
+@pytest.mark.parametrize(("study", "rows"), [("paper", "entries"), ("paper-audit", "slips")])
+def test_only_the_unstable_method_may_move_by_its_measured_spread(study, rows):
+    stored = records.read_record(records.record_path(study, "ml-100k"))["result"]
+
+    def changes(method, spreads):
+        fresh, move = copy.deepcopy(stored), spreads * stored["spread"]["largest"]
+        row = next(row for row in fresh[rows] if row["method"] == method)
+        if "metrics" in row:
+            row["metrics"]["precision@10"][0] += move
+        else:
+            row["precision@10"] += move
+        return reproduce.changes(stored, fresh)
+
+    assert changes("do-nmf", 1.5) == []
+    assert changes("do-nmf", 2.5)
+    assert changes("nmf", 0.5)

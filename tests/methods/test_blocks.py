@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import rankcf
 from rankcf.compute import threads
 from rankcf.methods.neighbors.term_similarity import ANCHORS_AT_A_TIME, TermSimilarity
-from rankcf.methods.plain.similarity import term_cosine
+from rankcf.report.chapters import chapter
 
 QUICK = {"passes": 2, "rounds": 2, "factors": 4}
 
@@ -72,4 +72,6 @@ def test_term_cosine_across_spans_of_anchors():
     frame = pl.DataFrame({"user": users, "item": items, "rating": stars.ravel()})
     model = rankcf.VSRank.published().fit(rankcf.Ratings.from_frame(frame), lazy=True)
     found = model.similarities(0).filter(user=1)["similarity"].item()
-    assert found == pytest.approx(term_cosine(stars[0], stars[1], stars), abs=1e-5)
+    assert found == pytest.approx(
+        chapter("vsrank").term_cosine(stars[0], stars[1], stars), abs=1e-5
+    )

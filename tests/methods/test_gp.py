@@ -6,7 +6,7 @@ import pytest
 
 import rankcf
 from rankcf import Ratings
-from rankcf.methods.plain.gaussian_process import posterior_mean
+from rankcf.report.chapters import chapter
 
 
 def as_ratings(stars, rated):
@@ -68,7 +68,7 @@ def test_rank_and_its_parts_are_gaussian_process_regression(stars, head, who):
     alpha = np.linalg.solve(kernel[np.ix_(rated, rated)] + np.diag(noise), targets - prior[rated])
     expected = prior + kernel[:, rated] @ alpha
     np.testing.assert_allclose(ranked.sort("item")["score"], expected, **close)
-    plain = posterior_mean(prior, kernel, noise, rated, targets)
+    plain = chapter("gprank").posterior_mean(prior, kernel, noise, rated, targets)
     np.testing.assert_allclose(plain, expected, atol=1e-9)
 
     why = model.explain(user, item, "rank")

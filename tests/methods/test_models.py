@@ -18,7 +18,7 @@ from rankcf.data.rows import Rows
 from rankcf.methods.factorization import cofirank
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
 from rankcf.methods.gp import tastes as variational
-from rankcf.methods.plain import smoothed_dcg as plain
+from rankcf.report.chapters import chapter
 
 generators = st.integers(0, 10**6).map(np.random.default_rng)
 
@@ -63,7 +63,8 @@ def test_smoothed_dcg_kernel_against_finite_differences(rng, temperature):
 
     def objective(users, items):
         return sum(
-            plain.smoothed_dcg(items @ users[u], *gains.row(u), temperature) for u in range(3)
+            chapter("donmf").smoothed_dcg(items @ users[u], *gains.row(u), temperature)
+            for u in range(3)
         )
 
     total, by_user, by_item = objective_and_gradients(gains, users, items, temperature)
@@ -80,8 +81,10 @@ def test_smoothed_dcg_kernel_against_finite_differences(rng, temperature):
 @given(rng=generators)
 def test_plain_smoothed_dcg_gradient(rng):
     scores, arguments = rng.normal(size=6), (np.array([1, 4]), np.array([7.0, 31.0]), 0.5)
-    expected = finite_differences(lambda s: plain.smoothed_dcg(s, *arguments), scores)
-    np.testing.assert_allclose(plain.smoothed_dcg_gradient(scores, *arguments), expected, atol=1e-6)
+    expected = finite_differences(lambda s: chapter("donmf").smoothed_dcg(s, *arguments), scores)
+    np.testing.assert_allclose(
+        chapter("donmf").smoothed_dcg_gradient(scores, *arguments), expected, atol=1e-6
+    )
 
 
 def test_donmf_climbs_and_stops_at_its_best_validation_score(ratings):

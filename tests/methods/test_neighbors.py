@@ -14,8 +14,10 @@ from rankcf import Ratings
 from rankcf.methods.lists.shortlist import shortlist
 from rankcf.methods.neighbors import count_tables, term_similarity
 from rankcf.methods.neighbors.dense import DenseSimilarity
-from rankcf.methods.plain import aggregation as orders
-from rankcf.methods.plain import similarity as plain
+from rankcf.report.chapters import chapter
+
+measures, weighting = chapter("similarity"), chapter("overlap")
+pointcf, eigenrank, vsrank, listcf = map(chapter, ("pointcf", "eigenrank", "vsrank", "listcf"))
 
 nan = np.nan
 TABLE_2 = np.array([[5, 1, nan, 2, 2], [1, 5, 2, 5, 5], [2, nan, 3, 5, 4], [4, 3, 5, 3, nan]])
@@ -72,7 +74,7 @@ def test_thesis_tables_3_and_4():
         fast = [similarity_row(model, row, len(matrix)) for row in range(len(matrix))]
         np.testing.assert_allclose(fast, printed, atol=5.1e-4)
         np.testing.assert_allclose(
-            [[plain.pearson(u, v) for v in matrix] for u in matrix], printed, atol=5.1e-4
+            [[measures.pearson(u, v) for v in matrix] for u in matrix], printed, atol=5.1e-4
         )
 
 
@@ -95,8 +97,8 @@ def test_vsrank_check_values(majority, minority, printed):
     everyone = np.array(
         [[4.0, 3]] * majority + [[2, 5]] * minority + [[3, nan]] * (10_000 - majority - minority)
     )
-    specialty = plain.specialty(minority, majority, 10_000)
-    weights = [abs(plain.term_weights(everyone[user], everyone)[0]) for user in (majority, 0)]
+    specialty = vsrank.specialty(minority, majority, 10_000)
+    weights = [abs(vsrank.term_weights(everyone[user], everyone)[0]) for user in (majority, 0)]
     np.testing.assert_allclose([specialty, *weights], printed, atol=0.006)
     measure = rankcf.VSRank.published().fit(as_ratings(everyone), lazy=True)._search.measure
     measure.get_ready()
@@ -106,13 +108,13 @@ def test_vsrank_check_values(majority, minority, printed):
 
 
 FORMULAS = {
-    ("pearson", 1): plain.pearson,
-    ("cosine", 1): plain.cosine,
-    ("tau", 1): plain.kendall_tau,
-    ("tau-ties-agree", 1): partial(plain.kendall_tau, ties_agree=True),
-    ("kl", 1): plain.kl_similarity,
-    ("kl", 2): partial(plain.kl_similarity, k=2),
-    ("kl", 3): partial(plain.kl_similarity, k=3),
+    ("pearson", 1): measures.pearson,
+    ("cosine", 1): measures.cosine,
+    ("tau", 1): measures.kendall_tau,
+    ("tau-ties-agree", 1): partial(measures.kendall_tau, ties_agree=True),
+    ("kl", 1): listcf.kl_similarity,
+    ("kl", 2): partial(listcf.top_k_similarity, k=2),
+    ("kl", 3): partial(listcf.top_k_similarity, k=3),
 }
 
 
@@ -136,7 +138,7 @@ def test_similarity_kernels(similarity, top_k, path, matrix):
 @pytest.mark.parametrize("similarity", ["term-cosine", "weighted-tau"])
 @given(matrix=matrices())
 def test_term_kernels(similarity, matrix):
-    formula = plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau
+    formula = vsrank.term_cosine if similarity == "term-cosine" else vsrank.weighted_tau
     model = rankcf.VSRank.published(similarity=similarity).fit(as_ratings(matrix), lazy=True)
     expected = [formula(matrix[0], other, matrix) for other in matrix]
     np.testing.assert_allclose(similarity_row(model, 0, len(matrix)), expected, atol=1e-5)
@@ -156,7 +158,7 @@ def test_kernels_across_tiles_strips_and_blocks(similarity, continuous, band, mo
     matrix[:, 0] = rng.integers(1, 6, len(matrix))
     matrix += continuous * rng.random(matrix.shape)
     formula = FORMULAS.get((similarity, 1)) or partial(
-        plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau, everyone=matrix
+        vsrank.term_cosine if similarity == "term-cosine" else vsrank.weighted_tau, everyone=matrix
     )
     model = rankcf.PointCF.published(similarity=similarity, neighbors=300)
     everyone, one_by_one = (
@@ -191,7 +193,7 @@ def test_a_new_user_between_the_levels_is_compared_by_the_formula():
     matrix = np.random.default_rng(0).integers(1, 6, (40, 6)) * 1.0
     model, new = rankcf.PointCF.published().fit(as_ratings(matrix)), np.linspace(1.2, 4.9, 6)
     others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
-    expected = np.array([plain.pearson(new, other) for other in matrix])
+    expected = np.array([measures.pearson(new, other) for other in matrix])
     np.testing.assert_array_equal(others, np.flatnonzero(expected > 1e-7))
     np.testing.assert_allclose(weights, expected[others])
 
@@ -201,7 +203,7 @@ def test_a_new_users_rating_above_the_levels_counts():
     ratings = Ratings.from_frame(as_ratings(matrix).to_frame(), scale=(1, 5))
     model = rankcf.PointCF.published().fit(ratings)
     others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
-    np.testing.assert_allclose(weights, [plain.pearson(new, other) for other in matrix[others]])
+    np.testing.assert_allclose(weights, [measures.pearson(new, other) for other in matrix[others]])
 
 
 def test_a_new_user_may_pair_items_that_nobody_else_does():
@@ -209,7 +211,7 @@ def test_a_new_user_may_pair_items_that_nobody_else_does():
     model, new = rankcf.VSRank.published().fit(as_ratings(matrix)), np.r_[5.0, 2, 1, 4]
     others, weights = model._neighbors(model._new_user(dict(enumerate(new))).profiles).row(0)
     assert others.tolist() == [0, 1, 2]
-    expected = [plain.term_cosine(new, other, matrix) for other in matrix[others]]
+    expected = [vsrank.term_cosine(new, other, matrix) for other in matrix[others]]
     np.testing.assert_allclose(weights, expected, atol=1e-5)
 
 
@@ -229,7 +231,7 @@ def test_anchors_whose_specialties_are_not_kept(monkeypatch):
     rng = np.random.default_rng(0)
     matrix = np.where(rng.random((30, 9)) < 0.8, rng.integers(1, 6, (30, 9)), nan)
     found = rankcf.VSRank.published().fit(as_ratings(matrix)).neighbors_of(0)
-    expected = [plain.term_cosine(matrix[0], matrix[other], matrix) for other in found["user"]]
+    expected = [vsrank.term_cosine(matrix[0], matrix[other], matrix) for other in found["user"]]
     assert len(found) > 5
     np.testing.assert_allclose(found["weight"], expected, atol=1e-5)
 
@@ -239,7 +241,7 @@ def test_one_users_products_leave_nothing_behind_for_the_next(similarity):
     rng = np.random.default_rng(0)
     matrix = np.where(rng.random((30, 12)) < 0.3, rng.integers(1, 6, (30, 12)), nan)
     matrix[np.arange(30), np.arange(30) % 12] = 3
-    formula = plain.term_cosine if similarity == "term-cosine" else plain.weighted_tau
+    formula = vsrank.term_cosine if similarity == "term-cosine" else vsrank.weighted_tau
     model = rankcf.VSRank.published(similarity=similarity).fit(as_ratings(matrix), lazy=True)
     for user in range(8):
         expected = [formula(matrix[user], other, matrix) for other in matrix]
@@ -258,7 +260,8 @@ def test_search_keeps_the_top_k_weighted_positive_similarities(matrix, k, overla
     )
     me = matrix[0]
     weights = [
-        plain.pearson(me, v) * plain.overlap_weight(len(plain.co_rated(me, v)[0]), overlap, 3)
+        measures.pearson(me, v)
+        * weighting.overlap_weight(len(measures.co_rated(me, v)[0]), overlap, 3)
         for v in matrix[1:]
     ]
     expected = sorted((weight for weight in weights if weight > 1e-7), reverse=True)[:k]
@@ -282,7 +285,7 @@ def first_user(matrix, **settings):
 @given(matrix=matrices())
 def test_weighted_mean(matrix):
     scores, votes, weights = first_user(matrix)
-    expected = orders.predicted_ratings(
+    expected = pointcf.predicted_ratings(
         votes, weights, np.nanmean(votes, axis=1), np.nanmean(matrix[0])
     )
     np.testing.assert_allclose(scores, expected, atol=1e-9)
@@ -294,7 +297,7 @@ def test_the_prior_is_one_more_neighbor_who_gives_mean_ratings(matrix):
     mean = np.nanmean(matrix)
     crowd = (np.nansum(matrix, axis=0) + 5 * mean) / ((~np.isnan(matrix)).sum(axis=0) + 5)
     means = np.append(np.nanmean(votes, axis=1), mean)
-    expected = orders.predicted_ratings(
+    expected = pointcf.predicted_ratings(
         np.vstack([votes, crowd]), np.append(weights, 0.7), means, np.nanmean(matrix[0])
     )
     np.testing.assert_allclose(scores, expected, atol=1e-9)
@@ -306,8 +309,8 @@ def test_greedy_order(matrix, vote):
     order = np.argsort(
         -scores
     )  # the plain form settles a tie for the first item, so lead with ours
-    assert orders.greedy_order(
-        orders.preferences(votes[:, order], weights, vote == "sign")
+    assert eigenrank.greedy_order(
+        eigenrank.preferences(votes[:, order], weights, vote == "sign")
     ) == list(range(len(order)))
 
 
@@ -316,8 +319,8 @@ def test_random_walk_with_the_personal_jump(matrix, alpha):
     scores, votes, weights = first_user(matrix, aggregation="walk", alpha=alpha)
     rated = ~np.isnan(matrix[0])
     jump = np.append(np.ones(len(scores)), np.exp(matrix[0, rated] - np.nanmean(matrix[0])))
-    expected = orders.random_walk(
-        orders.preferences(np.c_[votes, votes[:, rated]], weights), jump, alpha
+    expected = eigenrank.random_walk(
+        eigenrank.preferences(np.c_[votes, votes[:, rated]], weights), jump, alpha
     )
     np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-8)
 
@@ -325,7 +328,7 @@ def test_random_walk_with_the_personal_jump(matrix, alpha):
 @given(matrix=matrices())
 def test_schulze(matrix):
     scores, votes, _ = first_user(matrix, aggregation="schulze")
-    np.testing.assert_array_equal(scores, orders.schulze_wins(votes))
+    np.testing.assert_array_equal(scores, vsrank.schulze_wins(votes))
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])
@@ -334,9 +337,11 @@ def test_listwise_descent(k, matrix, step):
     scores, votes, weights = first_user(
         matrix, aggregation="listwise", top_k=k, step=step, steps=30
     )
-    np.testing.assert_allclose(
-        scores, orders.listwise_shares(votes, weights, min(k, len(scores)), step, 30), atol=1e-9
-    )
+    if (places := min(k, len(scores))) == 1:
+        expected = listcf.descend(listcf.targets(votes), weights, step, 30)
+    else:
+        expected = listcf.top_k_shares(votes, weights, places, step, 30)
+    np.testing.assert_allclose(scores, expected, atol=1e-9)
 
 
 def test_default_listcf_follows_a_large_unanimous_neighborhood():
@@ -361,7 +366,7 @@ def test_list_methods_explain_what_they_say_they_do(tastes):
     items, neighbors = eigenrank.recommend([3], n=30)["item"], eigenrank.neighbors_of(3)
     matrix = np.full((121, 161), nan)
     matrix[tastes["user"], tastes["item"]] = tastes["rating"]
-    psi = orders.preferences(
+    psi = eigenrank.preferences(
         matrix[np.ix_(neighbors["user"], items)], neighbors["weight"].to_numpy()
     )
     assert eigenrank.explain(3, items[0])["contribution"].sum() == pytest.approx(psi[0].sum())
@@ -382,7 +387,7 @@ def test_shortlist_evidence(matrix):
 def test_ibcf(similarity, matrix):
     model = rankcf.IBCF.published(similarity=similarity, neighbors=50).fit(as_ratings(matrix))
     centred = matrix - np.nanmean(matrix, axis=int(similarity != "pearson"), keepdims=True)
-    weights = np.array([plain.cosine(centred[:, 0], column) for column in centred.T])
+    weights = np.array([measures.cosine(centred[:, 0], column) for column in centred.T])
     weights[0] = 0
     weights[(weights < 1e-7) | np.isnan(matrix[0])] = 0
     expected = (

@@ -8,12 +8,41 @@ import polars as pl
 
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats
+from rankcf.data.splits import densest_part
 from rankcf.errors import warn
+from rankcf.methods.base import Method
 from rankcf.report.notebook import table
 
 
-def as_ratings(matrix: Floats, users: Sequence[Any], items: Sequence[Any]) -> Ratings:
-    """Ratings from users by items, with NaN for no rating."""
+def corner(ratings: Ratings, n_users: int = 200, n_items: int = 60) -> tuple[Floats, list[str]]:
+    """Some raters of the most rated items, as whole stars from 1 to 5, and the items' titles.
+
+    The user in row 0 has rated about a third of the items, so there is something to recommend.
+    """
+    part = densest_part(ratings, n_users, n_items)
+    matrix = as_matrix(part, part.users.values, part.items.values)
+    stars = np.rint(np.interp(matrix, (np.nanmin(matrix), np.nanmax(matrix)), (1, 5)))
+    stars = np.roll(stars, -np.abs(part.by_user.lengths - part.n_items / 3).argmin(), axis=0)
+    if np.isnan(stars[0]).sum() < 3:
+        stars[0, ::2] = np.nan
+    return stars, [ratings.title(item) for item in part.items.values]
+
+
+def scores_of(model: Method, user: Any, items: Any) -> Floats:
+    """A fitted model's scores of these items, in the order given."""
+    pairs = pl.DataFrame({"item": items}).with_columns(user=pl.lit(user))
+    return pairs.join(model.rank(pairs), "item", maintain_order="left")["score"].to_numpy()
+
+
+def show_top(scores: Floats, items: Any, titles: Sequence[str], n: int = 5) -> None:
+    """The n best of these items, which are positions in `titles`, with their scores."""
+    best = np.argsort(-np.round(scores, 9), kind="stable")[:n]
+    table({"film": [titles[items[at]] for at in best], "score": np.take(scores, best)})
+
+
+def as_ratings(matrix: Floats, users: Sequence[Any] = (), items: Sequence[Any] = ()) -> Ratings:
+    """Ratings from users by items, with NaN for no rating. The ids are by default positions."""
+    users, items = users or range(len(matrix)), items or range(matrix.shape[1])
     rows, columns = np.nonzero(~np.isnan(matrix))
     ids = {"user": pl.Series(users).gather(rows), "item": pl.Series(items).gather(columns)}
     return Ratings.from_frame(

@@ -79,15 +79,11 @@ def table(rows: Any, digits: int = 3) -> None:
     display(Markdown(tables.markdown(frame, digits)))
 
 
-def show(canvas: Figure, alt: str) -> None:
-    """A figure, with a description for those who cannot see it."""
-    display(Image(plots.image(canvas), alt=alt))
-
-
-def source(*functions: Any) -> None:
-    """The library's own code, so that a chapter cannot drift from it."""
-    code = "\n\n".join(inspect.getsource(getattr(one, "py_func", one)) for one in functions)
-    display(Markdown(f"```python\n{code}```"))
+def show(canvas: Figure, caption: str, name: str = "") -> None:
+    """A figure, alone in its cell. The book numbers it, and `name` lets the text refer to it."""
+    about = {"caption": tables.markdown_text(caption.removesuffix(".") + ".")}
+    about |= {"name": name} if name else {}
+    display(Image(plots.image(canvas), alt=caption), metadata={"figure": about})
 
 
 def printed() -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
@@ -87,6 +87,8 @@ def log_axis(axis: Any) -> None:
     low, high = axis.get_view_interval()
     if 0 < high < 100 * low:  # or it might have one labelled tick, or none
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else range(1, 10)))
+    if 0 < high < 2 * low:
+        axis.set_major_locator(MaxNLocator(4))
 
 
 def image(canvas: Figure, kind: str = "png") -> bytes:

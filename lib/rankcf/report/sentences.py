@@ -47,5 +47,6 @@ def against_peers(studies: Mapping[str, Comparison], ours: str = "gp-rank") -> l
         figures = {"baseline": study.mean(study.result["baseline"]), ours: study.mean(ours)}
         other = {"best other": rival, "its figure": study.mean(rival)}
         lead = interval(study.difference(ours, rival))
-        rows.append({"data": name} | figures | other | {f"{ours}'s lead": lead})
+        splits = {"splits": study.result["repeats"]}
+        rows.append({"data": name} | splits | figures | other | {f"{ours}'s lead": lead})
     return rows

@@ -21,7 +21,7 @@ class CoFiRank(ListLossModel):
 
     The losses are the paper's; its bundle method is replaced by subgradient steps.
 
-    Settings, besides those of `ListLossModel`:
+    Settings, besides the shared ones of training:
         loss: which of the two.
         list_size: a longer list is cut into random parts of this size, anew at each step,
             because the losses cost its cube and its square.

@@ -14,7 +14,7 @@ from rankcf.methods.settings import NonNegative, Span
 class ListRankMF(ListLossModel):
     """loss = cross-entropy from softmax(ratings) to softmax(sigmoid(scores)), over rated items.
 
-    Settings, besides those of `ListLossModel`:
+    Settings, besides the shared ones of training:
         by_length: weigh each user's loss by their number of ratings.
         sharpness: multiplies the sigmoid. At the published 1, the model can make one item at
             most e times as likely as another, while ratings of 1 to 5 ask for e^4.
