@@ -25,8 +25,8 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     math_number_all: false
-    nb_code_prompt_show: Show the {type}
-    nb_code_prompt_hide: Hide the {type}
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     suppress_warnings: [mystnb.unknown_mime_type]  # Plotly's, which is for JupyterLab
     html_static_path: [book/_static]
     html_css_files: [book.css]

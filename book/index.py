@@ -53,10 +53,7 @@ for place, method in enumerate(names):
 axes.axvline(0, color=plots.GREY)
 axes.set_yticks(range(0, -5, -1), names.values())
 axes.set_xlabel("NDCG@10 above sorting by mean rating, on MovieLens-1M (95% interval)")
-for label, face in (
-    ("as published", "white"),
-    ("our defaults", plots.DARK),
-):
+for label, face in (("as published", "white"), ("our defaults", plots.DARK)):
     axes.plot([], [], "o", color=plots.DARK, markerfacecolor=face, label=label)
 axes.legend(loc="lower left", frameon=False)
 show(

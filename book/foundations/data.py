@@ -26,15 +26,8 @@ import polars as pl
 from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import (
-    corner,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    show,
-    table,
-)
+from rankcf.report.examples import corner
+from rankcf.report.notebook import is_ours, read_dataset, show, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -28,13 +28,8 @@ import numpy as np
 import polars as pl
 
 from rankcf.experiments.parameters import Parameters
-from rankcf.report.examples import (
-    matrix_table,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    table,
-)
+from rankcf.report.examples import matrix_table
+from rankcf.report.notebook import read_dataset, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -26,15 +26,8 @@ import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    film,
-    titled,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    show,
-    table,
-)
+from rankcf.report.examples import film, titled
+from rankcf.report.notebook import read_dataset, show, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

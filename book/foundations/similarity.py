@@ -25,15 +25,8 @@ import numpy as np
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    matrix_table,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    show,
-)
+from rankcf.report.examples import as_ratings, corner, matrix_table
+from rankcf.report.notebook import read_dataset, show
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -33,19 +33,8 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    corner,
-    matrix_table,
-    show_top,
-    someone,
-    titled,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.examples import corner, matrix_table, show_top, someone, titled
+from rankcf.report.notebook import read_dataset, show, show_text, table
 from rankcf.report.sentences import against_peers
 
 # %% tags=["parameters"]

@@ -30,17 +30,8 @@ import numpy as np
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    table,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of
+from rankcf.report.notebook import is_ours, read_dataset, results, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -28,12 +28,7 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
 from rankcf.report.notebook import (
     printed,
     read_dataset,

@@ -31,19 +31,8 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    matrix_table,
-    show_top,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.examples import as_ratings, corner, matrix_table, show_top
+from rankcf.report.notebook import is_ours, read_dataset, show, show_text, table
 from rankcf.report.sentences import interval
 from rankcf.report.sliders import show_slider
 

@@ -30,16 +30,8 @@ import rankcf
 from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    table,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
+from rankcf.report.notebook import read_dataset, table
 from rankcf.report.sentences import interval
 
 # %% tags=["parameters"]

@@ -33,13 +33,7 @@ from rankcf.report.examples import (
     matrix_table,
     scores_of,
 )
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    show,
-    table,
-)
+from rankcf.report.notebook import is_ours, read_dataset, results, show, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

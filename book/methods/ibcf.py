@@ -27,17 +27,8 @@ import rankcf
 from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
+from rankcf.report.notebook import is_ours, read_dataset, results
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

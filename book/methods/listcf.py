@@ -14,7 +14,8 @@
 # ```{index} ListCF, Plackett-Luce model, top-1 probability
 # ```
 #
-# Who is more like Ann: Ben or Cy?
+# Three people have rated the same three films, as the table below shows. Who is more like Ann: Ben or
+# Cy?
 
 # %%
 from itertools import permutations
@@ -27,13 +28,7 @@ from rankcf import Comparison, Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    matrix_table,
-    scores_of,
-    show_top,
-)
+from rankcf.report.examples import as_ratings, corner, matrix_table, scores_of, show_top
 from rankcf.report.notebook import (
     is_ours,
     printed,

@@ -34,19 +34,8 @@ from rankcf import Comparison, Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
-from rankcf.report.notebook import (
-    printed,
-    read_dataset,
-    results,
-    show,
-    show_text,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
+from rankcf.report.notebook import printed, read_dataset, results, show, show_text
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

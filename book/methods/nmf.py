@@ -30,18 +30,8 @@ import rankcf
 from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    show,
-    table,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
+from rankcf.report.notebook import read_dataset, results, show, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -27,19 +27,8 @@ from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-    someone,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    show,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top, someone
+from rankcf.report.notebook import is_ours, read_dataset, results, show
 from rankcf.report.sliders import show_slider
 
 # %% tags=["parameters"]

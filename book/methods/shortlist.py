@@ -26,13 +26,7 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    show_top,
-    someone,
-    titled,
-)
+from rankcf.report.examples import as_ratings, corner, show_top, someone, titled
 from rankcf.report.notebook import (
     is_ours,
     read_dataset,

@@ -32,15 +32,8 @@ import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    show_top,
-)
-from rankcf.report.notebook import (
-    read_dataset,
-    show,
-)
+from rankcf.report.examples import as_ratings, corner, show_top
+from rankcf.report.notebook import read_dataset, show
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -31,18 +31,8 @@ import numpy as np
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import (
-    as_ratings,
-    corner,
-    scores_of,
-    show_top,
-)
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    show,
-)
+from rankcf.report.examples import as_ratings, corner, scores_of, show_top
+from rankcf.report.notebook import is_ours, read_dataset, results, show
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

@@ -25,13 +25,7 @@ from rankcf.data.splits import densest_part
 from rankcf.experiments.entries import PAPER_METHODS, THESIS_METHODS
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    printed,
-    read_dataset,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import printed, read_dataset, show, show_text, table
 from rankcf.report.sentences import verdict
 from rankcf.report.tables import markdown_text
 
@@ -177,10 +171,7 @@ if len(part) < len(ratings):
 caption(finding)
 in_paper = printed()["ifada"]["table_2"] if dataset == "ml-100k" else {}
 side_by_side(
-    finding,
-    [*able[:-1], "gp-rank", "popularity", "random"],
-    in_paper,
-    " + shortlist",
+    finding, [*able[:-1], "gp-rank", "popularity", "random"], in_paper, " + shortlist"
 )
 
 # %% [markdown]

@@ -12,8 +12,8 @@
 # # Which method finds the held-out items?
 #
 # Every method, with our default settings, lists items from the whole catalogue. A method that uses
-# a shortlist runs with it and without. Its records are filed as `top-n`, and [the baselines
-# chapter](../methods/baselines.ipynb) reads them.
+# a shortlist runs with it and without. Its records are filed as `top-n`, and [the shortlist
+# chapter](../methods/shortlist.ipynb) reads them.
 
 # %%
 
@@ -22,13 +22,7 @@ import rankcf
 from rankcf import Entry
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    save_results,
-    show,
-    show_text,
-)
+from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
 from rankcf.report.sentences import verdict
 
 # %% tags=["parameters"]

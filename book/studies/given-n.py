@@ -13,7 +13,7 @@
 #
 # CoFiRank and ListRank-MF were published under "given $N$": train on $N$ ratings of each user, and
 # order all the rest. Its records are filed as `given-10`, `given-20` and `given-50`, and [the
-# factorisation chapter](../methods/factorization.ipynb) reads them.
+# CoFiRank chapter](../methods/cofirank.ipynb) reads them.
 
 # %%
 
@@ -22,13 +22,7 @@ import rankcf
 from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    save_results,
-    show,
-    show_text,
-)
+from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
 from rankcf.report.sentences import standings
 
 # %% tags=["parameters"]

@@ -25,13 +25,7 @@ from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.experiments.records import record_path
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    save_results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 from rankcf.report.sentences import interval
 from rankcf.report.tables import markdown_text
 

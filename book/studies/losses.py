@@ -91,7 +91,7 @@ class DotProduct(FactorModel):
 # ## Four losses
 #
 # Squared error wants 1 for a chosen item and 0 for any other, and may trust the chosen ones more,
-# as in [implicit ALS](../methods/bpr.ipynb). The pairwise loss is [BPR's](../methods/bpr.ipynb),
+# as in [implicit ALS](../methods/als.ipynb). The pairwise loss is [BPR's](../methods/bpr.ipynb),
 # with four random rivals for each chosen item in each pass. The listwise loss is [ListCF's top-1
 # cross-entropy](../methods/listcf.ipynb). Smoothed DCG is [DO-NMF's
 # objective](../methods/donmf.ipynb) with a flat gain. The losses differ in size, so each has its

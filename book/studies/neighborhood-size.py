@@ -23,13 +23,7 @@ import rankcf
 from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    save_results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 from rankcf.report.sentences import standings
 from rankcf.report.tables import markdown_text
 

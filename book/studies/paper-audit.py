@@ -24,13 +24,7 @@ from rankcf import Protocol
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    save_results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name

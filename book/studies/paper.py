@@ -25,13 +25,7 @@ import rankcf
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    save_results,
-    show,
-    show_text,
-)
+from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
 from rankcf.report.sentences import standings
 
 # %% tags=["parameters"]

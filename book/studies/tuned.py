@@ -12,7 +12,7 @@
 # # Which method orders items best, once tuned?
 #
 # Each method runs with the settings that won [its tuning](tuning.ipynb), on test ratings that the
-# tuning never scored. [The verdict](../findings/verdict.ipynb) reads its records.
+# tuning never scored. [Tuning and ablation](../findings/tuning.ipynb) reads its records.
 
 # %%
 
@@ -22,13 +22,7 @@ from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.experiments.records import read_record
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    save_results,
-    show,
-    show_text,
-)
+from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
 from rankcf.report.sentences import standings, verdict
 
 # %% tags=["parameters"]

@@ -25,13 +25,7 @@ from rankcf.data.datasets import cache_folder
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.experiments.records import read_record
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    save_results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 from rankcf.report.tables import format_settings
 
 # %% tags=["parameters"]

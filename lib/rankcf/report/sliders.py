@@ -41,7 +41,8 @@ def show_slider(
     ]
     slider = {"active": start, "steps": steps, "currentvalue": {"prefix": f"{setting} = "}}
     figure.update_layout(
-        template={},
+        template="none",
+        paper_bgcolor="white",
         height=440,
         margin={"l": 60, "r": 20, "t": 50, "b": 20},
         legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
