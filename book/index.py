@@ -12,83 +12,105 @@
 # # Ranking with collaborative filtering
 #
 # A recommender shows you a list, not a predicted rating. So should it learn *orders* rather than
-# *ratings*? Two works say yes: a thesis by Koskela (2017), which compares PointCF, EigenRank,
-# VSRank and ListCF, and a paper by Ifada, Alim and Sophan (2019), which proposes DO-NMF.
+# *ratings*? Two works say yes: a thesis by {cite:t}`koskela2017`, which compares PointCF,
+# EigenRank, VSRank and ListCF, and a paper by {cite:t}`ifada2019`, which proposes DO-NMF.
 #
-# This book teaches those methods from a few lines of NumPy each, runs them on real film ratings,
-# and tests both works' claims. You will learn how each method works, how rankings are measured, and
-# how a comparison can mislead. You need some Python and a little linear algebra.
+# This book builds those methods and their rivals from a few lines of NumPy at a time, checks each
+# against a fast library, and tests both works' claims. You will learn how each method works, how
+# rankings are measured, and how a comparison can mislead. You need NumPy, matrix products and a
+# little probability.
 #
 # ## What we found
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+
+import numpy as np
+
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
+from rankcf.experiments.records import read_record, record_path
+from rankcf.experiments.reproduce import recorded
 from rankcf.report import plots
-from rankcf.report.notebook import show, show_text
+from rankcf.report.notebook import printed, show, show_text
 
-published, ours = (
-    Comparison.recorded("thesis", "ml-1m"),
-    Comparison.recorded("defaults", "ml-1m"),
-)
-canvas, axes = plots.figure(height=3)
-names = {
-    "pointcf": "PointCF (ratings)",
-    "eigenrank": "EigenRank (pairs)",
-    "vsrank": "VSRank (pairs)",
-    "listcf": "ListCF (lists)",
-    "gp-rank": "GPRank (our default)",
-}
-for place, method in enumerate(names):
-    for study, face, shift in ((published, "white", 0.14), (ours, None, -0.14)):
-        if method in study.labels:
-            lead = study.difference(method, "item-mean")
-            axes.errorbar(
-                lead.value,
-                shift - place,
-                xerr=lead.high - lead.value,
-                markerfacecolor=face,
-                **plots.look(method),
-            )
+tuned, crossed = recorded("tuned"), recorded("ingredients")
+canvas, axes = plots.figure(height=4.2)
+for place, (name, study) in enumerate(tuned.items()):
+    best = max(THESIS_METHODS[1:], key=study.mean)
+    marks = {
+        "plain PointCF": (
+            crossed[name],
+            "pearson | none | mean",
+            plots.look("pointcf") | {"markerfacecolor": "white"},
+        ),
+        "PointCF with overlap weighting, tuned": (
+            study,
+            "pointcf",
+            plots.look("pointcf"),
+        ),
+        "the best of the three ranking methods, tuned": (
+            study,
+            best,
+            plots.look("vsrank"),
+        ),
+        "GPRank, our default, tuned": (study, "gp-rank", plots.look("gp-rank")),
+    }
+    if place % 2:
+        axes.axhspan(-place - 0.5, -place + 0.5, color="#F4F4F4", zorder=0)
+    for shift, (text, (source, label, style)) in zip(
+        (0.22, 0.22, 0, -0.22), marks.items(), strict=True
+    ):
+        lead = source.difference(label, "item-mean")
+        axes.errorbar(
+            lead.value,
+            shift - place,
+            xerr=lead.high - lead.value,
+            label=None if place else text,
+            linestyle="",
+            linewidth=1,
+            **style,
+        )
 axes.axvline(0, color=plots.GREY)
-axes.set_yticks(range(0, -5, -1), names.values())
-axes.set_xlabel("NDCG@10 above sorting by mean rating, on MovieLens-1M (95% interval)")
-for label, face in (("as published", "white"), ("our defaults", plots.DARK)):
-    axes.plot([], [], "o", color=plots.DARK, markerfacecolor=face, label=label)
-axes.legend(loc="lower left", frameon=False)
+axes.grid(axis="y", visible=False)
+axes.set_yticks(-np.arange(len(tuned)), list(tuned))
+axes.set_xlabel("NDCG@10 above sorting by mean rating (95% interval)")
+canvas.legend(loc="outside upper center", ncols=2, frameon=False, fontsize=9)
 show(
     canvas,
-    "As published, PointCF and EigenRank are far below the item-mean baseline. With overlap weighting all four methods are above it, PointCF highest. GPRank is well ahead of all.",
+    "Once it trusts thin evidence less, rating-based PointCF is close to the best ranking method or ahead of it. Plain PointCF has 200 neighbours, no overlap weighting and no prior, and is tested on up to 1,000 users",
+    "headline",
 )
 
-# %% tags=["remove-input"]
-from rankcf.experiments.records import read_record, record_path
-from rankcf.report.notebook import printed
-
+# %% tags=["hide-input"]
+published = Comparison.recorded("thesis", "ml-1m")
 ceiling = read_record(record_path("paper-audit", "ml-100k"))["result"]["ceiling"][
     "precision@20"
 ]
-found = Comparison.recorded("top-n", "ml-100k")
+variants, ml = Comparison.recorded("donmf-variants", "ml-100k"), tuned["ml-1m"]
 assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf"))
-assert max(THESIS_METHODS, key=ours.mean) == "pointcf"
-assert max(ours.labels, key=ours.mean) == max(found.labels, key=found.mean) == "gp-rank"
-variants = Comparison.recorded("donmf-variants", "ml-100k")
-papers_gain = variants.difference("exponential gain", "no ascent")
-assert papers_gain.low < 0
-assert not variants.beats("ridge start", "ridge start, no ascent")
-assert found.mean("nmf") < found.mean("do-nmf") < found.mean("ease")
-show_text(f"""- **The thesis's result [reproduces in part](findings/thesis.ipynb).** Its two winners, VSRank and ListCF, beat PointCF here too, but [because they distrust neighbours](findings/verdict.ipynb) who share few films with you. Give PointCF that change and it leads on MovieLens.
-- **The DO-NMF paper's tables cannot come from its stated protocol.** It prints precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f} where a perfect recommender scores {ceiling:.2f}. [Its ascent](methods/donmf.ipynb) improves on NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, we measure no improvement, and a simple linear model is better than all of them.
-- **A Gaussian process beats them all**, with NDCG@10 of {ours.mean("gp-rank"):.3f} against {ours.mean("item-mean"):.3f} for the mean rating. It is the library's default.""")
+edges = [
+    study.difference(method, "pointcf").value
+    for study in tuned.values()
+    for method in THESIS_METHODS[1:]
+    if study.beats(method, "pointcf")
+]
+assert len(edges) == 2 and variants.beats("defaults", "no ascent")
+show_text(f"""- **The thesis [reproduces in part](#thesis-leads).** With our guess of 100 neighbours, its two winners, VSRank and ListCF, beat PointCF on MovieLens. [What helps them](#ingredients) is that they discount neighbours who share few items, and not that they rank.
+- **With that discount and equal tuning, [PointCF is level or ahead](#tuned-alike) on five of seven data sets.** VSRank leads by {edges[0]:.4f} and {edges[1]:.4f} on the two densest. [Distorting people's scales](#personal-scales) gives the ranking methods no new win.
+- **For finding items, [a listwise loss](#finding-losses) beats squared error on one data set of three**, and is level on the others. Pairwise and smoothed-DCG losses beat it on none.
+- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. [Its ascent](#donmf-variants) improves on NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, it does not.
+- **Our default, a Gaussian process, [is ahead of the eleven other methods that we tuned](#all-tuned) on five of the seven sets**, and level on two. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]
 # ## Where to start
 #
 # | If you want to | Read |
 # |---|---|
-# | Learn the subject | [Ranking is not rating prediction](foundations/ranking.ipynb), and on from there |
+# | Learn the subject | [What a recommender does](foundations/field.ipynb), and on from there |
+# | Teach it | [For lecturers](reference/lecturers.md) |
 # | See the evidence | [The verdict](findings/verdict.ipynb), [the audit](findings/audit.ipynb), and [all 28 tables and figures](findings/exhibits.md) |
-# | Use the methods on your own ratings | [The manual](manual/own-data.md) |
+# | Choose a method | [Which method when](manual/choosing.md) |
+# | Use it on your own ratings | [The manual](manual/own-data.md) |
 # | Ask whether our verdict holds on your ratings | [The central study](studies/ingredients.ipynb), and [how to rerun it](manual/rerunning.md) |
 #
 # Every chapter is a notebook, which you can download from the top of its page. Its numbers are

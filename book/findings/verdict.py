@@ -12,156 +12,161 @@
 # # The verdict
 #
 # The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that
-# VSRank and ListCF beat PointCF, and [that part reproduces](thesis.ipynb). But those methods differ
-# from
-# PointCF in three ways at once: how they compare users, how they combine votes, and whether they
-# discount small overlaps. Only the first two have anything to do with ranking. This chapter changes
-# one thing at a time. Each step is [a study](../studies/ingredients.ipynb) that you can run on your
-# own ratings.
+# VSRank and ListCF beat PointCF, and with our guess of 100 neighbours [that part
+# reproduces](thesis.ipynb) on MovieLens. But those methods differ from PointCF in three ways at
+# once: how they compare users, how they combine votes, and whether they discount small overlaps.
+# Only the first two have anything to do with ranking. This chapter changes one thing at a time, and
+# each step is a study that you can [run on your own ratings](../manual/rerunning.md).
 #
-# All figures come from result records. The protocol is `holdout` with one split, and the metric is
-# NDCG@10. The studies with many entries test 2,000 random users of each data set. Intervals are
-# paired over users. The EachMovie and Netflix sets are samples.
+# We use four sets of film ratings, of which EachMovie and Netflix are samples, and three other
+# sets. Jester has continuous ratings of jokes, and is dense. Amazon's office products are very
+# sparse. Coat was tested on coats drawn at random, so its test is free of {term}`self-selection`.
+#
+# Unless we say otherwise, the metric is NDCG@10 over five splits of the `holdout` protocol. Coat
+# has its one given test, and a split by time exists only once. The studies with many entries test
+# 1,000 random users of the larger sets. Each ± is a 95% interval, paired over users. A star marks a
+# difference that is significant after Holm's correction over all pairs of entries on that data set.
 
-# %% tags=["remove-cell"]
+# %% tags=["hide-input"]
 from itertools import product
 
 import numpy as np
 
-from rankcf.experiments.comparison import ACTIVITY_GROUPS, Comparison
+from rankcf.evaluation.significance import holm
+from rankcf.experiments.comparison import ACTIVITY_GROUPS
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.manifest import studies
-from rankcf.experiments.records import read_record, record_path
+from rankcf.experiments.reproduce import recorded
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text, table
+from rankcf.report.sentences import against_peers, interval, leads_by_data
 
-RANKING, FINDERS = THESIS_METHODS[1:], ("svd", "nmf", "do-nmf", "ease")
-VERDICT_DATA = studies()["ingredients"].datasets
-TRIALS = read_record(record_path("tuning", "ml-1m"))["result"]["trials"]
-
-
-def recorded(study):
-    return {name: Comparison.recorded(study, name) for name in VERDICT_DATA}
-
-
-def brief(estimate):
-    return f"{estimate.value:+.4f} ±{estimate.high - estimate.value:.4f}"
-
-
-def four_panels(xlabel, ylabel, height=5, **options):
-    canvas, panels = plots.figure(2, 2, height=height, **options)
-    for axes, name in zip(panels.flat, VERDICT_DATA, strict=True):
-        axes.set_title(name, fontsize=10)
-    canvas.supxlabel(xlabel, fontsize=10)
-    canvas.supylabel(ylabel, fontsize=10)
-    return canvas, dict(zip(VERDICT_DATA, panels.flat, strict=True))
-
+RANKING = THESIS_METHODS[1:]
 
 # %% [markdown]
+# (ingredients)=
 # ## Which ingredient earns the gain?
 #
-# We cross five similarities with three ways to combine votes, each with and without overlap
-# weighting. All have 200 neighbours and no prior. A marker shows the way to combine: PointCF's
-# mean, EigenRank's greedy order, or ListCF's listwise fit.
+# [The central study](../studies/ingredients.ipynb) crosses five similarities with three ways to
+# combine votes, each with and without overlap weighting. All thirty have 200 neighbours and no
+# prior. An ingredient's effect is the mean of the combinations that have it, less the mean of those
+# that do not. VSRank's cosine [has a discount built in](../methods/vsrank.ipynb), so it is left out
+# of the first effect. The other two are measured with overlap weighting on, against Pearson and
+# against PointCF's weighted mean.
 
-# %% tags=["remove-input"]
-crossed = recorded("ingredients")
+# %% tags=["hide-input"]
 similarities = ("pearson", "tau", "kl", "weighted-tau", "term-cosine")
-aggregations = {"mean": "pointcf", "greedy": "eigenrank", "listwise": "listcf"}
-canvas, panels = four_panels(
-    "NDCG@10 above item mean (95% interval); hollow: no overlap weighting",
-    "similarity",
-    6,
-    sharey=True,
-)
-for name, axes in panels.items():
-    for (row, s), (shift, a), o in product(
-        enumerate(similarities), enumerate(aggregations), ("none", "shrink")
-    ):
-        lead = crossed[name].difference(f"{s} | {o} | {a}", "item-mean")
-        style = plots.look(aggregations[a]) | {
-            "markersize": 5,
-            "markerfacecolor": "white" if o == "none" else None,
-        }
-        axes.errorbar(
-            lead.value,
-            -row - 0.25 * (shift - 1),
-            xerr=lead.high - lead.value,
-            linewidth=0.8,
-            label=a if (row, o) == (0, "shrink") else None,
-            **style,
-        )
-    axes.set_yticks(-np.arange(5), similarities)
-    axes.axvline(0, color=plots.GREY)
-canvas.legend(
-    *axes.get_legend_handles_labels(),
-    loc="outside upper center",
-    ncols=3,
-    frameon=False,
-)
-show(
-    canvas,
-    "In every data set the hollow markers, without overlap weighting, lie left of the filled ones. Similarity and aggregation matter much less.",
-)
-
-# %% [markdown]
-# The distance from hollow to filled dwarfs the rest. The one exception is VSRank's `term-cosine`,
-# which [has a discount built in](../methods/vsrank.ipynb). Here are the average effects, with 95%
-# intervals. The last two rows are with overlap weighting on.
-
-
-# %% tags=["remove-input"]
-def effect(study, plus, minus):
-    """The mean of one set of cells less the mean of another."""
-    sides = ([" | ".join(cell) for cell in product(*side)] for side in (plus, minus))
-    return study.effect(*sides)
-
-
-plain, on = similarities[:4], ["shrink"]
+ways, plain, on = ("mean", "greedy", "listwise"), similarities[:4], ["shrink"]
 questions = {
-    "overlap weighting, against none": (
-        (plain, on, aggregations),
-        (plain, ["none"], aggregations),
-    ),
-    "a ranking similarity, against Pearson": (
-        (similarities[1:], on, aggregations),
-        (["pearson"], on, aggregations),
-    ),
-    "a ranking aggregation, against the mean": (
-        (similarities, on, ["greedy", "listwise"]),
+    "overlap weighting": ((plain, on, ways), (plain, ["none"], ways)),
+    "comparing users by order": ((similarities[1:], on, ways), (["pearson"], on, ways)),
+    "combining votes by order": (
+        (similarities, on, ways[1:]),
         (similarities, on, ["mean"]),
     ),
 }
-effects = [
-    [effect(study, *cells) for study in crossed.values()]
-    for cells in questions.values()
-]
-table(
-    [
-        {"change": question} | dict(zip(VERDICT_DATA, map(brief, row), strict=True))
-        for question, row in zip(questions, effects, strict=True)
-    ]
+
+
+def effects_of(study):
+    return {
+        question: study.effect(
+            *([" | ".join(cell) for cell in product(*side)] for side in sides)
+        )
+        for question, sides in questions.items()
+    }
+
+
+def effects_table(by_data):
+    table(
+        [
+            {"data": name, "users": f"{study.result['groups']['all']['users']:,}"}
+            | {question: interval(one) for question, one in effects_of(study).items()}
+            for name, study in by_data.items()
+        ]
+    )
+
+
+crossed = recorded("ingredients")
+effects = {name: effects_of(study) for name, study in crossed.items()}
+show(
+    plots.effects(effects),
+    "Overlap weighting helps on all seven data sets. Neither ranking ingredient clearly helps on any",
+    "ingredient-effects",
 )
-overlap, similarity, aggregation = effects
+
+# %% tags=["hide-input"]
+effects_table(crossed)
+overlap, similarity, aggregation = (
+    [one[question] for one in effects.values()] for question in questions
+)
 assert all(one.low > 0 for one in overlap)
-assert all(abs(one.value) < 0.002 and one.low < 0 for one in similarity)
-assert all(one.value < 0 for one in aggregation)
-show_text(f"""Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters least where nearly all overlaps are large. Comparing users by order rather than
-by rating gains nothing on average. Combining their votes by order is a little worse than averaging them, on all four data sets.""")
+assert all(one.low < 0 for one in similarity + aggregation)
+show_text(
+    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on the two large film sets in which many users share few films. Comparing users by order never clearly helps. Combining their votes by order clearly hurts on {sum(one.high < 0 for one in aggregation)} of the {len(effects)} sets."""
+)
 
 # %% [markdown]
-# ## Is it the number of neighbours?
+# These are averages, and a single ranking similarity can do better than its group, as VSRank's does
+# below. The size of the first effect also belongs to neighbourhoods of this size. On MovieLens-1M,
+# [2,000 neighbours](#published-sizes) do about as much for PointCF as weighting does.
+#
+# (by-time)=
+# ### Split by time
+#
+# A random split lets a method learn from the future. So on the sets that have dates, we also held
+# out the latest fifth of all ratings. Few MovieLens users rated on both sides of that date, and our
+# copy of MovieLens-1M has no dates.
+
+# %% tags=["hide-input"]
+dated = recorded("ingredients-by-time")
+effects_table(dated)
+for name, study in dated.items():
+    first, *others = effects_of(study).values()
+    assert all(one.low < 0 for one in others)
+    assert (first.low > 0) == (name in ("ml-100k", "movietweetings-100k"))
+
+# %% [markdown]
+# The two sets with enough users give the same answer as the random splits. The other two have too
+# few to say anything.
+#
+# (tuned-alike)=
+# ## The four methods, tuned alike
+#
+# Averages of ingredients might hide a good combination. So we gave each whole method [25 trials of
+# tuning](tuning.ipynb), and tested the winners on every user who has enough ratings.
+
+# %% tags=["hide-input"]
+tuned = recorded("tuned")
+table(leads_by_data(tuned, RANKING, "pointcf"))
+
+
+def winners(by_data, methods=RANKING):
+    return [
+        (name, method)
+        for name, study in by_data.items()
+        for method in methods
+        if study.beats(method, "pointcf")
+    ]
+
+
+assert winners(tuned) == [("eachmovie-sample", "vsrank"), ("jester5k", "vsrank")]
+behind = sum(
+    study.beats("pointcf", method) for study in tuned.values() for method in RANKING
+)
+show_text(
+    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in 2. Both wins are VSRank's, and both are small. They come on EachMovie's heavy raters and on Jester, which are the two sets in which nearly everybody shares many items."""
+)
+
+# %% [markdown]
+# ### Is it the number of neighbours?
 #
 # Each method here has its default overlap weighting, and no prior.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 sized, sizes = recorded("neighborhood-size"), (10, 30, 100, 300, 1000)
-canvas, panels = four_panels(
-    "neighbours", "NDCG@10 above item mean (95% interval)", sharex=True
-)
-for name, axes in panels.items():
+canvas, panels = plots.figure(3, 2, height=4.8)
+for axes, (name, study) in zip(panels.flat, sized.items(), strict=False):
     for method in THESIS_METHODS:
-        leads = [sized[name].difference(f"{method} | {k}", "item-mean") for k in sizes]
+        leads = [study.difference(f"{method} | {k}", "item-mean") for k in sizes]
         axes.errorbar(
             sizes,
             [one.value for one in leads],
@@ -171,225 +176,287 @@ for name, axes in panels.items():
             **plots.look(method),
         )
     axes.axhline(0, color=plots.GREY)
+    axes.set_title(name, fontsize=10)
     plots.log_axis(axes.xaxis)
-canvas.legend(
-    *axes.get_legend_handles_labels(),
-    loc="outside upper center",
-    ncols=4,
-    frameon=False,
-)
+panels[1, 2].axis("off")
+panels[1, 2].legend(*axes.get_legend_handles_labels(), loc="center", frameon=False)
+canvas.supxlabel("neighbours", fontsize=10)
+canvas.supylabel("NDCG@10 above item mean (95% interval)", fontsize=10)
 show(
     canvas,
-    "All four methods improve steeply up to about 100 neighbours and then level off, close together",
+    "Each method's lead over item mean against its number of neighbours",
+    "sizes",
 )
-for study in sized.values():
-    best = {
-        method: max((f"{method} | {k}" for k in sizes), key=study.mean)
-        for method in THESIS_METHODS
-    }
-    assert not any(study.beats(best[method], best["pointcf"]) for method in RANKING)
+assert all(
+    sized["amazon-office"].mean(label) < sized["amazon-office"].mean("item-mean")
+    for label in sized["amazon-office"].labels[2:]
+)
 
 # %% [markdown]
-# All four want a few hundred neighbours. With each at its best size, no ranking method is
-# significantly ahead of PointCF on any data set, after correction.
+# In {numref}`sizes`, the curves level off at a few hundred neighbours, and no size reveals a large
+# advantage for ranking. On Amazon's sparse ratings, all four stay below item mean when they have no
+# prior to fall back on.
 #
-# ## Do ranking methods win for some users?
+# ### Do ranking methods win for some users?
 #
 # They might suit people with few ratings, whose means are poorly known, or people with many, who
-# offer many pairs. These are the tuned methods of the section below, on all users.
+# offer many pairs. We grouped the users of each data set by their number of training ratings, and
+# compared the tuned methods within each group.
 
-# %% tags=["remove-input"]
-tuned = recorded("tuned")
-canvas, panels = four_panels(
-    "the user's training ratings", "NDCG@10 above PointCF (95% interval)", sharex=True
-)
-cells = []
-for name, axes in panels.items():
-    groups = {
-        at: group
-        for at, group in enumerate(ACTIVITY_GROUPS)
-        if group in tuned[name].result["groups"]
-    }
-    for shift, method in enumerate(RANKING):
-        leads = [
-            tuned[name].difference(method, "pointcf", group)
-            for group in groups.values()
-        ]
-        cells += leads
-        axes.errorbar(
-            np.array(list(groups)) + 0.15 * (shift - 1),
-            [one.value for one in leads],
-            [one.high - one.value for one in leads],
-            label=method,
-            linestyle="",
-            **plots.look(method),
-        )
-    axes.axhline(0, color=plots.look("pointcf")["color"])
-    axes.set_xticks(range(5), ["<25", "25-49", "50-99", "100-199", "200+"])
-canvas.legend(
-    *axes.get_legend_handles_labels(),
-    loc="outside upper center",
-    ncols=3,
-    frameon=False,
-)
-show(
-    canvas,
-    "The ranking methods' differences from PointCF in five groups of users, mostly at or below zero",
-)
-
-from rankcf.evaluation.significance import holm
-
-significant = [
-    one.value
-    for one, p in zip(cells, holm([one.p for one in cells]), strict=True)
-    if p < 0.05
+# %% tags=["hide-input"]
+cells = [
+    (group, study.difference(method, "pointcf", group))
+    for study in tuned.values()
+    for group in ACTIVITY_GROUPS
+    for method in RANKING
+    if group in study.result["groups"]
 ]
-ahead, behind = (
-    sum(value > 0 for value in significant),
-    sum(value < 0 for value in significant),
-)
-assert ahead < behind
-show_text(
-    f"Of these {len(cells)} comparisons, a ranking method is significantly ahead in {ahead} and behind in {behind}, after Holm's correction."
-)
-
-# %% [markdown]
-# ## What if users' scales differ?
-#
-# The best argument for ranking methods is that people use the stars differently. So we make that
-# much worse. In the training data, half the users have their gaps doubled, and the others are
-# shifted by 0 to 5 stars. Nobody's order changes, and the test uses the true ratings.
-
-# %% tags=["remove-input"]
-distorted = recorded("personal-scales")
+clear = holm([one.p for _, one in cells]) < 0.05
+signs = {
+    group: [
+        np.sign(one.value) * keep
+        for (own, one), keep in zip(cells, clear, strict=True)
+        if own == group
+    ]
+    for group in ACTIVITY_GROUPS
+}
 table(
     [
-        {"lead over PointCF": method}
-        | {
-            name: brief(study.difference(method, "pointcf"))
-            for name, study in distorted.items()
+        {
+            "training ratings": group,
+            "comparisons": len(own),
+            "ranking ahead": own.count(1),
+            "ranking behind": own.count(-1),
         }
-        for method in (*RANKING, "biased-mf", "gp-rank")
+        for group, own in signs.items()
     ]
 )
+assert all(own.count(1) <= own.count(-1) for own in signs.values())
 
+# %% [markdown]
+# The counts are of differences that are significant after correction over the whole table. In no
+# group are the ranking methods ahead more often than they are behind.
+#
+# (personal-scales)=
+# ## What if users' scales differ?
+#
+# The best argument for ranking methods is that people use the stars differently, so we [make that
+# much worse](../studies/personal-scales.ipynb). Pearson's correlation ignores a shift or a stretch
+# by construction, so our distortions are not linear. Under the first, each user's scale is bent by
+# a power between 1/4 and 4. Under the second, each user's five stars move to five random points, in
+# the same order. Nobody's order changes, and the test uses the true ratings. The methods have their
+# defaults. "Order only" is EigenRank with votes by sign, whose neighbours and votes no such
+# distortion can touch.
 
-def winners(by_data):
-    return [
-        (name, method)
-        for name, study in by_data.items()
-        for method in RANKING
-        if study.beats(method, "pointcf")
+# %% tags=["hide-input"]
+bent, uneven = recorded("scales-curved"), recorded("scales-uneven")
+blind = (*RANKING, "order only")
+for title, by_data in (("Bent scales", bent), ("Uneven steps", uneven)):
+    show_text(f"*{title}*")
+    table(leads_by_data(by_data, blind, "pointcf"))
+assert (winners(bent, blind), winners(uneven, blind)) == ([("jester5k", "vsrank")], [])
+undistorted = recorded("ablation")
+kept = {
+    name: [
+        (undistorted[name], "pointcf | defaults"),
+        (bent[name], "pointcf"),
+        (uneven[name], "pointcf"),
     ]
+    for name in bent
+}
 
+# %% [markdown]
+# The ranking methods do not win even here. Their only significant lead is VSRank's on Jester, which it also has, once tuned, without any distortion. The distortions do PointCF little harm, as the next table shows, probably because each user's distortion is independent of the
+# others', and so averages out over the neighbours.
 
-assert winners(distorted) == winners(tuned) == [("eachmovie-sample", "vsrank")]
-edge = tuned["eachmovie-sample"].difference("vsrank", "pointcf")
+# %% tags=["hide-input"]
 show_text(
-    f"The only significant lead among the three ranking methods is VSRank's on the EachMovie sample. It has that lead without the distortion too: {edge}, with both methods tuned."
+    "*PointCF's NDCG@10, and in brackets its lead over item mean on the same ratings*"
+)
+table(
+    [
+        {"data": name}
+        | {
+            kind: f"{study.mean(label):.3f} ({interval(study.difference(label, 'item-mean'))})"
+            for kind, (study, label) in zip(
+                ("true scales", "bent", "uneven"), runs, strict=True
+            )
+        }
+        for name, runs in kept.items()
+    ]
+)
+assert all(
+    study.mean(label) > runs[0][0].mean(runs[0][1]) - 0.01
+    for runs in kept.values()
+    for study, label in runs
 )
 
 # %% [markdown]
-# So the distortion does not favour ranking. Pearson's correlation already ignores a user's shift
-# and stretch, and the prediction subtracts their mean. ListCF's softmax ignores a shift but not a
-# stretch. Distortions that are not linear might tell another story; we did not try them.
+# ## The same question for models
 #
-# ## Every method, tuned alike
+# (ordering-losses)=
+# ### Ordering items
+#
+# CoFiRank and ListRank-MF have much the same model as biased matrix factorisation, but ranking
+# losses in place of squared error. Their solvers differ too, so this is not a perfectly controlled
+# test. All three are tuned.
 
-# %% tags=["remove-input"]
-show_text(f"""Each method got {TRIALS} Optuna trials on a validation split inside the training ratings, the first being its defaults. That is a small budget, and the defaults were themselves chosen on MovieLens validation
-data. UBCF is PointCF, so it appears once. DO-NMF makes a fixed number of passes here, since early stopping would be extra tuning.""")
+# %% tags=["hide-input"]
+table(leads_by_data(tuned, ("cofirank", "listrank-mf"), "biased-mf"))
+assert not any(
+    study.beats(method, "biased-mf")
+    for study in tuned.values()
+    for method in ("cofirank", "listrank-mf")
+)
+
+# %% [markdown]
+# Neither ranking loss is significantly ahead on any data set, and both are usually a little behind.
+#
+# (finding-losses)=
+# ### Finding items
+#
+# For the other job we could hold everything else fixed. [One model](../studies/losses.ipynb), with
+# 32 factors, is trained from one random start by one optimiser for 60 passes, and only its loss
+# changes. Squared error here is that of [implicit ALS](../methods/als.ipynb). Each loss gets 25
+# trials of tuning. The metric is precision@10 over five folds, on at most 1,000 users and 1,700
+# items of each set.
+
+# %% tags=["hide-input"]
+losses = recorded("losses")
+rows = leads_by_data(losses, ("pairwise", "listwise", "smoothed-dcg"), "squared")
+table(
+    [
+        row | {"squared error's own": study.mean("squared")}
+        for row, study in zip(rows, losses.values(), strict=True)
+    ]
+)
+ahead = [
+    (name, loss)
+    for name, study in losses.items()
+    for loss in ("pairwise", "listwise", "smoothed-dcg")
+    if study.beats(loss, "squared")
+]
+assert ahead == [("netflix-sample", "listwise")]
+assert not any(study.beats("squared", "listwise") for study in losses.values())
+assert all(
+    min(("squared", "pairwise", "listwise", "smoothed-dcg"), key=study.mean)
+    == "smoothed-dcg"
+    for study in losses.values()
+)
+
+# %% [markdown]
+# Here a ranking loss does earn something. The listwise loss is level with squared error on two sets
+# and ahead on the third. The pairwise loss is never ahead, and smoothed DCG, from a random start,
+# comes last on all three. For a sense of scale, here are three of the library's own methods on the
+# same folds, with the same number of trials. NMF and EASE both minimise squared error, and on the
+# Netflix sample they recover most of the listwise loss's lead.
+
+# %% tags=["hide-input"]
+table(leads_by_data(losses, ("nmf", "do-nmf", "ease"), "listwise"))
+
+# %% [markdown]
+# (all-tuned)=
+# ## Every method, tuned alike
+#
+# The last table on ordering has all the methods that are built for that job. UBCF is PointCF, so it
+# appears once.
+
+# %% tags=["hide-input"]
 labels = sorted(
     tuned["ml-1m"].labels,
     key=lambda label: -np.mean([study.mean(label) for study in tuned.values()]),
 )
 table(
     [
-        {"NDCG@10": label} | {name: study.mean(label) for name, study in tuned.items()}
+        {"NDCG@10": label}
+        | {
+            name.removesuffix("-sample"): study.mean(label)
+            for name, study in tuned.items()
+        }
         for label in labels
+    ]
+)
+
+# %% tags=["hide-input"]
+table(
+    [
+        row
+        | {
+            "its lead over the baseline": interval(
+                study.difference("gp-rank", "item-mean")
+            )
+        }
+        for row, study in zip(against_peers(tuned), tuned.values(), strict=True)
     ],
     4,
 )
-
-# %% tags=["remove-input"]
-rankers = [label for label in labels if label not in (*FINDERS, "random", "item-mean")]
-canvas, panels = four_panels(
-    "NDCG@10 above item mean (95% interval)", "method", 5.6, sharey=True
-)
-for name, axes in panels.items():
-    plots.draw_leads(axes, tuned[name], rankers)
-show(
-    canvas,
-    "GPRank is clearly first on all four data sets. Factor models and IBCF follow, then the user-based methods, then trees and clusters.",
-)
-assert all(
-    study.beats("gp-rank", label)
+clear = [
+    name
+    for name, study in tuned.items()
+    if all(
+        study.beats("gp-rank", label) for label in study.labels if label != "gp-rank"
+    )
+]
+assert set(tuned) - set(clear) == {"amazon-office", "coat"}
+assert not any(
+    study.beats(label, "gp-rank")
     for study in tuned.values()
     for label in study.labels
     if label != "gp-rank"
 )
-losses = [
-    study.difference(method, "biased-mf")
-    for study in tuned.values()
-    for method in ("cofirank", "listrank-mf")
-]
-show_text(f"""GPRank is significantly ahead of every other method on all four. The factor models ask the thesis's question again, with one kind of model and different losses. The ranking losses, CoFiRank and ListRank-MF, lie between
-{min(one.value for one in losses):+.4f} and {max(one.value for one in losses):+.4f} of squared error. The four methods built to *find* items are poor at this job, and are left out of the plots.""")
 
-# %% tags=["remove-input"]
+# %% [markdown]
+# GPRank is significantly ahead of every other method on the four film sets and, narrowly, on
+# Jester. On Amazon and Coat it is level with the best of the others, and on Amazon no method gains
+# much over item mean. [Another library's model](#gprank-peers) beats it on Coat. GPRank is our own
+# design and was [shaped on MovieLens](#what-shaped), so its lead there deserves the most caution.
+#
+# With default settings, here it is on MovieLens-1M, on three thinner sets, and then split by time.
+# By time it leads only on MovieTweetings. On the MovieLens sets the intervals are too wide to show
+# a lead, and on two of them another method has the higher figure.
+
+# %% tags=["hide-input"]
+untuned, later = recorded("defaults"), recorded("defaults-by-time")
+table(
+    against_peers(
+        untuned | {f"{name}, by time": study for name, study in later.items()}
+    ),
+    4,
+)
+margins = {
+    name: study.difference("gp-rank", row["best other"])
+    for row, (name, study) in zip(against_peers(later), later.items(), strict=True)
+}
+assert [name for name, one in margins.items() if one.p < 0.05] == [
+    "movietweetings-100k"
+]
+assert sum(one.value < 0 for one in margins.values()) == 2
+
+# %% tags=["hide-input"]
 show(
-    plots.accuracy_against_time(tuned["ml-1m"], [*rankers, "item-mean"]),
-    "Accuracy against time on MovieLens-1M. GPRank is the most accurate; PointCF and IBCF are good and quick.",
+    plots.accuracy_against_time(untuned["ml-1m"]),
+    "Accuracy against time on MovieLens-1M, with default settings",
+    "accuracy-time",
 )
 
 # %% [markdown]
-# That is MovieLens-1M. On the three thinner data sets, with default settings:
-
-# %% tags=["remove-input"]
-rows = []
-for name in ("ml-small", "ml-latest-small", "movietweetings-100k"):
-    study = Comparison.recorded("defaults", name)
-    rival = max((label for label in study.labels if label != "gp-rank"), key=study.mean)
-    assert study.mean("gp-rank") > study.mean(rival)
-    rows.append(
-        {
-            "data": name,
-            "item mean": study.mean("item-mean"),
-            "gp-rank": study.mean("gp-rank"),
-            "best other": rival,
-            "gp-rank's lead": brief(study.difference("gp-rank", rival)),
-        }
-    )
-table(rows, 4)
-
-# %% [markdown]
-# Every trial's settings and score are in `data/results/tuning/`.
+# {numref}`accuracy-time` shows what that accuracy costs.
 #
 # ## Conclusion
 #
-# **The data does not support the claim that ranking-oriented neighbourhood methods beat
-# rating-oriented ones.** In our reading of the thesis's methods, its two winners do beat PointCF.
-# They win because they discount similarities that rest on few shared items, and PointCF does not.
-# We have not seen the thesis's program, so this is the likely cause of its result, not a proven one.
-# Give PointCF the same discount and it is level with them or ahead, with one
-# exception: among EachMovie's heavy raters, VSRank keeps a small, real lead.
+# **Our data does not support the claim that ranking-oriented neighbourhood methods beat
+# rating-oriented ones in general.** In our reading of the thesis's methods, its two winners do beat
+# PointCF on MovieLens. They win because they discount similarities that rest on few shared items,
+# and PointCF does not. We have not seen the thesis's program, so this is the likely cause of its
+# result and not a proven one. With the same discount and the same tuning, PointCF is level with the
+# ranking methods or ahead of them on five of seven data sets. On the two densest, VSRank keeps a
+# small but real lead.
 #
 # Trusting thin evidence less matters more than the choice between ratings and rankings. That is an
-# old remedy, known as [significance weighting or shrinkage](../foundations/similarity.ipynb). GPRank
-# is ahead of all these methods, but the tables here do not say which of its parts earns that.
+# old remedy, known as [significance weighting or shrinkage](../methods/overlap.ipynb). The one
+# other place where we saw ranking pay is a listwise loss for finding items, on one data set of
+# three.
 #
-# This rests on film ratings, random hold-out and NDCG, and on our reading of methods that their
-# sources describe incompletely. It says nothing about clicks, or about what people do when shown a
-# list.
-#
-# ## Which method when
-#
-# | You want | Use |
-# |---|---|
-# | The best order for given items, or the best list from the catalogue | `gp-rank`, the default |
-# | A baseline that any method must beat | `item-mean` for given items, `popularity` for the catalogue, `recent-popularity` for what comes next |
-# | Reasons in terms of similar people, and no training | `pointcf` |
-# | Reasons in terms of the user's own items, quickly | `ibcf` |
-# | Predicted ratings | `biased-mf` |
-# | A catalogue list from one formula | `ease`, or `graph-filter` if the catalogue is large |
-# | To study or extend ranking-oriented methods | `eigenrank`, `vsrank`, `listcf`, `cofirank`, `listrank-mf`, `do-nmf` |
+# All this rests on ratings that were collected beforehand, on NDCG and precision, and on our
+# reading of methods that their sources describe incompletely. It says nothing about what people do
+# when they are shown a list. For practical advice, see [which method when](../manual/choosing.md).

@@ -23,7 +23,6 @@
 import numpy as np
 import polars as pl
 
-from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.examples import corner
@@ -132,14 +131,10 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # quantities for the data sets of this book.
 
 # %% tags=["hide-input"]
-from rankcf.experiments.manifest import studies
+from rankcf.experiments.reproduce import recorded
 
-sets = [
-    Comparison.recorded(study, name).record["data"]
-    for study in ("ingredients", "defaults")
-    for name in studies()[study].datasets
-]
-sets = {one["name"]: one for one in sets}
+by_data = recorded("ingredients") | recorded("defaults")
+sets = {name: study.record["data"] for name, study in by_data.items()}
 table(
     [
         {

@@ -39,6 +39,20 @@ def verdict(comparison: Comparison, escape: Callable[[str], str] = markdown_text
     return escape(f"The best is {best}, with {figure} against {against}. {rest}")
 
 
+def leads_by_data(
+    studies: Mapping[str, Comparison], labels: Iterable[str], other: str
+) -> list[dict[str, str]]:
+    """A table's rows of differences from one entry. A star marks those that pass the correction."""
+    rows, labels = [], list(labels)
+    for name, study in studies.items():
+        row = {f"against {other}": name}
+        for label in labels:
+            is_clear = study.beats(label, other) or study.beats(other, label)
+            row[label] = interval(study.difference(label, other)) + "*" * is_clear
+        rows.append(row)
+    return rows
+
+
 def against_peers(studies: Mapping[str, Comparison], ours: str = "gp-rank") -> list[dict[str, Any]]:
     """For each named comparison, a table's row that sets one entry beside the best other."""
     rows = []

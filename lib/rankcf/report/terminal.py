@@ -18,7 +18,7 @@ def cell(value: Any, digits: int = 4) -> str:
 
 def is_numbers(column: pl.Series) -> bool:
     return column.dtype.is_numeric() or bool(
-        column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×() ]*$").all()
+        column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×()* ]*$").all()
     )
 
 
