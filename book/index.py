@@ -43,7 +43,7 @@ for place, (name, study) in enumerate(tuned.items()):
             "pearson | none | mean",
             plots.look("pointcf") | {"markerfacecolor": "white"},
         ),
-        "PointCF with overlap weighting, tuned": (
+        "with overlap weighting and a prior, tuned": (
             study,
             "pointcf",
             plots.look("pointcf"),
@@ -58,7 +58,7 @@ for place, (name, study) in enumerate(tuned.items()):
     if place % 2:
         axes.axhspan(-place - 0.5, -place + 0.5, color="#F4F4F4", zorder=0)
     for shift, (text, (source, label, style)) in zip(
-        (0.22, 0.22, 0, -0.22), marks.items(), strict=True
+        (0.3, 0.1, -0.1, -0.3), marks.items(), strict=True
     ):
         lead = source.difference(label, "item-mean")
         axes.errorbar(
@@ -95,10 +95,10 @@ edges = [
     if study.beats(method, "pointcf")
 ]
 assert len(edges) == 2 and variants.beats("defaults", "no ascent")
-show_text(f"""- **The thesis [reproduces in part](#thesis-leads).** With our guess of 100 neighbours, its two winners, VSRank and ListCF, beat PointCF on MovieLens. [What helps them](#ingredients) is that they discount neighbours who share few items, and not that they rank.
-- **With that discount and equal tuning, [PointCF is level or ahead](#tuned-alike) on five of seven data sets.** VSRank leads by {edges[0]:.4f} and {edges[1]:.4f} on the two densest. [Distorting people's scales](#personal-scales) gives the ranking methods no new win.
-- **For finding items, [a listwise loss](#finding-losses) beats squared error on one data set of three**, and is level on the others. Pairwise and smoothed-DCG losses beat it on none.
-- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. [Its ascent](#donmf-variants) improves on NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, it does not.
+show_text(f"""- **The thesis [reproduces in part](#thesis-leads).** With our guess of 100 neighbours, its two winners, VSRank and ListCF, beat PointCF on MovieLens. In our versions, [that lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
+- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on five of seven data sets.** VSRank leads by {edges[0]:.4f} and {edges[1]:.4f} on the two densest. [Distorting people's scales](#personal-scales) on five sets leaves the ranking methods one small lead.
+- **For finding items, [a listwise loss](#finding-losses) beats squared error on one data set of three**, with the model held fixed. Other squared-error models are level with it there. Pairwise and smoothed-DCG losses beat it on none.
+- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, [its ascent](#donmf-variants) improves on an unregularised NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, it does not.
 - **Our default, a Gaussian process, [is ahead of the eleven other methods that we tuned](#all-tuned) on five of the seven sets**, and level on two. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]

@@ -17,8 +17,11 @@
 # authors' code, and a short conference paper cannot record every detail. Their central idea,
 # [climbing a smoothed DCG](../methods/donmf.ipynb), gives a small gain once we change its settings.
 #
-# The stated protocol is five folds over the ratings, a list from the catalogue for each user, and a
-# hit for each held-out item. We leave training items out of the lists, as is usual. Every measured
+# The paper states five folds, each with 80% of the data for training, and a top-$N$ list for each
+# user whose hits are held-out items. We read the folds as being over ratings, since its method
+# cannot score an unseen user, and we take the list from the whole catalogue. The ceiling below rests
+# on that reading, while the disagreement between its two tables does not. We leave training items
+# out of the lists, as is usual. Every measured
 # figure here comes from the records of the `paper` and `paper-audit` studies, with `published`
 # settings.
 
@@ -247,7 +250,7 @@ show_text(f"""Only one slip breaks the ceiling: leaving the training items in th
 printed figure, and it puts DO-NMF above NMF. It would also explain why tuning chose full rank for SVD.
 
 Leaving training items in as *misses* gives NMF a precision@1 of {slips["training items left in, as misses", "nmf"]["precision@1"]:.3f} that rises further down the list. NMF's row in Table 3 starts at
-{theirs["table_3"]["nmf"]["1"]:.3f} and rises too.""")
+{theirs["table_3"]["nmf"]["1"]:.3f} and rises too, but then falls again, which ours does not. Likewise, the printed precision of NMF and DO-NMF rises with the length of the list, while with training items as hits it falls.""")
 
 # %% [markdown]
 # These are resemblances, not findings. No single slip gives all five rows, and none gives the
@@ -256,8 +259,9 @@ Leaving training items in as *misses* gives NMF a precision@1 of {slips["trainin
 #
 # ## What to take from it
 #
-# Put a perfect recommender and a random one in every table. They cost a line each, and a result
-# outside them shows a fault in the protocol before anyone relies on it.
+# Put a perfect recommender and a random one in every table. They cost a line each, and they catch a
+# fault before anyone relies on it. A result above the
+# perfect one is impossible, and one below the random one needs explaining.
 #
 # Checks of this kind have often changed a field's picture. As described in the wider literature,
 # {cite:t}`dacrema2019` could rerun fewer than half of the neural

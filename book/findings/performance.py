@@ -151,6 +151,10 @@ assert all(
 )
 assert ratio("jester5k", "pointcf", "dense BLAS", "fit") < 1
 assert ratio("amazon-office", "pointcf", "similaripy", "fit") < 1
+searches = timed["ml-1m", "pointcf"]["peers"]
+show_text(
+    f"On MovieLens-1M, that search takes similaripy {searches['similaripy']['fit']:.1f} s and dense BLAS {searches['dense BLAS']['fit']:.1f} s."
+)
 
 # %% [markdown]
 # On MovieLens-1M and Jester, PointCF, EigenRank and ListCF take half of similaripy's time or less.

@@ -35,7 +35,7 @@
 # |---|---|---|
 # | All | 100 neighbours | **Inferred.** The thesis gives no number, and the code keeps 200 |
 # | All | Only positive similarities count, and there is no prior | Inferred |
-# | PointCF | Pearson, and the weighted mean of centred ratings | Stated |
+# | PointCF | Pearson, and the weighted mean of centred ratings | Pearson is stated; the usual prediction formula is inferred |
 # | PointCF, EigenRank | No overlap weighting | Code |
 # | EigenRank | Preferences from rating differences, and the greedy order | Stated, beside a random walk; the choice is inferred |
 # | EigenRank | Ties count as agreement in Kendall's tau | Code; the thesis's formula does not count them |
@@ -145,8 +145,8 @@ table(
 assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"]
 
 # %% [markdown]
-# The thesis counts MovieLens's largest film id, not its rated films. Its Netflix column describes
-# the full set, although it ran on a sample of 906,758 ratings.
+# The thesis counts MovieLens's largest film id, not its rated films. Its Netflix column describes a
+# set of nearly full size, although it ran on a sample of 906,758 ratings.
 #
 # (koskela-table-8)=
 # ## NDCG (thesis, Table 8)
@@ -194,7 +194,7 @@ Our NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}
 **A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and at each $k$ is above every MovieLens figure in this table of the thesis. In our runs it beats PointCF and
 EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").value:.3f} and ListCF by {ml.difference("listcf", "item-mean").value:.3f}.
 
-**On our EachMovie sample the pattern fades.** PointCF ({each.mean("pointcf"):.3f}) is level with ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings of the same few films, so no overlap is small. That is a clue,
+**On our EachMovie sample the pattern fades.** PointCF ({each.mean("pointcf"):.3f}) is level with ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings, so small overlaps are rarer. That is a clue,
 and [the verdict](verdict.ipynb) follows it.""")
 
 # %% [markdown]
@@ -287,9 +287,16 @@ assert all(
 )
 widest = swept.difference(f"pointcf | {sizes[-1]}", "listcf | 200")
 assert widest.high > 0
+as_printed = sorted(printed_10, key=printed_10.get)
+assert [
+    k
+    for k in sizes
+    if sorted(THESIS_METHODS, key=lambda name: swept.mean(f"{name} | {k}"))
+    == as_printed
+] == [500, 1000]
 show_text(f"""As {{numref}}`size-sweep` shows, a great deal hangs on it. PointCF runs from {swept.mean("pointcf | 50"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with 500 neighbours it is within {distance("pointcf", 500):.3f} of the printed row on average. But EigenRank fits best with 50, and our VSRank and ListCF are above the printed figures at every size, so no one size gives all of Table 8. This is a test of sensitivity. We have not changed `published` to fit, and we have not seen the thesis's program.
 
-With {sizes[-1]:,} neighbours, which is a third of all users, plain PointCF is not behind ListCF with 200: the difference is {widest}. The many lucky neighbours are then outnumbered by real ones. So the published order of the methods holds only for the smaller neighbourhoods.""")
+With {sizes[-1]:,} neighbours, which is a third of all users, plain PointCF is not behind ListCF with 200: the difference is {widest}. The many lucky neighbours are then outnumbered by real ones. So the two winners' lead shrinks as the neighbourhood grows. The thesis's exact order of all four appears with 500 and with 1,000 neighbours.""")
 
 # %% [markdown]
 # ### The curves

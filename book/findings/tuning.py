@@ -148,7 +148,9 @@ assert all(
 
 # %% [markdown]
 # Overlap weighting is the choice that matters most on films, and the prior is what rescues these
-# methods on Amazon's sparse ratings. The larger neighbourhood earns little. Not every default holds
+# methods on Amazon's sparse ratings. The row "not centred" also drops the prior, which would pull
+# toward 0. The larger
+# neighbourhood earns little. Not every default holds
 # everywhere. On Jester, which has only 100 items, IBCF does better with the paper's 10 neighbours
 # or without centring.
 #

@@ -89,7 +89,7 @@ crossed = recorded("ingredients")
 effects = {name: effects_of(study) for name, study in crossed.items()}
 show(
     plots.effects(effects),
-    "Overlap weighting helps on all seven data sets. Neither ranking ingredient clearly helps on any",
+    "Overlap weighting helps on all seven data sets. Once it is on, neither ranking ingredient clearly helps on any",
     "ingredient-effects",
 )
 
@@ -99,14 +99,22 @@ overlap, similarity, aggregation = (
     [one[question] for one in effects.values()] for question in questions
 )
 assert all(one.low > 0 for one in overlap)
+sides = [
+    [f"{s} | none | {way}" for s in group for way in ways]
+    for group in (plain[1:], plain[:1])
+]
+unweighted = [
+    interval(crossed[name].effect(*sides)) for name in ("ml-1m", "netflix-sample")
+]
 assert all(one.low < 0 for one in similarity + aggregation)
 show_text(
-    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on the two large film sets in which many users share few films. Comparing users by order never clearly helps. Combining their votes by order clearly hurts on {sum(one.high < 0 for one in aggregation)} of the {len(effects)} sets."""
+    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on the two large film sets in which many users share few films. With weighting on, comparing users by order does not help on average. Combining their votes by order clearly hurts on {sum(one.high < 0 for one in aggregation)} of the {len(effects)} sets. Without weighting, comparing by order does gain {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix, which is far less than weighting gives."""
 )
 
 # %% [markdown]
-# These are averages, and a single ranking similarity can do better than its group, as VSRank's does
-# below. The size of the first effect also belongs to neighbourhoods of this size. On MovieLens-1M,
+# These are averages, and a single ranking similarity can do better than its group, as VSRank's do on
+# the dense sets. The size of the first effect also belongs to neighbourhoods of this size. On
+# MovieLens-1M,
 # [2,000 neighbours](#published-sizes) do about as much for PointCF as weighting does.
 #
 # (by-time)=
@@ -132,7 +140,9 @@ for name, study in dated.items():
 # ## The four methods, tuned alike
 #
 # Averages of ingredients might hide a good combination. So we gave each whole method [25 trials of
-# tuning](tuning.ipynb), and tested the winners on every user who has enough ratings.
+# tuning](tuning.ipynb), and tested the winners on every user who has enough ratings. Each has a
+# discount on small
+# overlaps, which for VSRank is the one built in, and each has the crowd's prior.
 
 # %% tags=["hide-input"]
 tuned = recorded("tuned")
@@ -153,7 +163,7 @@ behind = sum(
     study.beats("pointcf", method) for study in tuned.values() for method in RANKING
 )
 show_text(
-    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in 2. Both wins are VSRank's, and both are small. They come on EachMovie's heavy raters and on Jester, which are the two sets in which nearly everybody shares many items."""
+    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in 2. Both wins are VSRank's, and both are small. They come on EachMovie's heavy raters and on Jester, which are the two sets in which nearly everybody shares many items. On Amazon, all four merely match item mean."""
 )
 
 # %% [markdown]
@@ -193,7 +203,7 @@ assert all(
 )
 
 # %% [markdown]
-# In {numref}`sizes`, the curves level off at a few hundred neighbours, and no size reveals a large
+# In {numref}`sizes`, most curves level off at a few hundred neighbours, and no size reveals a large
 # advantage for ranking. On Amazon's sparse ratings, all four stay below item mean when they have no
 # prior to fall back on.
 #
@@ -266,7 +276,10 @@ kept = {
 }
 
 # %% [markdown]
-# The ranking methods do not win even here. Their only significant lead is VSRank's on Jester, which it also has, once tuned, without any distortion. The distortions do PointCF little harm, as the next table shows, probably because each user's distortion is independent of the
+# Even here the ranking methods have only one significant lead, which is VSRank's on Jester's bent
+# scales. It is small, and VSRank also leads there without distortion once it is tuned. We did not
+# run the EachMovie and Netflix samples in this study. The distortions do PointCF little harm, as
+# the next table shows, probably because each user's distortion is independent of the
 # others', and so averages out over the neighbours.
 
 # %% tags=["hide-input"]
@@ -349,17 +362,30 @@ assert all(
 # and ahead on the third. The pairwise loss is never ahead, and smoothed DCG, from a random start,
 # comes last on all three. For a sense of scale, here are three of the library's own methods on the
 # same folds, with the same number of trials. NMF and EASE both minimise squared error, and on the
-# Netflix sample they recover most of the listwise loss's lead.
+# Netflix sample neither is significantly behind the listwise loss.
+# So its lead there may say more about our squared-error model than about squared error. Tuned alike,
+# NMF is also ahead of DO-NMF on all three sets.
 
 # %% tags=["hide-input"]
-table(leads_by_data(losses, ("nmf", "do-nmf", "ease"), "listwise"))
+rows = leads_by_data(losses, ("nmf", "do-nmf", "ease"), "listwise")
+ascent = [study.difference("do-nmf", "nmf") for study in losses.values()]
+table(
+    [
+        row | {"do-nmf against nmf": interval(one)}
+        for row, one in zip(rows, ascent, strict=True)
+    ]
+)
+assert all(one.high < 0 for one in ascent)
+assert not any(
+    losses["netflix-sample"].beats("listwise", one) for one in ("nmf", "ease")
+)
 
 # %% [markdown]
 # (all-tuned)=
 # ## Every method, tuned alike
 #
-# The last table on ordering has all the methods that are built for that job. UBCF is PointCF, so it
-# appears once.
+# Here are the twelve methods that we tuned for ordering. UBCF is PointCF, so it appears once. The
+# library's SVD++, which like GPRank uses what people chose to rate, is not among them.
 
 # %% tags=["hide-input"]
 labels = sorted(
@@ -378,18 +404,16 @@ table(
 )
 
 # %% tags=["hide-input"]
-table(
-    [
-        row
-        | {
-            "its lead over the baseline": interval(
-                study.difference("gp-rank", "item-mean")
-            )
-        }
-        for row, study in zip(against_peers(tuned), tuned.values(), strict=True)
-    ],
-    4,
-)
+rows = [
+    {
+        "data": name,
+        "best other": row["best other"],
+        "GPRank's lead over it": row["gp-rank's lead"],
+        "over item mean": interval(study.difference("gp-rank", "item-mean")),
+    }
+    for row, (name, study) in zip(against_peers(tuned), tuned.items(), strict=True)
+]
+table(rows)
 clear = [
     name
     for name, study in tuned.items()
@@ -406,7 +430,7 @@ assert not any(
 )
 
 # %% [markdown]
-# GPRank is significantly ahead of every other method on the four film sets and, narrowly, on
+# GPRank is significantly ahead of the other eleven on the four film sets and, narrowly, on
 # Jester. On Amazon and Coat it is level with the best of the others, and on Amazon no method gains
 # much over item mean. [Another library's model](#gprank-peers) beats it on Coat. GPRank is our own
 # design and was [shaped on MovieLens](#what-shaped), so its lead there deserves the most caution.
@@ -448,14 +472,16 @@ show(
 # rating-oriented ones in general.** In our reading of the thesis's methods, its two winners do beat
 # PointCF on MovieLens. They win because they discount similarities that rest on few shared items,
 # and PointCF does not. We have not seen the thesis's program, so this is the likely cause of its
-# result and not a proven one. With the same discount and the same tuning, PointCF is level with the
+# result and not a proven one. With such a discount, a prior and 25 trials each, PointCF is level
+# with the
 # ranking methods or ahead of them on five of seven data sets. On the two densest, VSRank keeps a
 # small but real lead.
 #
-# Trusting thin evidence less matters more than the choice between ratings and rankings. That is an
+# On the four film sets, trusting thin evidence less matters more than the choice between ratings
+# and rankings. That is an
 # old remedy, known as [significance weighting or shrinkage](../methods/overlap.ipynb). The one
 # other place where we saw ranking pay is a listwise loss for finding items, on one data set of
-# three.
+# three, and within one model.
 #
 # All this rests on ratings that were collected beforehand, on NDCG and precision, and on our
 # reading of methods that their sources describe incompletely. It says nothing about what people do

@@ -304,6 +304,8 @@ show(
 # These tables come from the records of `tests/benchmarks/accuracy.py`, with GPRank at its defaults.
 # The peers are EASE, implicit's ALS and similaripy's RP3beta, each [tuned on validation
 # data](#gprank-peers). On ml-1m-anelli only EASE ran, and on gowalla only an untuned graph filter.
+# In the second table, only the baselines
+# ran.
 # The sets with one split have a published split or a split by time. The blend's constants were
 # chosen on validation splits of these same sets, except epinions-anelli, which was left out.
 

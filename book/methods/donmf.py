@@ -329,9 +329,11 @@ for settings in ({"passes": 1, "step": 0.1}, {"passes": 10, "step": 0.001}):
 # %% [markdown]
 # ## What the printed equations would do
 #
-# The formulas above are not quite the paper's, because three of its equations cannot be meant as
+# The formulas above are not quite the paper's, because several of its equations cannot be meant as
 # printed. Its **Eq. 4** has $\sigma(s_i - s_j)$, which counts the films *below*, so that the best
-# film gets the worst position. Its **Eq. 9 to 11** give the penalty's gradient as $-\lambda$
+# film gets the worst position. The slope in its **Eq. 8 to 11** has the opposite sign to the
+# derivative of its objective, which offsets that if we climb, although the text says descent. Those
+# equations also give the penalty's gradient as $-\lambda$
 # without the factor itself, which would push every factor down at a fixed rate rather than
 # toward 0. Finally, its **Eq. 6** has the denominator $1 + \log_2 \beta$, where $\beta$ is the sum
 # of the sigmoids, although putting Eq. 4 into Eq. 3 gives $\log_2(2 + \beta)$. The printed form has
@@ -431,7 +433,7 @@ show_text(f"""With our flat gain, the ascent improves on its start. **With the p
 
 The largest improvement does not come from DCG at all. It comes from the ridge penalty on the start, and 6 passes of ascent then do harm: {after_ridge}. That start is not the default, because the right penalty depends on the size of the data.
 
-The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, which is {study.difference("do-nmf", "nmf")} above their NMF start. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}.""")
+The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, which is {study.difference("do-nmf", "nmf")} above their NMF start. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. When NMF and DO-NMF are [tuned alike](#finding-losses), NMF is ahead.""")
 
 # %% [markdown]
 # The method is also costly. A pass compares every rating with every item, so its time grows with

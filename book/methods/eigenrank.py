@@ -217,7 +217,7 @@ walk.set(xlabel="steps", ylabel="chance of being at the film")
 walk.legend(frameon=False)
 show(
     canvas,
-    f"Left: arrows point to the preferred film, and a circle's area is its final share. Right: a walk that starts at {films[1]} soon settles",
+    f"Left: arrows point to the preferred film, and a circle's area is its final share. Right: a walk that starts at {films[1]} gradually settles",
     "walk",
 )
 

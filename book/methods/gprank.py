@@ -312,7 +312,9 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # the constants. The next table sets GPRank's defaults against other libraries, from the records of
 # `tests/benchmarks/accuracy.py`. Each peer's settings were moved one step at a time for as long as
 # that helped on validation data. myFM is a Bayesian factorisation machine, which here also sees
-# what each user chose to rate, and which drew 150 samples.
+# what each user chose to rate, and which drew 150 samples. On MovieLens-1M we ran only LensKit's
+# biased MF, with a
+# fixed number of factors, and Surprise's KNN. We did not run myFM there.
 #
 # (gprank-peers)=
 # ### Beside other libraries
@@ -322,7 +324,7 @@ names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]
 peers = {name: Comparison.recorded("peers-rank", name) for name in names}
 table(against_peers(peers), 4)
 primal = Comparison.recorded("peers-rank", "ml-1m-primalcr")
-show_text(f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. GPRank is clearly ahead of the other libraries on MovieLens and on Jester, although on Jester our own biased MF is level with it. It is level with myFM on the next two sets, and clearly behind on Coat.
+show_text(f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. GPRank is clearly ahead of the libraries that we ran on MovieLens and on Jester, although on Jester our own biased MF is level with it. It is level with myFM on the next two sets, and clearly behind on Coat.
 On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, it has {primal.mean("gp-rank"):.4f}.""")
 assert all(
     peers[name].beats("gp-rank", label)

@@ -135,7 +135,9 @@ show(
 )
 
 # %% [markdown]
-# On the left of {numref}`funnel`, the cloud is a funnel whose wide end supplies the neighbours. On
+# On the left of {numref}`funnel`, the cloud is a funnel whose wide end supplies the neighbours. All
+# of them lie on
+# top of each other in its upper left corner. On
 # the right, a neighbour needs both agreement and evidence. The weighting also favours people who
 # have rated many films, and they are more likely to have an opinion on the film that we ask about.
 #

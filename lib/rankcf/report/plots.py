@@ -156,7 +156,7 @@ def accuracy_against_time(comparison: Comparison, labels: list[str] | None = Non
     log_axis(axes.xaxis)
     baseline = comparison.result["baseline"]
     axes.axhline(comparison.mean(baseline), color=GREY, linewidth=1)
-    ylabel = f"{comparison.headline}; a bar clear of {baseline}'s line has p < 0.05"
+    ylabel = f"{comparison.headline}\na bar clear of {baseline}'s line has p < 0.05"
     axes.set(xlabel="seconds to fit and predict", ylabel=ylabel)
     legend(canvas)
     return canvas
