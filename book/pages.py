@@ -54,6 +54,9 @@ def write(page: NotebookNode, path: Path) -> None:
             cell.metadata["jupyter"]["outputs_hidden"] = True
             options["code_prompt_show"] = "Show the solution"
             options["code_prompt_hide"] = "Hide the solution"
+        if "hide-output" in tags:
+            options["code_prompt_show"] = "Show the {type}"
+            options["code_prompt_hide"] = "Hide the {type}"
         for output in cell.get("outputs", []):
             about = output.get("metadata", {})
             if alt := about.get("image/png", {}).get("alt"):

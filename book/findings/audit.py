@@ -171,8 +171,9 @@ With our own settings, which include a flat gain in place of the paper's, the or
 # (donmf-instability)=
 # ### With the published step, the ascent is chaotic
 #
-# Published DO-NMF gives different figures on different processors, although the other methods do
-# not. To find out why, we ran it twice from the same start, with steps that differ in their seventh
+# Published DO-NMF gives different figures on different processors, although the paper's other
+# methods do not. To find out why, we ran it twice from the same start, with steps that differ in
+# their seventh
 # digit. That is about as much as rounding changes.
 
 # %% tags=["hide-input"]

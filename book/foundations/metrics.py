@@ -189,7 +189,8 @@ print(f"random scores: {mean_ndcg(guesses, R):.3f}")
 # ## The same in the library
 #
 # `rankcf.evaluate` takes a frame of users, items and scores, and the true ratings. It gives the
-# same figures as our functions.
+# same figures as our functions. Throughout the book, an
+# `assert` makes such a check. It prints nothing if the check holds, and stops the notebook if not.
 
 # %%
 pairs = as_ratings(R).to_frame().with_columns(score=guesses[~np.isnan(R)])

@@ -14,7 +14,8 @@
 # ```{index} blend, learning to rank, Newton's method
 # ```
 #
-# On MovieLens, [EASE](ease.ipynb) finds more than a [graph filter](graph.ipynb) does. On check-ins
+# On MovieLens, [EASE](ease.ipynb) finds more than [one hop on the graph](graph.ipynb) does. On
+# check-ins
 # at 40,000 places, EASE is too costly to fit at all. In a shop, last week's bestsellers can beat
 # both. Which should a library use when it has never seen your data?
 #

@@ -309,15 +309,17 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 
 # %% [markdown]
 # [The ablation](../findings/tuning.ipynb) shows what each part earns, and says which data shaped
-# the constants. The next table sets GPRank's defaults against other libraries, from the records of
+# the constants.
+#
+# (gprank-peers)=
+# ### Beside other libraries
+#
+# The next table sets GPRank's defaults against other libraries, from the records of
 # `tests/benchmarks/accuracy.py`. Each peer's settings were moved one step at a time for as long as
 # that helped on validation data. myFM is a Bayesian factorisation machine, which here also sees
 # what each user chose to rate, and which drew 150 samples. On MovieLens-1M we ran only LensKit's
 # biased MF, with a
 # fixed number of factors, and Surprise's KNN. We did not run myFM there.
-#
-# (gprank-peers)=
-# ### Beside other libraries
 
 # %% tags=["hide-input"]
 names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]

@@ -487,8 +487,8 @@ show_text(
 print(f"{kl_similarity(np.array([5.0, 1]), np.array([1.0, 5])):.2f}")
 
 # %% [markdown]
-# **2. By hand.** Show that
-# $\mathrm{KL}(P \| Q) + \mathrm{KL}(Q \| P) = \sum_i (P(i) - Q(i))(x_i - y_i) / \ln 2$, where $x$
+# **2. By hand.** Show that the two divergences, in natural logarithms, add up to
+# $\sum_i (P(i) - Q(i))(x_i - y_i)$, where $x$
 # and $y$ are the two users' ratings. The library uses this form, which needs no logarithm.
 
 # %% tags=["hide-cell"]

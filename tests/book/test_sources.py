@@ -75,6 +75,8 @@ def test_borrowing_from_a_chapter_runs_no_example(capsys):
 
 
 def assert_executed(notebook):
+    for folder in (ROOT, os.environ.get("RANKCF_DATA") or ROOT):
+        assert f"{Path(folder).resolve()}/" not in str(notebook)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     for cell in code:

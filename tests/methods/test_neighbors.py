@@ -366,7 +366,7 @@ def test_list_methods_explain_what_they_say_they_do(tastes):
     items, neighbors = eigenrank.recommend([3], n=30)["item"], eigenrank.neighbors_of(3)
     matrix = np.full((121, 161), nan)
     matrix[tastes["user"], tastes["item"]] = tastes["rating"]
-    psi = eigenrank.preferences(
+    psi = chapter("eigenrank").preferences(
         matrix[np.ix_(neighbors["user"], items)], neighbors["weight"].to_numpy()
     )
     assert eigenrank.explain(3, items[0])["contribution"].sum() == pytest.approx(psi[0].sum())

@@ -89,7 +89,7 @@ def rating_files(place: File, shown: str) -> list[File]:
     for pattern in TABLE_NAMES:
         found = [file for file in files if re.fullmatch(pattern, file.name, re.I)]
         if [file.name.partition(".")[0].lower() for file in found] == ["test", "train"]:
-            warn(f"{shown} holds a split. Read {found[1].name}, and not {found[0].name}.")
+            warn(f"The folder holds a split. Read {found[1].name}, and not {found[0].name}.")
             return found[1:]
         if len(found) > 1:
             names = ", ".join(file.name for file in found[:8])
