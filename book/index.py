@@ -29,9 +29,8 @@ import numpy as np
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import read_record, record_path
-from rankcf.experiments.reproduce import recorded
 from rankcf.report import plots
-from rankcf.report.notebook import printed, show, show_text
+from rankcf.report.notebook import printed, recorded, show, show_text
 
 tuned, crossed = recorded("tuned"), recorded("ingredients")
 canvas, axes = plots.figure(height=4.2)

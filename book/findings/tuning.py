@@ -22,9 +22,8 @@ import numpy as np
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.manifest import studies
 from rankcf.experiments.records import read_record, record_path
-from rankcf.experiments.reproduce import recorded
 from rankcf.report import plots
-from rankcf.report.notebook import show, show_text, table
+from rankcf.report.notebook import recorded, show, show_text, table
 from rankcf.report.sentences import interval
 
 # %% [markdown]

@@ -35,9 +35,8 @@ import numpy as np
 from rankcf.evaluation.significance import holm
 from rankcf.experiments.comparison import ACTIVITY_GROUPS
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.reproduce import recorded
 from rankcf.report import plots
-from rankcf.report.notebook import show, show_text, table
+from rankcf.report.notebook import recorded, show, show_text, table
 from rankcf.report.sentences import against_peers, interval, leads_by_data
 
 RANKING = THESIS_METHODS[1:]

@@ -26,7 +26,7 @@ import polars as pl
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.examples import corner
-from rankcf.report.notebook import is_ours, read_dataset, show, table
+from rankcf.report.notebook import is_ours, read_dataset, recorded, show, table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -131,8 +131,6 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # quantities for the data sets of this book.
 
 # %% tags=["hide-input"]
-from rankcf.experiments.reproduce import recorded
-
 by_data = recorded("ingredients") | recorded("defaults")
 sets = {name: study.record["data"] for name, study in by_data.items()}
 table(

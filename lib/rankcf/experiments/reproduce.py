@@ -12,7 +12,6 @@ from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.experiments import manifest, records
-from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.manifest import Study
 from rankcf.experiments.notebooks import declared_parameters, run_notebook
 
@@ -144,8 +143,3 @@ class Job(NamedTuple):
         if not found and stored["code"] != (stamp := self.stamp(stored["result"])):
             records.write_record(stored | {"code": stamp}, self.path)
         return found
-
-
-def recorded(study: str) -> dict[str, Comparison]:
-    """The comparisons that ship with rankcf for one study, by data set."""
-    return {name: Comparison.recorded(study, name) for name in manifest.studies()[study].datasets}

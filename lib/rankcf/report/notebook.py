@@ -15,6 +15,7 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
 from rankcf.errors import DataWarning
 from rankcf.experiments.comparison import Comparison
+from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import parse_settings
 from rankcf.experiments.records import describe_data, new_record, write_record
 from rankcf.paths import project_root
@@ -84,6 +85,11 @@ def show(canvas: Figure, caption: str, name: str = "") -> None:
     about = {"caption": tables.markdown_text(caption.removesuffix(".") + ".")}
     about |= {"name": name} if name else {}
     display(Image(plots.image(canvas), alt=caption), metadata={"figure": about})
+
+
+def recorded(study: str) -> dict[str, Comparison]:
+    """The comparisons that ship with rankcf for one study, by data set."""
+    return {name: Comparison.recorded(study, name) for name in studies()[study].datasets}
 
 
 def printed() -> dict[str, Any]:

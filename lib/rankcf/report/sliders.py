@@ -1,5 +1,6 @@
 """Figures with a slider. Every position is computed beforehand, so they work without Python."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,6 +52,9 @@ def show_slider(
         yaxis=yaxis | {"fixedrange": True},
     )
     config = {"displayModeBar": False, "responsive": True}
+    if "google.colab" in sys.modules:  # whose pages lack Plotly's script
+        figure.show(config=config)
+        return
     html = figure.to_html(
         config, include_plotlyjs=False, full_html=False, div_id=f"plot-{name}", default_height=440
     )
