@@ -360,10 +360,10 @@ for method in THESIS_METHODS:
     assert table_9[method]["5"] < table_9[method]["1"]
 behind = ml.mean("listcf", "precision@5") - ml.mean("pointcf", "precision@5")
 assert behind > 0 and table_9["pointcf"]["5"] > table_9["listcf"]["5"]
-assert table_9["vsrank"]["5"] > ml.mean("item-mean", "precision@5")
+assert all(table_9["vsrank"][k] > ml.mean("item-mean", f"precision@{k}") for k in "35")
 show_text(f"""**The printed figures look like precision.** On MovieLens they lie {away["precision"]:.2f} from our precision on average, and {away["overlap"]:.2f} from our overlap. They also fall as $k$ grows, as precision does, while overlap rises.
 
-Read so, the table again holds in part. At $k = 5$ the thesis's PointCF beats ListCF, and ours loses by {behind:.2f}. Item mean is not above all of this table: the printed VSRank passes it at $k = 5$.""")
+Read so, the table again holds in part. At $k = 5$ the thesis's PointCF beats ListCF, and ours loses by {behind:.2f}. Item mean is not above all of this table: the printed VSRank passes it at $k = 3$ and $k = 5$.""")
 
 # %% [markdown]
 # For comparison, here is MAP as it is usually defined. Unlike both readings above, it still

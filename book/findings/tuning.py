@@ -146,7 +146,8 @@ assert all(
 )
 
 # %% [markdown]
-# Overlap weighting is the choice that matters most on films, and the prior is what rescues these
+# On films, overlap weighting matters most for PointCF and ListCF, and for EigenRank on
+# MovieLens-1M. For IBCF, centring matters more. The prior is what rescues these
 # methods on Amazon's sparse ratings. The row "not centred" also drops the prior, which would pull
 # toward 0. The larger
 # neighbourhood earns little. Not every default holds

@@ -478,8 +478,9 @@ show(
 #
 # On the four film sets, trusting thin evidence less matters more than the choice between ratings
 # and rankings. That is an
-# old remedy, known as [significance weighting or shrinkage](../methods/overlap.ipynb). The one
-# other place where we saw ranking pay is a listwise loss for finding items, on one data set of
+# old remedy, known as [significance weighting or shrinkage](../methods/overlap.ipynb). With equal
+# tuning, the one other place where we saw ranking pay is a listwise loss for finding items, on one
+# data set of
 # three, and within one model.
 #
 # All this rests on ratings that were collected beforehand, on NDCG and precision, and on our

@@ -332,8 +332,8 @@ for settings in ({"passes": 1, "step": 0.1}, {"passes": 10, "step": 0.001}):
 # The formulas above are not quite the paper's, because several of its equations cannot be meant as
 # printed. Its **Eq. 4** has $\sigma(s_i - s_j)$, which counts the films *below*, so that the best
 # film gets the worst position. The slope in its **Eq. 8 to 11** has the opposite sign to the
-# derivative of its objective, which offsets that if we climb, although the text says descent. Those
-# equations also give the penalty's gradient as $-\lambda$
+# derivative of its objective, which offsets that if we climb, although the text says descent. Its
+# Eq. 9 to 11 also give the penalty's gradient as $-\lambda$
 # without the factor itself, which would push every factor down at a fixed rate rather than
 # toward 0. Finally, its **Eq. 6** has the denominator $1 + \log_2 \beta$, where $\beta$ is the sum
 # of the sigmoids, although putting Eq. 4 into Eq. 3 gives $\log_2(2 + \beta)$. The printed form has

@@ -326,7 +326,7 @@ names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]
 peers = {name: Comparison.recorded("peers-rank", name) for name in names}
 table(against_peers(peers), 4)
 primal = Comparison.recorded("peers-rank", "ml-1m-primalcr")
-show_text(f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. GPRank is clearly ahead of the libraries that we ran on MovieLens and on Jester, although on Jester our own biased MF is level with it. It is level with myFM on the next two sets, and clearly behind on Coat.
+show_text(f"""The figures are NDCG@10 of held-out ratings, and the lead has its paired 95% interval. GPRank is clearly ahead of the libraries that we ran on MovieLens and on Jester, although on Jester our own biased MF is level with it. Its lead over myFM there is {peers["jester5k"].difference("gp-rank", "myFM")}. It is level with myFM on the next two sets, and clearly behind on Coat.
 On the fixed split of MovieLens-1M by Wu, Hsieh and Sharpnack, it has {primal.mean("gp-rank"):.4f}.""")
 assert all(
     peers[name].beats("gp-rank", label)
