@@ -418,5 +418,5 @@ curves(theirs["table_9"], "precision", "netflix-sample")
 # | Evaluate it properly | Shared splits, baselines, intervals and paired tests |
 # | Contribute something checkable | Each result comes from a record that `rankcf reproduce --check` runs again |
 # | Be rigorous | Each kernel is tested against a plain formula, and settings are chosen on validation data |
-# | Search among alternatives | The methods' parts are crossed, and every method is tuned |
+# | Search among alternatives | The methods' parts are crossed, and twelve methods are tuned alike |
 # | Be told to all who need it | Chapters for students, and a manual for practitioners |

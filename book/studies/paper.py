@@ -12,7 +12,7 @@
 # # Does DO-NMF lead, as published?
 #
 # Ifada, Alim and Sophan (2019) report that DO-NMF finds held-out items better than four other
-# methods. This study follows the protocol that they state: five folds over the ratings, the whole
+# methods. This study follows their protocol as we read it: five folds over the ratings, the whole
 # catalogue ranked, and any held-out item a hit. [The audit](../findings/audit.ipynb) reads its
 # record.
 
