@@ -115,3 +115,11 @@ def test_only_the_unstable_method_may_move_by_its_measured_spread(study, rows):
     assert changes("do-nmf", 1.5) == []
     assert changes("do-nmf", 2.5)
     assert changes("nmf", 0.5)
+
+
+def test_a_spread_does_not_widen_the_check_of_the_ceiling():
+    stored = records.read_record(records.record_path("paper-audit", "ml-100k"))["result"]
+    fresh = copy.deepcopy(stored)
+    fresh["ceiling"]["precision@20"] += stored["spread"]["largest"] / 2
+    (line,) = reproduce.changes(stored, fresh)
+    assert "ceiling" in line

@@ -64,17 +64,23 @@ def reproduce(
 def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
     """Where a rerun differs. A study may have measured that one method magnifies rounding, and
     recorded its `spread`: that method's figures may then move by twice as much."""
-    spread = stored.get("spread", {"method": None, "largest": 0})
+    if "spread" not in stored:
+        return records.differences(stored, fresh, TOLERANCE)
+    unsteady, wide = stored["spread"]["method"], max(2 * stored["spread"]["largest"], TOLERANCE)
 
     def steady(result: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: [row for row in rows if row["method"] != spread["method"]]
-            for key, rows in result.items()
-            if key in ("entries", "slips")
-        }
+        """Without that method's rows, or the statistics over users, which mix all the methods."""
+        return (
+            result
+            | {"groups": None}
+            | {
+                key: [row for row in result[key] if row["method"] != unsteady]
+                for key in result.keys() & {"entries", "slips"}
+            }
+        )
 
     stored, fresh = (one | {"spread": None} for one in (stored, fresh))
-    loose = records.differences(stored, fresh, max(2 * spread["largest"], TOLERANCE))
+    loose = records.differences(stored, fresh, wide)
     return loose or records.differences(steady(stored), steady(fresh), TOLERANCE)
 
 
