@@ -24,7 +24,6 @@ sphinx:
   config:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
-    math_number_all: false
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     suppress_warnings: [mystnb.unknown_mime_type]  # Plotly's, which is for JupyterLab

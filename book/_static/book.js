@@ -33,8 +33,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   // Whatever is wider than the page says so.
   const marker = new ResizeObserver((entries) => {
-    for (const { target } of entries) {
-      const box = target.closest("table, div.math");
+    for (const { target: box } of entries) {
       const hint = box.nextElementSibling?.matches(".scroll-hint") ? box.nextElementSibling : null;
       const isCut = [box, ...box.children].some((one) => one.scrollWidth > one.clientWidth + 2 && one.clientWidth);
       if (isCut && !hint) box.insertAdjacentHTML("afterend", '<div class="scroll-hint">scroll for more →</div>');

@@ -6,7 +6,6 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-import rankcf
 from rankcf import RankCFError, read_ratings
 from rankcf.data import datasets
 
@@ -60,6 +59,6 @@ def test_a_file_within_a_named_data_set(tmp_path, monkeypatch):
     (tmp_path / "coat").mkdir()
     (tmp_path / "coat" / "test.csv").write_text("user,item,rating\n1,1,4\n1,2,2\n2,1,5\n")
     monkeypatch.setenv("RANKCF_DATA", str(tmp_path))
-    assert len(rankcf.read_ratings("coat/test.csv")) == 3
-    with pytest.raises(rankcf.RankCFError, match="no file or folder"):
-        rankcf.read_ratings("coat/other.csv")
+    assert len(read_ratings("coat/test.csv")) == 3
+    with pytest.raises(RankCFError, match="no file or folder"):
+        read_ratings("coat/other.csv")

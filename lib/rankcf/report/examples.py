@@ -40,13 +40,11 @@ def show_top(scores: Floats, items: Any, titles: Sequence[str], n: int = 5) -> N
     table({"film": [titles[items[at]] for at in best], "score": np.take(scores, best)})
 
 
-def as_ratings(matrix: Floats, users: Sequence[Any] = (), items: Sequence[Any] = ()) -> Ratings:
-    """Ratings from users by items, with NaN for no rating. The ids are by default positions."""
-    users, items = users or range(len(matrix)), items or range(matrix.shape[1])
+def as_ratings(matrix: Floats) -> Ratings:
+    """Ratings from users by items, with NaN for no rating. The ids are the positions."""
     rows, columns = np.nonzero(~np.isnan(matrix))
-    ids = {"user": pl.Series(users).gather(rows), "item": pl.Series(items).gather(columns)}
     return Ratings.from_frame(
-        pl.DataFrame({**ids, "rating": matrix[rows, columns]}),
+        pl.DataFrame({"user": rows, "item": columns, "rating": matrix[rows, columns]}),
         scale=(np.nanmin(matrix), np.nanmax(matrix)),
     )
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
@@ -105,37 +104,27 @@ def legend(canvas: Figure) -> None:
         text.set_parse_math(False)
 
 
-def draw_leads(axes: Axes, comparison: Comparison, labels: list[str]) -> None:
-    """Each entry's lead over the baseline with its corrected interval, first label on top."""
-    for place, label in enumerate(labels):
-        lead = comparison.lead(label)
-        axes.errorbar(
-            lead.value,
-            -place,
-            xerr=lead.high - lead.value,
-            **look(comparison.entry(label)["method"]),
-        )
-    axes.set_yticks(-np.arange(len(labels)), labels, parse_math=False)
-    axes.axvline(0, color=GREY, linewidth=1)
-
-
 def leads(comparison: Comparison) -> Figure:
     baseline = comparison.result["baseline"]
     labels = sorted(
         set(comparison.labels) - {"random"}, key=lambda one: (-comparison.mean(one), one)
     )
     canvas, axes = figure(height=1 + 0.27 * len(labels))
-    draw_leads(axes, comparison, labels)
+    for place, label in enumerate(labels):
+        lead, style = comparison.lead(label), look(comparison.entry(label)["method"])
+        axes.errorbar(lead.value, -place, xerr=lead.high - lead.value, **style)
+    axes.set_yticks(-np.arange(len(labels)), labels, parse_math=False)
+    axes.axvline(0, color=GREY, linewidth=1)
     axes.set_xlabel(
         f"{comparison.headline} above {baseline}'s {comparison.mean(baseline):.3f} ({CORRECTED})"
     )
     return canvas
 
 
-def accuracy_against_time(comparison: Comparison, labels: list[str] | None = None) -> Figure:
+def accuracy_against_time(comparison: Comparison) -> Figure:
     canvas, axes = figure(height=4)
     dashes, markers = cycle(["--", ":", "-."]), cycle("os^Dv")
-    for label in labels or [one for one in comparison.labels if one != "random"]:
+    for label in [one for one in comparison.labels if one != "random"]:
         if "fit_seconds" not in comparison.entry(label)["metrics"]:
             style = {"color": DARK, "linestyle": next(dashes), "linewidth": 1}
             axes.axhline(comparison.mean(label), label=f"{label} (not timed)", **style)
