@@ -176,7 +176,7 @@ class Blend(Method):
     def _width(self, n_users: int) -> int:
         """How many users are scored side by side. On small data one is padded, to round alike."""
         cells = self.train_.n_items + len(self.train_.by_user.values) / 50
-        return 1 if self.train_.n_items > 300_000 or (n_users <= 2 and cells > 8000) else LANES
+        return 1 if self.train_.n_items > 300_000 or (n_users == 1 and cells > 8000) else LANES
 
     def _raw(self, scorers: Scorers, users: Profiles) -> Singles:
         inputs = scorers.inputs(users, self._item_weights(users.ratings.values))
