@@ -107,9 +107,3 @@ def test_a_list_from_a_saved_model_imports_nothing_slow(tmp_path, tastes):
         "rich",
         "scipy.stats",
     }
-
-
-@pytest.mark.parametrize("job", ["rank", "recommend"])
-def test_the_process_that_compiles_ahead_runs(job):
-    command = [sys.executable, "-m", "rankcf.experiments.precompile", job, "pointcf", "svd"]
-    assert subprocess.run(command, capture_output=True).returncode == 0

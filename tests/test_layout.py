@@ -1,4 +1,4 @@
-"""The direction of imports, and what the fingerprint and the compile cache notice."""
+"""The direction of imports, and what the compile cache notices."""
 
 import ast
 import os
@@ -32,7 +32,7 @@ def imports(module):
 
 
 def layer(module):
-    part = module.split(".")[1]
+    part = f"{module}.".split(".")[1]
     return LAYERS.index(part) if part in LAYERS else -1
 
 
@@ -63,29 +63,6 @@ def after_edit(tmp_path):
     return run
 
 
-def test_only_what_can_change_a_result_changes_its_stamp(after_edit):
-    script = """
-from rankcf.fingerprint import code_fingerprint
-print(code_fingerprint(["rankcf.experiments.compare", "rankcf.methods.neighbors.pointcf"]))"""
-    stamp = after_edit(script)
-    for edit in (
-        ("methods/neighbors/nearest.py", "# a similarity this small", "# so small a similarity"),
-        ("methods/base.py", "The contract that every", "What every"),
-        ("methods/lists/ranking.py", "n must be a whole number", "n is to be a whole number"),
-        ("data/readers/netflix.py", "2**25", "2**24"),
-        ("methods/factorization/nmf.py", "iterations: Count = 50", "iterations: Count = 51"),
-    ):
-        assert after_edit(script, *edit) == stamp, edit
-    for edit in (
-        ("methods/neighbors/nearest.py", "NOISE = 1e-7", "NOISE = 1e-3"),
-        ("compute/top_k.py", "TIE_BITS = 24", "TIE_BITS = 25"),
-        ("evaluation/metrics.py", "2**grade - 1", "3**grade - 1"),
-        ("data/splits.py", "2 * per_user", "3 * per_user"),
-    ):
-        before, stamp = stamp, after_edit(script, *edit)
-        assert stamp != before, edit
-
-
 def test_a_cached_kernel_follows_a_change_in_the_file_that_it_calls(after_edit, tmp_path):
     head = "from rankcf.compute.kernels import kernel\n"
     (tmp_path / "rankcf/inner.py").write_text(f"{head}@kernel\ndef inner(): return 1")
@@ -94,4 +71,5 @@ def test_a_cached_kernel_follows_a_change_in_the_file_that_it_calls(after_edit, 
     script = "from rankcf.outer import outer; print(outer())"
     assert "Compiling" in after_edit(script)
     assert after_edit(script) == "1\n"
+    assert after_edit(script, "compute/top_k.py", "TIE_BITS = 24", "TIE_BITS = 25") == "1\n"
     assert after_edit(script, "inner.py", "return 1", "return 2").startswith("2\n")

@@ -61,7 +61,7 @@ comparison = rankcf.compare(
     protocol=Protocol.of(protocol, ratings, given=given),
     published=published,
     settings=parse_settings(settings),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

@@ -49,7 +49,7 @@ comparison = rankcf.compare(
     protocol="top-n",
     published=published,
     settings=parse_settings(settings),
-    repeats=folds,
+    splits=folds,
     seed=seed,
     client=scheduler,
 )

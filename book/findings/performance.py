@@ -304,7 +304,7 @@ show_text(
 # **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it
 # adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out
 # once, when the index is built. Users are taken in bands of 8,192, whose table fits the cache.
-# Here is the idea in plain Python. The library's loop, in `count_tables.py`, is compiled and
+# Here is the idea in plain Python. The library's loop, in `tables.py`, is compiled and
 # unrolled.
 
 # %%

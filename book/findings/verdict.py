@@ -36,10 +36,25 @@ from rankcf.evaluation.significance import holm
 from rankcf.experiments.comparison import ACTIVITY_GROUPS
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
+from rankcf.report.chapters import chapter
 from rankcf.report.notebook import recorded, show, show_text, table
-from rankcf.report.sentences import against_peers, interval, leads_by_data
+from rankcf.report.sentences import interval
 
 RANKING = THESIS_METHODS[1:]
+against_peers = chapter("gprank").against_peers
+
+
+def leads_by_data(studies, labels, other):
+    """A table's rows of differences from one entry. A star marks those that pass the correction."""
+    rows = []
+    for name, study in studies.items():
+        row = {f"against {other}": name}
+        for label in labels:
+            is_clear = study.beats(label, other) or study.beats(other, label)
+            row[label] = interval(study.difference(label, other)) + "*" * is_clear
+        rows.append(row)
+    return rows
+
 
 # %% [markdown]
 # (ingredients)=
@@ -87,7 +102,7 @@ def effects_table(by_data):
 crossed = recorded("ingredients")
 effects = {name: effects_of(study) for name, study in crossed.items()}
 show(
-    plots.effects(effects),
+    chapter("protocols").effects_plot(effects),
     "Overlap weighting helps on all seven data sets. Once it is on, neither ranking ingredient clearly helps on any",
     "ingredient-effects",
 )

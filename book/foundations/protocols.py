@@ -135,7 +135,7 @@ table(
 # %%
 jobs = {
     name: rankcf.compare(
-        ratings, ["item-mean", "popularity"], protocol=name, repeats=1, seed=seed
+        ratings, ["item-mean", "popularity"], protocol=name, splits=1, seed=seed
     )
     for name in ("holdout", "top-n")
 }
@@ -285,3 +285,28 @@ again = mean_ndcg(tries[np.argmax(found)], holdout(R, seed=seed + 1)[1])
 print(
     f"usual {np.mean(found):.3f}, best {max(found):.3f}, the best on another split {again:.3f}"
 )
+
+
+# %% tags=["remove-cell"]
+# The verdict and its central study draw their paired intervals with this.
+def effects_plot(by_data):
+    """A panel for each of the first data set's effects, on one scale, with a row a data set."""
+    from rankcf.report.plots import DARK, GREEN, GREY, RED, figure
+
+    names = list(next(iter(by_data.values())))
+    height = 1.3 + 0.3 * len(by_data)
+    canvas, grid = figure(
+        max(len(names), 1), height=height, sharex=True, sharey=True, squeeze=False
+    )
+    for axes, name in zip(grid.flat, names, strict=False):
+        for place, found in enumerate(by_data.values()):
+            one = found[name]
+            color = GREEN if one.low > 0 else RED if one.high < 0 else GREY
+            axes.barh(-place, one.value, 0.6, xerr=one.high - one.value, color=color)
+        axes.axvline(0, color=DARK, linewidth=1)
+        axes.set_title(name, fontsize=10)
+    grid[0, 0].set_yticks(-np.arange(len(by_data)), list(by_data), parse_math=False)
+    canvas.supxlabel(
+        "change in NDCG@10 (95% interval; grey if it includes 0)", fontsize=10
+    )
+    return canvas

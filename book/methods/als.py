@@ -144,7 +144,7 @@ assert np.allclose(scores_of(tenth, 0, unseen), (Q @ P[0])[unseen], atol=1e-6)
 # ## On real ratings
 
 # %%
-results(rankcf.compare(ratings, ["als", "svd"], protocol="top-n", repeats=1, seed=seed))
+results(rankcf.compare(ratings, ["als", "svd"], protocol="top-n", splits=1, seed=seed))
 
 # %% [markdown]
 # This is a {term}`pointwise` method, since it asks each score to hit a target of 0 or 1 and never

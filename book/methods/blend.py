@@ -36,7 +36,6 @@ from rankcf.report import plots
 from rankcf.report.chapters import chapter
 from rankcf.report.examples import corner, matrix_table, show_top, someone, titled
 from rankcf.report.notebook import read_dataset, show, show_text, table
-from rankcf.report.sentences import against_peers
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -311,6 +310,7 @@ show(
 # chosen on validation splits of these same sets, except epinions-anelli, which was left out.
 
 # %% tags=["hide-input"]
+against_peers = chapter("gprank").against_peers
 found = {
     name: Comparison.recorded("peers-recommend", name)
     for name in (

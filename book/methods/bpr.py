@@ -209,7 +209,7 @@ assert np.allclose(
 # ## On real ratings
 
 # %% tags=["nbval-ignore-output"]
-results(rankcf.compare(ratings, ["bpr", "als"], protocol="top-n", repeats=1, seed=seed))
+results(rankcf.compare(ratings, ["bpr", "als"], protocol="top-n", splits=1, seed=seed))
 
 # %% [markdown]
 # The two methods differ in their solvers and their settings as well as in their losses, so this

@@ -179,7 +179,7 @@ assert np.allclose(
 # ## On real ratings
 
 # %%
-comparison = rankcf.compare(ratings, ["cluster", "pointcf"], repeats=2, seed=seed)
+comparison = rankcf.compare(ratings, ["cluster", "pointcf"], splits=2, seed=seed)
 results(comparison)
 
 # %% tags=["remove-cell"]

@@ -34,7 +34,6 @@ from rankcf.report.chapters import chapter
 from rankcf.report.examples import as_ratings, corner, matrix_table, show_top
 from rankcf.report.notebook import is_ours, read_dataset, show, show_text, table
 from rankcf.report.sentences import interval
-from rankcf.report.sliders import show_slider
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -154,7 +153,7 @@ frames = {
     }
     for T in (0.02, 0.05, 0.1, 0.3, 1, 2, 5)
 }
-show_slider(
+chapter("overlap").show_slider(
     frames,
     "temperature T",
     "A film's true and smoothed position as its score passes four rivals. The slider sets the temperature.",

@@ -278,7 +278,7 @@ entries = [
     Entry("eigenrank", label="defaults"),
     Entry("eigenrank", {"aggregation": "walk"}, label="defaults, walk"),
 ]
-comparison = rankcf.compare(ratings, entries, repeats=2, seed=seed)
+comparison = rankcf.compare(ratings, entries, splits=2, seed=seed)
 results(comparison)
 
 # %% [markdown]

@@ -215,7 +215,7 @@ assert np.allclose(
 # they chose to rate.
 
 # %%
-comparison = rankcf.compare(ratings, ["biased-mf", "pointcf"], repeats=2, seed=seed)
+comparison = rankcf.compare(ratings, ["biased-mf", "pointcf"], splits=2, seed=seed)
 results(comparison)
 
 # %% [markdown]

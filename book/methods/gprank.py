@@ -42,7 +42,6 @@ from rankcf.report.notebook import (
     show_text,
     table,
 )
-from rankcf.report.sentences import against_peers
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -297,7 +296,7 @@ table(model.explain(me, third, job="rank").select("title", "rating", "contributi
 
 # %%
 comparison = rankcf.compare(
-    ratings, ["pointcf", "biased-mf", "gp-rank"], repeats=2, seed=seed
+    ratings, ["pointcf", "biased-mf", "gp-rank"], splits=2, seed=seed
 )
 results(comparison)
 
@@ -320,6 +319,28 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # what each user chose to rate, and which drew 150 samples. On MovieLens-1M we ran only LensKit's
 # biased MF, with a
 # fixed number of factors, and Surprise's KNN. We did not run myFM there.
+
+
+# %% tags=["remove-cell"]
+def against_peers(studies, ours="gp-rank"):
+    """For each named comparison, a table's row that sets one entry beside the best other."""
+    from rankcf.report.sentences import interval
+
+    rows = []
+    for name, study in studies.items():
+        rival = max((label for label in study.labels if label != ours), key=study.mean)
+        figures = {
+            "baseline": study.mean(study.result["baseline"]),
+            ours: study.mean(ours),
+        }
+        other = {"best other": rival, "its figure": study.mean(rival)}
+        lead = interval(study.difference(ours, rival))
+        splits = {"splits": study.result["splits"]}
+        rows.append(
+            {"data": name} | splits | figures | other | {f"{ours}'s lead": lead}
+        )
+    return rows
+
 
 # %% tags=["hide-input"]
 names = ["ml-1m", "jester5k", "amazon-office", "movietweetings-100k", "coat"]

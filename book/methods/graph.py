@@ -163,7 +163,7 @@ results(
         ["graph-filter"],
         protocol="top-n",
         settings={"factors": [16, 256]},
-        repeats=1,
+        splits=1,
         seed=seed,
     )
 )

@@ -359,7 +359,7 @@ entries = [
     Entry("listcf", {"overlap": "none"}, True, "published, without c/6"),
     Entry("listcf", label="defaults"),
 ]
-comparison = rankcf.compare(ratings, entries, repeats=3, seed=seed)
+comparison = rankcf.compare(ratings, entries, splits=3, seed=seed)
 results(comparison)
 
 # %% tags=["remove-cell"]

@@ -192,7 +192,7 @@ entries = [
     Entry("nmf", label="defaults"),
     "svd",
 ]
-results(rankcf.compare(ratings, entries, protocol="top-n", repeats=1, seed=seed))
+results(rankcf.compare(ratings, entries, protocol="top-n", splits=1, seed=seed))
 
 # %% [markdown]
 # NMF gives groups that we can read, but it does not promise better lists than SVD. Like SVD, it

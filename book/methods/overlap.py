@@ -29,7 +29,6 @@ from rankcf.report import plots
 from rankcf.report.chapters import chapter
 from rankcf.report.examples import as_ratings, corner, scores_of, show_top, someone
 from rankcf.report.notebook import is_ours, read_dataset, results, show
-from rankcf.report.sliders import show_slider
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
@@ -199,7 +198,7 @@ entries = [
     Entry("pointcf", {"overlap": "shrink", "prior": 0.3}, True, "+ the crowd"),
     Entry("pointcf", label="+ 200 neighbours: the defaults"),
 ]
-comparison = rankcf.compare(ratings, entries, repeats=5, seed=seed)
+comparison = rankcf.compare(ratings, entries, splits=5, seed=seed)
 results(comparison)
 
 # %% tags=["remove-cell"]
@@ -214,6 +213,70 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # mean to above it. You can explore how they interact with the number of neighbours in
 # {numref}`overlap-slider`. Drag the slider, which starts in the middle, down to 0 to turn overlap
 # weighting off.
+
+
+# %% tags=["remove-cell"]
+def show_slider(frames, setting, caption, name, xaxis, yaxis):
+    """`frames` maps each value of the setting to its curves, as {label: (x, y)}.
+
+    Every position is computed beforehand, so the figure works without Python. The first
+    curve is the fixed reference, and is grey. The axes take Plotly's options.
+    """
+    import sys
+
+    from IPython.display import display
+    from plotly.graph_objects import Figure
+
+    figure, start = Figure(), len(frames) // 2
+    colors, dashes = ("#999999", "#0072B2", "#E69F00"), ("solid", "solid", "dash")
+    owners = [value for value, curves in frames.items() for _ in curves]
+    for place, curves in enumerate(frames.values()):
+        for (label, points), color, dash in zip(
+            curves.items(), colors, dashes, strict=False
+        ):
+            x, y = ([round(float(one), 4) for one in values] for values in points)
+            line = {"color": color, "dash": dash}
+            figure.add_scatter(
+                x=x, y=y, name=label, mode="lines", line=line, visible=place == start
+            )
+    steps = [
+        {
+            "label": str(value),
+            "method": "restyle",
+            "args": ["visible", [one == value for one in owners]],
+        }
+        for value in frames
+    ]
+    slider = {
+        "active": start,
+        "steps": steps,
+        "currentvalue": {"prefix": f"{setting} = "},
+    }
+    figure.update_layout(
+        template="none",
+        paper_bgcolor="white",
+        height=440,
+        margin={"l": 60, "r": 20, "t": 50, "b": 20},
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+        sliders=[slider | {"pad": {"t": 50}}],
+        xaxis=xaxis
+        | {"fixedrange": True},  # or a finger could not scroll past the figure
+        yaxis=yaxis | {"fixedrange": True},
+    )
+    config = {"displayModeBar": False, "responsive": True}
+    if "google.colab" in sys.modules:  # whose pages lack Plotly's script
+        figure.show(config=config)
+        return
+    html = figure.to_html(
+        config,
+        include_plotlyjs=False,
+        full_html=False,
+        div_id=f"plot-{name}",
+        default_height=440,
+    )
+    bundle = {"text/html": html, "application/vnd.plotly.v1+json": figure.to_dict()}
+    display(bundle, raw=True, metadata={"figure": {"caption": caption, "name": name}})
+
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 scales, priors = (0, 2, 10, 50, 250), {"without the crowd": 0.0, "with the crowd": 0.3}

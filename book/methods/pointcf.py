@@ -205,7 +205,7 @@ table(titled(model.recommend_for(newcomer, n=3), ratings))
 # Now for the test that matters. Does all this beat item mean, which ignores the user?
 
 # %%
-comparison = rankcf.compare(ratings, ["pointcf"], published=True, repeats=5, seed=seed)
+comparison = rankcf.compare(ratings, ["pointcf"], published=True, splits=5, seed=seed)
 results(comparison)
 
 # %% tags=["remove-cell"]

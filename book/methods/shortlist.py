@@ -225,7 +225,7 @@ results(
         protocol="top-n",
         settings={"pointcf.shortlist": [20, 50, 100]},
         relevant=top,
-        repeats=1,
+        splits=1,
         seed=seed,
     )
 )

@@ -177,7 +177,7 @@ show(
 
 # %%
 finding, ordering = (
-    rankcf.compare(ratings, ["svd"], protocol=name, repeats=2, seed=seed)
+    rankcf.compare(ratings, ["svd"], protocol=name, splits=2, seed=seed)
     for name in ("top-n", "holdout")
 )
 results(finding)

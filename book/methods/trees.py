@@ -237,7 +237,7 @@ assert np.allclose(scores_of(model, 0, unseen), ours)
 # ## On real ratings
 
 # %%
-comparison = rankcf.compare(ratings, ["bayes-net", "pointcf"], repeats=2, seed=seed)
+comparison = rankcf.compare(ratings, ["bayes-net", "pointcf"], splits=2, seed=seed)
 results(comparison)
 
 enough = (ratings.to_frame()["item"].unique_counts() >= 40).mean()

@@ -260,7 +260,7 @@ entries = [
     Entry("vsrank", {"similarity": "weighted-tau"}, True, "published, weighted tau"),
     Entry("vsrank", label="defaults"),
 ]
-comparison = rankcf.compare(ratings, entries, repeats=2, seed=seed)
+comparison = rankcf.compare(ratings, entries, splits=2, seed=seed)
 results(comparison)
 
 # %% [markdown]

@@ -94,7 +94,7 @@ comparison = rankcf.compare(
     entries,
     protocol=Protocol(protocol, max_users=max_users),
     test=read_dataset(test, reading) if test else None,
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

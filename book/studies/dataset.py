@@ -93,7 +93,7 @@ def both_ways(methods):
 ordering = not ratings.events and rankcf.compare(
     ratings,
     [*both_ways(THESIS_METHODS), "gp-rank"],
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )
@@ -158,7 +158,7 @@ finding = rankcf.compare(
     part,
     [*both_ways(able), "gp-rank"],
     protocol="top-n",
-    repeats=1,
+    splits=1,
     seed=seed,
     client=scheduler,
 )

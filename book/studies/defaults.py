@@ -48,7 +48,7 @@ comparison = rankcf.compare(
     protocol=protocol,
     test=read_dataset(test, reading) if test else None,
     settings=parse_settings(settings),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

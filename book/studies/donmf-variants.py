@@ -78,7 +78,7 @@ comparison = rankcf.compare(
     train,
     [*entries, *parse_names(methods)],
     protocol="top-n",
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

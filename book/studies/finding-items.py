@@ -50,7 +50,7 @@ comparison = rankcf.compare(
     entries,
     protocol="top-n",
     settings=parse_settings(settings),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

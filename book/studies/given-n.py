@@ -59,7 +59,7 @@ comparison = rankcf.compare(
     ratings,
     entries,
     protocol=Protocol("given-n", given=given),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

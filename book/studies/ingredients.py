@@ -24,7 +24,7 @@ from rankcf import Comparison, Entry, Protocol
 from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.experiments.records import record_path
-from rankcf.report import plots
+from rankcf.report.chapters import chapter
 from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 from rankcf.report.sentences import interval
 from rankcf.report.tables import markdown_text
@@ -70,7 +70,7 @@ comparison = rankcf.compare(
     [*entries, *parse_names(methods)],
     protocol=Protocol(protocol, max_users=max_users),
     test=read_dataset(test, reading) if test else None,
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )
@@ -139,7 +139,7 @@ table(
 
 # %%
 show(
-    plots.effects(everywhere),
+    chapter("protocols").effects_plot(everywhere),
     "The effect of each ingredient on NDCG@10, on this data and on the book's data sets",
 )
 

@@ -52,7 +52,7 @@ entries += [
 comparison = rankcf.compare(
     sample_users(ratings, max_users),
     [*entries, *parse_names(methods)],
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

@@ -175,7 +175,7 @@ comparison = rankcf.compare(
     protocol.validation_split(part, seed)[0],
     [Entry(model, searches[model.name]["settings"]) for model in models],
     protocol=protocol,
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

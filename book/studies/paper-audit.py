@@ -98,7 +98,7 @@ def with_each_slip(model):
 
 
 slips = [row for model in models for row in with_each_slip(model)]
-result = {"ceiling": ceiling, "slips": slips}
+result = {"protocol": {"name": "top-n"}, "ceiling": ceiling, "slips": slips}
 if nudges:
     steps = [rankcf.DONMF.published().step * (1 + n * 1e-7) for n in range(nudges + 1)]
     twins = [

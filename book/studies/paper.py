@@ -55,7 +55,7 @@ comparison = rankcf.compare(
     protocol="top-n",
     published=True,
     settings=parse_settings(settings),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )
@@ -87,7 +87,7 @@ if nudges and "do-nmf" in comparison.labels:
         part,
         rankcf.Entry("do-nmf", own["settings"] | {"step": steps}),
         protocol="top-n",
-        repeats=splits,
+        splits=splits,
         seed=seed,
         client=scheduler,
     ).sweeps

@@ -102,7 +102,7 @@ comparison = rankcf.compare(
     [*entries, order_only, *parse_names(others)],
     protocol=Distorting(max_users=max_users),
     test=read_dataset(test, reading) if test else None,
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

@@ -87,7 +87,7 @@ comparison = rankcf.compare(
     protocol=WithOverlap(),
     published=True,
     settings=parse_settings(settings),
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

@@ -52,12 +52,12 @@ print(ratings)
 
 # %%
 class Sparing(Protocol):
-    def split(self, ratings, seed, repeat=0):
+    def split(self, ratings, seed, number=0):
         first = super().split(ratings, seed)
-        if repeat == 0:
+        if number == 0:
             return first
         scored = self.validation_split(first[0], seed)[1]
-        return rankcf.holdout(ratings, self.per_user, seed + repeat, spared=scored)
+        return rankcf.holdout(ratings, self.per_user, seed + number, spared=scored)
 
 
 # %% tags=["record"]
@@ -86,7 +86,7 @@ comparison = rankcf.compare(
     test=read_dataset(test, reading) if test else None,
     settings=parse_settings(settings),
     trials=trials,
-    repeats=splits,
+    splits=splits,
     seed=seed,
     client=scheduler,
 )

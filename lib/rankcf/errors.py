@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
@@ -30,6 +31,15 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("rankcf."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Say which file or entry an error is about."""
+    try:
+        yield
+    except RankCFError as error:
+        raise type(error)(f"{name}: {error}") from None
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> RankCFError:

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent, and telling a model's file from others."""
 
 import os
 import signal
@@ -25,9 +25,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     # Where Ctrl-C would end the process outright, let it raise, so that the scratch file goes.
-    outright = (
-        signal.getsignal(signal.SIGINT) == signal.SIG_DFL and current_thread() is main_thread()
-    )
+    is_main = current_thread() is main_thread()
+    outright = is_main and signal.getsignal(signal.SIGINT) == signal.SIG_DFL
     if outright:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -39,3 +38,12 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
         if outright:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def looks_like_model(path: str | os.PathLike[str]) -> bool:
+    """Whether the file starts as a saved model does, even if the rest is missing."""
+    if not Path(path).expanduser().is_file():
+        return False
+    with Path(path).expanduser().open("rb") as file:
+        start = file.read(200)
+    return start.startswith(b"PK") and b".npy" in start

@@ -25,6 +25,5 @@ def _before() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_before,
-        after_in_child=lambda: _state.update(is_stuck=any(_state.values())),
+        before=_before, after_in_child=lambda: _state.update(is_stuck=any(_state.values()))
     )

@@ -71,6 +71,12 @@ def _pairs(frame: pl.DataFrame) -> set[tuple]:
     return set(frame.select("user", "item").iter_rows())
 
 
+def _score_rows(lists: pl.DataFrame) -> set[tuple]:
+    """The distinct ways in which users' items are scored."""
+    by_user = lists.sort("item").group_by("user").agg(pl.col("score").round(4))
+    return set(map(tuple, by_user["score"].to_list()))
+
+
 def _both_jobs(model: Method, test: Ratings) -> pl.DataFrame:
     both = (_well_formed(lists) for lists in (model.rank(test), model.recommend()))
     return pl.concat(lists[:, :4].cast({"user": pl.String, "item": pl.String}) for lists in both)
@@ -169,6 +175,20 @@ def serves_new_users(model: Method) -> None:
     assert len(top) == 10 and not set(top["item"]) & set(rated), "the list is short or seen"
     assert set(model.rank_for(rated, [4, 5])["item"]) == {4, 5}, "the items differ"
     assert_frame_equal(model.recommend(), before, check_exact=True)
+
+
+@_check
+def tells_new_users_from_known_ones(model: Method) -> None:
+    """Two new users with other tastes do not both get the scores of one training user."""
+    train, tastes = _split()[0], ({1: 5, 2: 1, 3: 4}, {1: 1, 4: 5, 5: 2})
+    items = model.fit(train).ratings_.items.values
+    pairs = train.users.values.to_frame("user").join(items.to_frame("item"), how="cross")
+    known = [model.rank(pairs), model.recommend(n=1000, repeats=True)]
+    ranked = [model.rank_for(one, items) for one in tastes]
+    listed = [model.recommend_for(one, 1000, repeats=True) for one in tastes]
+    for theirs, (first, second) in zip(map(_score_rows, known), (ranked, listed), strict=True):
+        is_copied = _score_rows(first) == _score_rows(second) < theirs
+        assert not is_copied, "a new user's position is -1, which is no index"
 
 
 @_check

@@ -2,24 +2,26 @@
 
 Peers' settings are chosen on validation splits inside the first training part. The default is
 not tuned. Usage: accuracy.py [STUDY[:DATASET] ...], with the studies that are named in JOBS.
+With none named, it reruns the records that are stale.
 """
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import peers
-from harness import clock, read_parts, write
+from harness import clock, read_parts
 
 import rankcf
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
-from rankcf.experiments.compare import activity
-from rankcf.experiments.comparison import summarize
-from rankcf.experiments.records import describe_data
+from rankcf.experiments import records, reproduce
+from rankcf.experiments.compare import comparison_record
+from rankcf.experiments.comparison import Row
 from rankcf.experiments.runs import Plan
 
 
@@ -83,14 +85,15 @@ def climb(score, start):
     return settings_at(here), tried
 
 
-def contest(study, dataset, protocol, rivals, repeats=1):
+def contest(study, dataset, protocol, rivals, n_splits=1):
     ratings, test = read_parts(dataset)
     protocol = protocol if test else protocol.fitted_to(ratings)
-    splits = [Plan(ratings, test, protocol, 0, 0, []).split(one) for one in range(repeats)]
+    plan = Plan(ratings, test, protocol, 0, 0, [])
+    splits = [plan.split(number) for number in range(n_splits)]
     sampled = replace(protocol, max_users=3000)
     is_noisy = ratings.n_users < 2000 and protocol.name != "next"
     validations = [sampled.validation_split(splits[0][0], seed) for seed in range(1 + 2 * is_noisy)]
-    rows, outcomes = [], []
+    rows = []
     for label, run, start in [*map(ours, [*protocol.yardsticks, "gp-rank"]), *rivals]:
 
         def score(settings, run=run):
@@ -100,21 +103,27 @@ def contest(study, dataset, protocol, rivals, repeats=1):
             return float(np.mean(scores))
 
         best, tried = climb(score, start)
-        outcomes.append([run(protocol, best, split) for split in splits])
+        outcomes = [run(protocol, best, split) for split in splits]
         search = {"grid": [one for one, _ in tried], "validation": [one for _, one in tried]}
-        rows.append({"label": label, "method": label, "settings": best} | search)
-        print(dataset, label, best, outcomes[-1][0].metrics[protocol.headline], file=sys.stderr)
-    result = {
-        "protocol": asdict(protocol),
-        "description": protocol.describe(test and "the published test part"),
-        "headline": protocol.headline,
-        "baseline": protocol.baseline,
-        "repeats": repeats,
-        "seed": 0,
-        "notes": [],
-    }
-    result |= summarize(rows, outcomes, activity(splits[0][0]))
-    write(study, dataset, describe_data(ratings), result)
+        rows.append(Row({"label": label, "method": label, "settings": best} | search, outcomes))
+        print(dataset, label, best, outcomes[0].metrics[protocol.headline], file=sys.stderr)
+    description = protocol.describe(test and "the published test part")
+    record = comparison_record(plan, splits[0], rows, description, [])
+    record |= reproduce.stamp(record["result"], study_digest())
+    records.write_record(record, records.record_path(study, dataset))
+
+
+def study_digest():
+    return reproduce.code_digest(
+        *(Path(file).read_text("utf-8") for file in (__file__, peers.__file__))
+    )
+
+
+def why_stale(study, dataset):
+    path = records.record_path(study, dataset)
+    return (
+        reproduce.why_stale(records.read_record(path), study_digest()) if path.exists() else ["new"]
+    )
 
 
 def rank(dataset):
@@ -130,8 +139,8 @@ def rank(dataset):
         {"k": (40, 2), "shrinkage": (1600, 4)},
     )
     rivals = {"ml-1m": [lenskit, surprise], "ml-1m-primalcr": []}.get(dataset, [myfm])
-    repeats = 5 if dataset in ("amazon-office", "movietweetings-100k") else 1
-    contest("peers-rank", dataset, Protocol(), [ours("biased-mf"), *rivals], repeats)
+    n_splits = 5 if dataset in ("amazon-office", "movietweetings-100k") else 1
+    contest("peers-rank", dataset, Protocol(), [ours("biased-mf"), *rivals], n_splits)
 
 
 def recommend(dataset):
@@ -149,8 +158,8 @@ def recommend(dataset):
         ),
     ]
     rivals = {"gowalla": [ours("graph-filter")], "ml-1m-anelli": rivals[:1]}.get(dataset, rivals)
-    repeats = 5 if dataset in ("ml-100k", "amazon-office") else 1
-    contest("peers-recommend", dataset, Protocol("top-n"), rivals, repeats)
+    n_splits = 5 if dataset in ("ml-100k", "amazon-office") else 1
+    contest("peers-recommend", dataset, Protocol("top-n"), rivals, n_splits)
 
 
 def foretell(study, repeats, dataset):
@@ -171,4 +180,5 @@ if __name__ == "__main__":
         study, _, only = asked.partition(":")
         job, datasets = JOBS[study]
         for dataset in (only or datasets).split():
-            job(dataset)
+            if sys.argv[1:] or why_stale(study, dataset):
+                job(dataset)

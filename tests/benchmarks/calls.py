@@ -10,13 +10,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import peers
+import peer_calls
 import polars as pl
 from harness import clock, isolated, quickest, write
 
 import rankcf
 from rankcf.data.splits import sample_users
-from rankcf.experiments.records import describe_data, read_record, record_path
+from rankcf.experiments.records import commit, describe_data, read_record, record_path
 
 SHAPES = ("ml-1m", "jester5k", "amazon-office", "ml-1m-times-10", "movietweetings-100k")
 MOST_USERS = 7000  # with more, 1,000 of them are ranked and given lists
@@ -109,9 +109,9 @@ def table(shape, names):
             "polars": quickest(lambda: pl.read_csv(folder / "train.csv")),
         }
         for name in names:
-            row = {"name": name} | job.in_python(name)
+            row = {"name": name, "commit": commit()} | job.in_python(name)
             if "python" in row:
-                row |= {"command": job.by_command(name), "peers": peers.beside(name, job)}
+                row |= {"command": job.by_command(name), "peers": peer_calls.beside(name, job)}
             print(row, file=sys.stderr, flush=True)
             rows.append(row)
     return {

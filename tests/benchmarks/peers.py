@@ -7,12 +7,9 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from harness import quickest
 from scipy import sparse
 
-import rankcf
 from rankcf.compute.threads import thread_count
-from rankcf.experiments.entries import THESIS_METHODS
 
 
 def triples(ratings):
@@ -97,7 +94,7 @@ def surprise_knn_baseline(train, test, k=40, shrinkage=100):
     return _surprise(KNNBaseline(k=k, sim_options=options, verbose=False), train, test)
 
 
-def _chosen(train):
+def chosen_matrix(train):
     starts, items, ratings = train.by_user
     return sparse.csr_matrix((np.ones(len(ratings), np.float32), items, starts), copy=True)
 
@@ -117,7 +114,7 @@ def myfm(train, test, rank=8):
         places = train.users.find(pairs["user"]), train.items.find(pairs["item"])
         return [RelationBlock(at % x.shape[0], x) for at, x in zip(places, sides, strict=True)]
 
-    sides = described(_chosen(train)), described(_chosen(train).T.tocsr())
+    sides = described(chosen_matrix(train)), described(chosen_matrix(train).T.tocsr())
     model, groups = MyFMRegressor(rank, random_seed=0), [train.n_users, train.n_items]
     options = {"X_rel": blocks(train), "group_shapes": groups + groups[::-1], "n_iter": 150}
     fit = partial(model.fit, None, train.by_user.values, n_kept_samples=130, **options)
@@ -135,7 +132,7 @@ def implicit_als(train, n, **settings):
     from implicit.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
-    matrix, users = _chosen(train), np.arange(train.n_users)
+    matrix, users = chosen_matrix(train), np.arange(train.n_users)
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares(random_state=0, **settings)
         model.fit(matrix, show_progress=False)
@@ -146,7 +143,7 @@ def implicit_als(train, n, **settings):
 def rp3beta(train, n, **settings):
     import similaripy
 
-    matrix = _chosen(train)
+    matrix = chosen_matrix(train)
     links = similaripy.rp3beta(matrix.T, verbose=False, **settings)
     found = (
         similaripy.dot_product(matrix, links, k=n, filter_cols=matrix, verbose=False)
@@ -155,78 +152,3 @@ def rp3beta(train, n, **settings):
     )
     kept = found.data > 0
     return _lists(train, found.row[kept], found.col[kept], found.data[kept])
-
-
-def beside(name, job):
-    """Libraries that do this method's jobs, at its sizes: {library: {call: seconds}}."""
-    starts, items, ratings = job.train.by_user
-    matrix = sparse.csr_matrix((ratings.astype(np.float32), items, starts), copy=True)
-    asked, model = job.train.users.find(job.users), rankcf.make_method(name)
-    if name in THESIS_METHODS:
-        return _user_cosines(matrix, asked)
-    if name in ("als", "bpr"):
-        return {"implicit": _implicit(model, _chosen(job.train), asked, job.folder / "peer.npz")}
-    if name in ("gp-rank", "blend"):  # no peer has these, so the usual choice stands in
-        als = _implicit(rankcf.ALS(), _chosen(job.train), asked, job.folder / "peer.npz")
-        return {"implicit ALS": als}
-    if name == "biased-mf":
-        fit, score = lenskit_biased_mf(job.train, job.test, embedding_size=model.factors)
-        return {"LensKit": {"fit": quickest(fit), "rank": quickest(score)}}
-    if name == "ibcf":
-        import similaripy
-
-        fit = partial(similaripy.cosine, matrix.T.tocsr(), k=model.neighbors, verbose=False)
-        return {"similaripy": {"fit": quickest(fit)}}
-    if name in ("svd", "nmf"):
-        from sklearn.decomposition import NMF, TruncatedSVD
-
-        peer = TruncatedSVD(model.factors) if name == "svd" else NMF(model.factors, max_iter=50)
-        return {"scikit-learn": {"fit": quickest(partial(peer.fit, abs(matrix)))}}
-    if name == "ease" and job.train.n_items < 5000:
-        import cornac
-
-        data = cornac.data.Dataset.from_uir(triples(job.train).rows())
-        return {"Cornac": {"fit": quickest(partial(cornac.models.EASE(verbose=False).fit, data))}}
-    return {}
-
-
-_cosine_seconds = {}
-
-
-def _user_cosines(matrix, asked):
-    """Each asked user's 200 nearest by plain cosine, a lighter job than any of our similarities."""
-    import similaripy
-
-    def blas():
-        dense = matrix.toarray()
-        dense /= np.linalg.norm(dense, axis=1, keepdims=True)
-        cosines = (dense if len(asked) == len(dense) else dense[asked]) @ dense.T
-        return np.argpartition(cosines, -200, axis=1)[:, -200:]
-
-    if not _cosine_seconds:  # one process has one data set
-        search = partial(similaripy.cosine, matrix, k=200, target_rows=asked, verbose=False)
-        for library, work in (("similaripy", search), ("dense BLAS", blas)):
-            _cosine_seconds[library] = {"fit": min(quickest(work), quickest(work))}
-    return _cosine_seconds
-
-
-def _implicit(ours, chosen, asked, file):
-    from implicit.cpu import als, bpr
-    from threadpoolctl import threadpool_limits
-
-    kind = als.AlternatingLeastSquares if ours.name == "als" else bpr.BayesianPersonalizedRanking
-    new = partial(kind, ours.factors, iterations=ours.passes, random_state=0)
-    with threadpool_limits(1, "blas"):
-        seconds = {"fit": quickest(lambda: new().fit(chosen, show_progress=False))}
-        (model := new(iterations=1)).fit(chosen, show_progress=False)
-        user, own = asked[0], chosen[asked[0]]
-        calls = {
-            "all lists": lambda: model.recommend(asked, chosen[asked]),
-            "one list": lambda: model.recommend(user, own),
-            "save": lambda: model.save(str(file)),
-            "load": lambda: kind.load(str(file)),
-        }
-        if ours.name == "als":
-            calls["new user"] = lambda: model.recommend(0, own, recalculate_user=True)
-            calls["explain"] = lambda: model.explain(user, chosen, 0)
-        return seconds | {call: quickest(work) for call, work in calls.items()}

@@ -1,7 +1,4 @@
-"""Speed and memory on ml-1m, beside three other libraries. Run with nothing else running.
-
-Usage: speed.py [PART ...]. Naming parts measures only those again; the race is one part.
-"""
+"""Speed and memory on ml-1m, beside three other libraries. Run with nothing else running."""
 
 import os
 import subprocess
@@ -19,8 +16,7 @@ import rankcf
 from rankcf.compute.kernels import kernel
 from rankcf.compute.threads import map_blocks
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.records import describe_data, read_record, record_path
-from rankcf.methods.neighbors.measure import co_ratings
+from rankcf.experiments.records import describe_data
 
 PEERS = {  # the slow ones run once, and the others' median of three is kept
     "Cornac UserKNN": (peers.cornac_user_knn, 3),
@@ -92,7 +88,7 @@ def bare_loop():
         )
 
     seconds = min(clock(map_blocks, block, train.n_users, 64, "")[1] for _ in range(4))
-    return {"co_ratings": int(co_ratings(train, train.by_user)), "seconds": seconds}
+    return {"co_ratings": int(train.co_ratings(train.by_user)), "seconds": seconds}
 
 
 def first_run(*arguments):
@@ -129,12 +125,10 @@ if __name__ == "__main__":
         "scikit-learn",
         "numba",
     )
-    parts = {
-        "versions": lambda: {name: version(name) for name in libraries},
-        "race": lambda: [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
-        "bare_loop": lambda: isolated(bare_loop),
-        "first_run": lambda: [first_run(*command) for command in commands],
+    result = {
+        "versions": {name: version(name) for name in libraries},
+        "race": [isolated(race, name) for name in (*THESIS_METHODS, *PEERS)],
+        "bare_loop": isolated(bare_loop),
+        "first_run": [first_run(*command) for command in commands],
     }
-    result = read_record(record_path("speed", "ml-1m"))["result"] if sys.argv[1:] else {}
-    result |= {part: parts[part]() for part in sys.argv[1:] or parts}
     write("speed", "ml-1m", describe_data(rankcf.read_ratings("ml-1m")), result)

@@ -102,6 +102,12 @@ def test_info_datasets_and_tune(run):
         ("info missing.csv", "no file"),
         ("info train.csv --column usr=a", "Did you mean 'user'"),
         ("compare train.csv --protocol time", "no usable timestamps"),
+        ("recommend train.csv -o lists.sqlite", "Cannot write .sqlite"),
+        ("explain train.csv --user 1 --item 101 -o why.npz", "Cannot write .npz"),
+        ("fit train.csv -o test.csv", "no name for a model"),
+        ("compare train.csv --protocol top-n --repeats", "could never be a hit"),
+        ("split train.csv --protocol top-n --repeats -o fold", "could never be a hit"),
+        ("tune train.csv --protocol top-n --repeats", "could never be a hit"),
         ("compare train.csv -o out.doc", "kind of output file"),
         ("compare train.csv --table-columns ndgc@5", "Did you mean 'ndcg@5'"),
         ("compare train.csv --label a}b -o out.tex", "LaTeX label"),
@@ -211,6 +217,40 @@ def test_the_reading_options_and_events(run):
 def test_a_leak_is_refused_after_a_trip_through_a_file(run):
     assert "in the training data" in run("rank train.csv train.csv -m item-mean -o out.csv")[2]
     assert "would flatter it" in run("evaluate out.csv train.csv")[2]
+
+
+def test_lists_never_replace_a_saved_model(run):
+    run("fit train.csv -m popularity -o model")
+    assert "is a saved model" in run("recommend train.csv -m popularity -o model")[2]
+    assert rankcf.load("model").name == "popularity"
+
+
+@pytest.mark.filterwarnings("always::rankcf.DataWarning")
+@pytest.mark.parametrize(
+    ("other", "hints"),
+    [
+        ("", []),
+        ("--fold 1", ["every figure is 0", "training data"]),
+        ("--seed 1", ["training data"]),
+    ],
+)
+def test_lists_from_another_split_get_a_hint(run, other, hints):
+    run("split train.csv --protocol top-n -o ours")
+    run(f"split train.csv --protocol top-n {other} -o theirs")
+    run("recommend theirs/train.csv -m svd -n 20 -o lists.csv")
+    status, _, err = run("evaluate lists.csv ours/test.csv --protocol top-n")
+    assert (status, err.count("made from another split")) == (0, len(hints))
+    assert all(hint in err for hint in hints)
+
+
+def test_latex_bolds_the_best_accuracy_and_no_popularity(run):
+    columns = "precision@10,coverage@10,popularity@10"
+    run(f"compare train.csv -m svd --protocol top-n --splits 1 --table-columns {columns} -o a.tex")
+    rows = [line.split(" & ") for line in Path("a.tex").read_text().splitlines() if " & " in line]
+    bold = [
+        (at, place) for at, row in enumerate(rows) for place in range(4) if "textbf" in row[place]
+    ]
+    assert bold == [(1, 1)]  # the table has the best method first
 
 
 def test_help_loads_no_numerical_library():

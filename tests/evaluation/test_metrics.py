@@ -13,7 +13,6 @@ from sklearn.metrics import ndcg_score
 
 import rankcf
 from rankcf import RankCFError, Ratings, evaluate
-from rankcf.evaluation.top_n import top_n_users
 
 RANX = """
 import json, sys, ranx
@@ -110,9 +109,8 @@ def test_a_test_part_keeps_the_scale_that_it_was_split_from():
 
 def test_the_papers_ideal_list_always_has_n_hits():
     test = Ratings.from_frame(pl.DataFrame({"user": [1], "item": [7], "rating": [1]}))
-    row = top_n_users(pl.DataFrame({"user": 1, "item": [8, 7], "score": [2, 1]}), test, (2,)).row(
-        0, named=True
-    )
+    lists = pl.DataFrame({"user": 1, "item": [8, 7], "score": [2, 1]})
+    row = evaluate(lists, test, cutoffs=[2], protocol="top-n")
     second = 1 / np.log2(3)
     assert row["precision@2"] == pytest.approx(0.5)
     assert (row["ndcg_paper@2"], row["ndcg@2"]) == pytest.approx((second / (1 + second), second))
@@ -144,7 +142,7 @@ def test_top_n_lists_are_not_taken_for_an_order_of_held_out_items(tastes):
     hits = top.join(test.to_frame(), ["user", "item"])
     assert figures["precision@10"] == pytest.approx(len(hits) / 10 / test.n_users)
     assert figures["coverage@10"] == pytest.approx(top["item"].n_unique() / train.n_items)
-    compared = rankcf.compare(tastes, "svd", protocol="top-n", repeats=1)
+    compared = rankcf.compare(tastes, "svd", protocol="top-n", splits=1)
     assert figures == pytest.approx(
         {name: compared.mean("svd", name) for name in figures}, abs=1e-6
     )

@@ -66,11 +66,11 @@ def test_a_large_model_is_sent_once_and_outside_the_graph(client, monkeypatch, r
 @pytest.mark.parametrize("victims", [1, 2])
 def test_lists_equal_the_local_ones_though_workers_die(client, crowd, tmp_path, victims):
     class Doomed(rankcf.ListCF):
-        def _prepare(self, users, client=None):
+        def _prepare(self, job, users, client=None):
             if os.getpid() in doomed and users.users[0] > 0:
                 (tmp_path / str(os.getpid())).touch()
                 psutil.Process().kill()
-            super()._prepare(users)
+            super()._prepare(job, users, client)
 
     client.wait_for_workers(2)
     doomed = list(client.run(os.getpid).values())[:victims]
@@ -81,7 +81,7 @@ def test_lists_equal_the_local_ones_though_workers_die(client, crowd, tmp_path, 
 
 
 def test_runs_equal_the_local_ones_though_a_worker_dies(client, tastes, monkeypatch):
-    options = {"methods": ["pointcf", "eigenrank", "gp-rank", "nmf"], "repeats": 6}
+    options = {"methods": ["pointcf", "eigenrank", "gp-rank", "nmf"], "splits": 6}
     local = rankcf.compare(tastes, **options)
     alive = list(client.run(os.getpid).values())
     victim = psutil.Process(alive[0])
@@ -101,7 +101,7 @@ def test_classes_from_a_file_and_a_notebook_run_on_workers(client, tastes, appro
         return -self.scores_[candidates.columns]
 
     in_a_cell = type("FromCell", (rankcf.ItemMean,), {"_score": _score, "__module__": "__main__"})
-    options = {"methods": [approval, in_a_cell], "repeats": 3, "trials": 2}
+    options = {"methods": [approval, in_a_cell], "splits": 3, "trials": 2}
     local, spread = (rankcf.compare(tastes, client=one, **options) for one in (None, client))
     assert local.labels[2:] == ["approval", "from-cell"]
     assert differences(local.result, spread.result, tolerance=0) == []

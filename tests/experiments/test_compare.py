@@ -5,13 +5,14 @@ from scipy import stats
 
 import rankcf
 from rankcf import Entry, Protocol, RankCFError, Ratings
+from rankcf.data.splits import densest_part
 from rankcf.evaluation.metrics import evaluate_users
 from rankcf.experiments.entries import THESIS_METHODS
 
 
 def test_a_comparison_is_the_steps_done_by_hand(tastes):
     comparison, ratings = (
-        rankcf.compare(tastes, ["PointCF"], repeats=2, seed=3),
+        rankcf.compare(tastes, ["PointCF"], splits=2, seed=3),
         Ratings.from_frame(tastes),
     )
     assert comparison.labels == ["random", "item-mean", "pointcf"]
@@ -28,7 +29,7 @@ def test_a_comparison_is_the_steps_done_by_hand(tastes):
 
 def test_top_n_shows_shortlisted_methods_both_ways(tastes):
     comparison = rankcf.compare(
-        tastes, ["pointcf", "ease"], protocol="top-n", repeats=1, settings={"pointcf.shortlist": 20}
+        tastes, ["pointcf", "ease"], protocol="top-n", splits=1, settings={"pointcf.shortlist": 20}
     )
     assert comparison.labels == ["random", "popularity", "pointcf", "pointcf + shortlist", "ease"]
     train, test = rankcf.kfold(Ratings.from_frame(tastes))
@@ -68,6 +69,11 @@ def test_a_refusal_is_noted_and_the_rest_goes_on(small, monkeypatch):
         ({"methods": [dict]}, "not a subclass"),
         ({"settings": {"neighbors": range(1, 500)}}, "1 to 100 rows"),
         ({"cutoffs": [0]}, "whole numbers"),
+        ({"repeats": 1}, "Did you mean splits=1"),
+        ({"splits": 0}, "takes 1 to 1000 split"),
+        ({"protocol": "top-n", "splits": 6}, "takes 1 to 5 split"),
+        ({"protocol": "top-n", "repeats": True}, "a repeat could never be a hit"),
+        ({"repeats": True}, "belongs to protocol top-n or next"),
         ({"lists": {"als": "lists.csv"}}, "need the split"),
     ],
 )
@@ -210,7 +216,7 @@ def test_cutoffs_and_a_hit_threshold(tastes):
     assert comparison.headline == "ndcg@4"
     assert comparison.mean("item-mean", "precision@2") == pytest.approx(fives.mean(), abs=0.01)
 
-    found = rankcf.compare(tastes, "svd", protocol="top-n", repeats=1, cutoffs=[3], relevant=4)
+    found = rankcf.compare(tastes, "svd", protocol="top-n", splits=1, cutoffs=[3], relevant=4)
     train, test = rankcf.kfold(tastes)
     liked = test.to_frame().filter(pl.col("rating") >= 4)
     hits = rankcf.SVD().fit(train).recommend(n=3).join(liked, ["user", "item"])
@@ -230,3 +236,26 @@ def test_outside_lists_get_the_row_that_the_same_method_would(tastes):
     assert "x: 1 test user(s) have no list" in " ".join(short.result["notes"])
     with pytest.raises(RankCFError, match=r"theirs: .*--protocol top-n"):
         rankcf.compare(train, "svd", test=test, lists={"theirs": lists})
+
+
+def test_no_cutoff_moves_the_figures_at_another(small):
+    """With a shortlist, with the blend's candidates, and with ties, which a list's end cuts."""
+    part = densest_part(small, 120, 400)
+    methods = ["pointcf", "blend", Entry("ubcf", published=True)]
+    options = {"methods": methods, "protocol": "top-n", "splits": 1}
+    together = rankcf.compare(part, cutoffs=[10, 40, 250], **options).table()
+    for k in (10, 40):
+        alone = rankcf.compare(part, cutoffs=[k], **options).table()
+        names = [f"{name}@{k}" for name in ("precision", "ndcg", "recall")]
+        names += ["coverage@10", "popularity@10"] * (k == 10)
+        np.testing.assert_allclose(alone[names], together[names], atol=2e-6)
+
+
+def test_a_sweeps_order_changes_none_of_its_rows(tastes):
+    options = {"methods": "gp-rank", "protocol": "top-n", "splits": 1}
+    up, down = (
+        rankcf.compare(tastes, settings={"dislike": values}, **options)
+        for values in ([0, 1], [1, 0])
+    )
+    for label in up.labels:
+        assert up.mean(label, "ndcg@20") == pytest.approx(down.mean(label, "ndcg@20"), abs=1e-6)

@@ -26,7 +26,7 @@ def test_sparse_products(width, kind):
 def test_ridge_rows():
     matrix = sparse.random_array((9, 30), density=0.1, format="csr", rng=0)
     factors = np.random.default_rng(0).normal(size=(30, 6))
-    found = ridge_rows(matrix.indptr, matrix.indices, matrix.data, factors, np.full(9, 0.3))
+    found = ridge_rows((matrix.indptr, matrix.indices, matrix.data), factors, np.full(9, 0.3))
     for row, solution in zip(matrix.toarray(), found, strict=True):
         design, y = factors[row > 0], row[row > 0]
         expected = np.linalg.solve(design.T @ design + 0.3 * np.eye(6), design.T @ y)
@@ -71,8 +71,11 @@ def test_trees_split_as_scikit_learns_do(ratings):
         rated = stars[:, item] > 0
         x, y = np.delete(opinions[rated], item, axis=1), centred[rated, item]
         peer = DecisionTreeRegressor(max_depth=3, min_samples_leaf=20).fit(x, y).tree_
-        ours = model.tree(ratings.items.values[int(item)]).sort("value")
+        nodes = np.arange(model.roots_[item], model.roots_[item + 1])
+        nodes = nodes[np.argsort(model.values_[nodes])]
         order = np.argsort(peer.value[:, 0, 0])
-        np.testing.assert_array_equal(ours["raters"], peer.n_node_samples[order])
+        np.testing.assert_array_equal(model.links_[nodes, 3], peer.n_node_samples[order])
         pulled = y.sum() / (len(y) + 5) - y.mean()  # our root is damped toward 0
-        np.testing.assert_allclose(ours["value"], peer.value[order, 0, 0] + pulled, atol=1e-9)
+        np.testing.assert_allclose(
+            model.values_[nodes], peer.value[order, 0, 0] + pulled, atol=1e-9
+        )

@@ -12,8 +12,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import rankcf
-from rankcf.compute import threads
-from rankcf.methods.neighbors.term_similarity import ANCHORS_AT_A_TIME, TermSimilarity
+from rankcf.compute import linalg, threads
+from rankcf.methods.neighbors.similarity.term_similarity import ANCHORS_AT_A_TIME, TermMeasure
 from rankcf.report.chapters import chapter
 
 QUICK = {"passes": 2, "rounds": 2, "factors": 4}
@@ -26,11 +26,12 @@ def wide():
 
 @pytest.fixture
 def jobs(monkeypatch):
-    """The label and number of blocks of each parallel job."""
+    """The label and number of blocks of each job that cuts its data into blocks."""
     seen, real = [], threads.in_parallel
 
     def counted(work, blocks, label):
-        seen.append((label, len(blocks)))
+        if not any(map(callable, blocks)):  # separate tasks are as few on any data
+            seen.append((label, len(blocks)))
         return real(work, blocks, label)
 
     for name, module in list(sys.modules.items()):
@@ -41,19 +42,16 @@ def jobs(monkeypatch):
 
 @pytest.mark.parametrize("name", rankcf.METHODS)
 def test_threads_change_nothing_when_every_job_has_several_blocks(wide, jobs, name, monkeypatch):
-    monkeypatch.setattr(TermSimilarity, "block_size", lambda *_: 300)  # else 2 up to 4,096 users
+    monkeypatch.setattr(TermMeasure, "block_size", lambda *_: 300)  # else 2 up to 4,096 users
+    monkeypatch.setattr(linalg, "BLOCK_PRODUCTS", 100_000)
     model, lists = rankcf.make_method(name), []
     model = model.with_settings(**{key: QUICK[key] for key in QUICK if key in model.settings})
     for count in (1, 3):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
         lists.append(pl.concat([model.fit(wide).rank(wide)[:, :4], model.recommend(n=3)]))
     assert_frame_equal(*lists, check_exact=True)
-    # Two blocks add up the same in either order, so it takes three to show a race. The blend's
-    # two scorers are separate fits, as are the rows of a product, and nothing is added up.
-    assert jobs and {label for label, blocks in jobs if blocks < 3} <= {
-        "Fitting the scorers",
-        "Multiplying",
-    }
+    # Two blocks add up the same in either order, so it takes three to show a race.
+    assert jobs and [label for label, blocks in jobs if blocks < 3] == []
 
 
 def test_ease_across_blocks_of_items(wide):

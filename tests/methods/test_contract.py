@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import fields
 from functools import cache
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 import polars as pl
@@ -207,6 +208,28 @@ def test_a_method_declares_what_it_learns_and_what_to_tune(fitted, name):
     declared = {one.name for one in fields(model) if not one.init}
     assert declared == {name for name in vars(model) if name.endswith("_")}
     assert model.SEARCH or name in ("random", "popularity", "buy-again")
+
+
+def other_values(model, setting):
+    kind, value = get_type_hints(type(model), include_extras=True)[setting], model.settings[setting]
+    if get_origin(kind) is Literal:
+        return set(get_args(kind)) - {value}
+    return {type(value)(value / 3) if value else type(value)(7)}
+
+
+@every_method
+def test_a_setting_that_needs_no_refit_gives_what_a_refit_would(split, name):
+    """Otherwise the rows of a sweep, which share a fit, would depend on their order."""
+
+    def answers(model):
+        return pl.concat([model.rank(split[1]), model.recommend()])
+
+    model = rankcf.make_method(name).fit(split[0])
+    answers(model)  # so that all the work that it puts off is done with the first settings
+    for setting in model.SCORING_SETTINGS:
+        for change in ({setting: value} for value in other_values(model, setting)):
+            refitted = model.with_settings(**change).fit(split[0])
+            assert_frame_equal(answers(model.rescored(**change)), answers(refitted))
 
 
 @every_method

@@ -95,16 +95,16 @@ def test_bayes_net_parts_are_the_raters_who_answered_alike(ratings, stars):
     model = rankcf.BayesNet(depth=2, min_leaf=8, damping=10).fit(ratings)
     centred = stars - np.nanmean(stars, axis=1, keepdims=True)
     opinions = np.where(np.isnan(stars), 0, np.where(centred > -1e-9, 1, -1))
-    tree, alike = model.tree(0), np.isfinite(stars[:, 0])
+    alike = np.isfinite(stars[:, 0])
     user = int(np.flatnonzero(~alike)[0])
     value, node, expected = centred[alike, 0].sum() / (alike.sum() + 5), 0, []
     why = model.explain(user, 0)
     assert titled(why, "user's mean") == pytest.approx(np.nanmean(stars[user]))
     assert titled(why, "item's mean") == pytest.approx(value)
-    while (asks := tree["asks"][node]) is not None:
-        left = opinions[:, asks] <= tree["threshold"][node]
+    while (asks := model.links_[node, 0]) >= 0:  # the first item's tree starts at node 0
+        left = opinions[:, asks] <= model.thresholds_[node]
         before, alike = centred[alike, 0].mean(), alike & (left == left[user])
         expected.append((centred[alike, 0] - before).sum() / (alike.sum() + 10))
-        node = tree["left" if left[user] else "right"][node]
+        node = model.links_[node, 1 if left[user] else 2]
     assert len(expected) == 2
     np.testing.assert_allclose(why.filter(kind="item")["contribution"].sort(), sorted(expected))

@@ -1,31 +1,23 @@
-"""List-making, with a scorer that is no Method."""
-
-from types import SimpleNamespace
+"""Making lists: filters, the shortlist, ties and lengths."""
 
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf.compute.top_k import top_k
-from rankcf.methods.lists import ranking, requests
-from rankcf.methods.lists.filters import Filters
-from rankcf.methods.training import Scale, Training
+from rankcf.methods.lists import ranking
 
 
-def test_any_scorer_gets_lists(tastes):
-    ratings = rankcf.read_ratings(tastes)
-    train = Training.of(ratings, Scale())
-    last_item_first = SimpleNamespace(
-        name="last", train=train, items=ratings.items, shortlist=0,
-        score_catalogue=lambda users, wanted: np.tile(np.arange(61.0), (len(users.users), 1)),
-    )  # fmt: skip
-    last_item_first.ready_for = lambda users: last_item_first
-    top = ranking.recommend(
-        last_item_first, requests.find_users(ratings.users, train, [1]), 3, Filters()
-    )
+def test_a_method_that_scores_the_catalogue_gets_its_best_unseen_items(tastes):
+    class LastItemFirst(rankcf.Method):
+        def _score_catalogue(self, users, request):
+            return np.tile(np.arange(61.0), (len(users.users), 1))
+
+    top = LastItemFirst().fit(rankcf.read_ratings(tastes)).recommend([1], 3)
     unseen = set(range(101, 161)) - set(tastes.filter(user=1)["item"])
     assert top["item"].to_list() == sorted(unseen, reverse=True)[:3]
 
@@ -79,3 +71,46 @@ def test_similar_items_are_those_with_the_highest_damped_cosine(tastes):
     found = rankcf.Popularity().fit(rankcf.read_ratings(tastes)).similar(108, 5)
     np.testing.assert_allclose(found["score"], np.sort(np.delete(cosines, 7))[:-6:-1])
     np.testing.assert_allclose(found["score"], cosines[found["item"] - 101])
+
+
+@pytest.mark.parametrize("name", ["popularity", "pointcf"])
+def test_each_users_filters_reach_them_in_every_block(tastes, name, monkeypatch):
+    monkeypatch.setattr(ranking, "BLOCK_USERS", 32)
+    model = rankcf.make_method(name).fit(rankcf.read_ratings(tastes))
+    own = {user: [101 + user % 60, 101 + (7 * user + 1) % 60] for user in range(120, 0, -1)}
+    listed = model.recommend(own, only=own, repeats=True)
+    assert set(listed.select("user", "item").rows()) == {(u, i) for u in own for i in own[u]}
+    rest = model.recommend(own, n=60, exclude=own, repeats=True)
+    assert len(rest) + len(listed) == 120 * 60
+    assert rest.join(listed, ["user", "item"]).is_empty()
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    """More items than a shortlist holds, or the blend's candidates."""
+    return rankcf.synthetic(150, 500, 6000)
+
+
+@pytest.mark.parametrize("name", rankcf.METHODS)
+def test_a_longer_list_starts_with_the_shorter_one(catalogue, name):
+    model = rankcf.make_method(name)
+    model = model.with_settings(**{"passes": 2} if "passes" in model.settings else {})
+    longest = model.fit(catalogue).recommend(range(1, 40), n=290)
+    assert len(longest.unique(["user", "item"])) == 39 * 290
+    assert longest.select((pl.col("score").diff().over("user") <= 0).all()).item()
+    for n in (10, 45, 230):
+        assert_frame_equal(model.recommend(range(1, 40), n), longest.filter(pl.col("rank") <= n))
+
+
+def test_a_list_goes_on_after_the_shortlist_in_order_of_evidence(tastes):
+    few = tastes.filter(pl.col("user") <= 50)  # so that all are among the 60 closest users
+    x = np.zeros((50, 60))
+    x[few["user"] - 1, few["item"] - 101] = 1
+    evidence = (x[1:] @ x[0]) ** 2 / x[1:].sum(axis=1) @ x[1:]
+    model = rankcf.ItemMean(shortlist=4).fit(rankcf.read_ratings(few))
+    found = evidence[model.recommend([1], n=12)["item"] - 101]
+    expected = np.sort(evidence[x[0] == 0])[::-1][:12]
+    np.testing.assert_allclose([*sorted(found[:4], reverse=True), *found[4:]], expected)
+    assert model.stages(12).endswith(
+        "shortlist of 4 by co-occurrence, and then 8 more in that order"
+    )

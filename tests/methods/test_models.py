@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, log_softmax, softmax
 
 import rankcf
@@ -142,19 +141,11 @@ def test_ease_refuses_a_catalogue_that_gp_rank_takes(monkeypatch):
 @given(rng=generators)
 def test_ridge_rows(rng):
     rows, factors = random_rows(rng, 4, 9), rng.normal(size=(9, 3))
-    for row, solved in enumerate(ridge_rows(*rows, factors, np.full(4, 0.5))):
+    for row, solved in enumerate(ridge_rows(rows, factors, np.full(4, 0.5))):
         a, y = factors[rows.row(row)[0]], rows.row(row)[1]
         np.testing.assert_allclose(
             solved, np.linalg.solve(a.T @ a + 0.5 * np.eye(3), a.T @ y), atol=1e-10
         )
-
-
-@given(rng=generators, n=st.integers(1, 12))
-def test_assignment_against_scipy(rng, n):
-    cost = rng.integers(0, 5, (n, n)) * 1.0
-    row_of = cofirank.cheapest_assignment(cost)
-    assert sorted(row_of) == list(range(n))
-    assert cost[row_of, np.arange(n)].sum() == cost[linear_sum_assignment(cost)].sum()
 
 
 @given(rng=generators)
@@ -219,18 +210,16 @@ def test_models_recover_two_camps(two_camps, model):
 
 
 def test_a_tree_never_asks_about_its_own_item(two_camps):
-    tree = rankcf.BayesNet().fit(two_camps).tree(3)
-    assert tree["asks"][0] is not None
-    assert 3 not in tree["asks"].to_list()
+    model = rankcf.BayesNet().fit(two_camps)
+    asks = model.links_[model.roots_[3] : model.roots_[4], 0]
+    assert asks[0] >= 0 and 3 not in asks
 
 
 @given(rng=generators)
 def test_variational_update_is_bayesian_linear_regression(rng):
     rows, items, prior = random_rows(rng, 4, 9), rng.normal(size=(9, 3)), np.diag([0.5, 1.0, 2.0])
-    users = variational.Side(rows, np.ones((4, 1)), np.zeros((4, 3)), prior, np.ones(4))
-    errors = variational._update(
-        users, variational.Side(rows, np.ones((9, 1)), items, prior, np.ones(9)), 0.7
-    )
+    users = variational.Side(rows, np.ones((4, 1)), np.zeros((4, 3)), prior)
+    errors = variational._update(users, variational.Side(rows, np.ones((9, 1)), items, prior), 0.7)
     rated, y = rows.row(0)
     design, y = np.c_[items[rated, :2], np.ones(len(rated))], y - items[rated, 2]
     covariance = np.linalg.inv(design.T @ design / 0.7 + np.linalg.inv(prior))

@@ -12,8 +12,10 @@ from polars.testing import assert_frame_equal
 import rankcf
 from rankcf import Ratings
 from rankcf.methods.lists.shortlist import shortlist
-from rankcf.methods.neighbors import count_tables, term_similarity
-from rankcf.methods.neighbors.dense import DenseSimilarity
+from rankcf.methods.neighbors.similarity import tables
+from rankcf.methods.neighbors.similarity.formula import Formula
+from rankcf.methods.neighbors.similarity.measures import CountedMeasure
+from rankcf.methods.neighbors.similarity.tau import Tau
 from rankcf.report.chapters import chapter
 
 measures, weighting = chapter("similarity"), chapter("overlap")
@@ -41,6 +43,12 @@ def as_ratings(matrix):
     frame = pl.DataFrame({"user": users, "item": items, "rating": matrix[users, items]})
     # A stated scale keeps the reader from doubting drawn values, or taking all ones as events.
     return Ratings.from_frame(frame, scale=(np.nanmin(matrix), np.nanmax(matrix)))
+
+
+def take_path(patch, path):
+    patch.setattr(CountedMeasure, "pays", lambda *_: path == "tables")
+    for formula in (Formula, Tau):
+        patch.setattr(formula, "products_pay", lambda *_: path == "dense")
 
 
 def similarity_row(model, user, size):
@@ -123,8 +131,7 @@ FORMULAS = {
 @given(matrix=matrices())
 def test_similarity_kernels(similarity, top_k, path, matrix):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(count_tables.CountedSimilarity, "pays", lambda *_: path == "tables")
-        patch.setattr(DenseSimilarity, "pays", lambda *_: path == "dense")
+        take_path(patch, path)
         model = rankcf.PointCF.published(similarity=similarity, top_k=top_k).fit(
             as_ratings(matrix), lazy=True
         )
@@ -146,13 +153,13 @@ def test_term_kernels(similarity, matrix):
 
 @pytest.mark.parametrize("similarity", ["pearson", "tau", "kl", "term-cosine", "weighted-tau"])
 @pytest.mark.parametrize("continuous", [False, True])
-@pytest.mark.parametrize("band", [count_tables.TILE, count_tables.BAND])
+@pytest.mark.parametrize("band", [tables.TILE, tables.BAND])
 def test_kernels_across_tiles_strips_and_blocks(similarity, continuous, band, monkeypatch):
-    monkeypatch.setattr(count_tables, "BAND", band)
+    monkeypatch.setattr(tables, "BAND", band)
     rng = np.random.default_rng(0)
     matrix = np.where(
-        rng.random((count_tables.TILE + 70, 9)) < 0.7,
-        rng.integers(1, 6, (count_tables.TILE + 70, 9)),
+        rng.random((tables.TILE + 70, 9)) < 0.7,
+        rng.integers(1, 6, (tables.TILE + 70, 9)),
         nan,
     )
     matrix[:, 0] = rng.integers(1, 6, len(matrix))
@@ -218,16 +225,14 @@ def test_a_new_user_may_pair_items_that_nobody_else_does():
 @pytest.mark.parametrize("path", ["tables", "dense", "lists"])
 @pytest.mark.parametrize("own", [[4.5, 4.5], [4.0, 5], [1.0, 2], [2.0, 4]])
 def test_ratings_at_a_users_mean_correlate_with_nobody(path, own, monkeypatch):
-    monkeypatch.setattr(count_tables.CountedSimilarity, "pays", lambda *_: path == "tables")
-    monkeypatch.setattr(DenseSimilarity, "pays", lambda *_: path == "dense")
+    take_path(monkeypatch, path)
     matrix = np.random.default_rng(0).integers(1, 11, (9, 42)) / 2
     matrix[0], matrix[1:, :2] = [*own, *[np.mean(own)] * 40], nan
     found = rankcf.PointCF().fit(as_ratings(matrix)).similarities(0).filter(pl.col("user") > 0)
     np.testing.assert_allclose(found["similarity"], np.zeros(8), atol=1e-9)
 
 
-def test_anchors_whose_specialties_are_not_kept(monkeypatch):
-    monkeypatch.setattr(term_similarity, "KEPT_ANCHORS", 4)
+def test_everyones_term_cosines_are_the_formulas():
     rng = np.random.default_rng(0)
     matrix = np.where(rng.random((30, 9)) < 0.8, rng.integers(1, 6, (30, 9)), nan)
     found = rankcf.VSRank.published().fit(as_ratings(matrix)).neighbors_of(0)

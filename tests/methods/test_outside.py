@@ -120,6 +120,24 @@ def test_the_shipped_contract_names_what_is_broken(body, message):
         rankcf.check_method(type("Broken", (Together,), body))
 
 
+class ByPosition(Together):
+    """Looks each user up by position, so a new user, at -1, is taken for the last one."""
+
+    def _score(self, users, candidates):
+        return super()._score(self.train_.profiles(users.users % self.train_.n_users), candidates)
+
+
+class ListsByPosition(Together):
+    def _score_catalogue(self, users, request):
+        return (self.train_.matrix() @ self.counts_).toarray()[users.users]
+
+
+@pytest.mark.parametrize("method", [ByPosition, ByPosition(shortlist=30), ListsByPosition])
+def test_the_shipped_contract_catches_a_new_user_served_as_a_known_one(method):
+    with pytest.raises(RankCFError, match=r"fails 1 of(?s:.*)position is -1"):
+        rankcf.check_method(method)
+
+
 def test_mistakes_in_a_path(tmp_path, approval):
     (tmp_path / "bad.py").write_text("x = 1\ny = z\n")
     for path, message in {

@@ -45,7 +45,7 @@ def test_tables_escape_for_their_format_and_name_the_protocol(exported):
 
 
 def test_the_report_opens_with_a_verdict_and_shows_titled_lists(small, tmp_path):
-    found = rankcf.compare(small, "svd", protocol="top-n", repeats=1)
+    found = rankcf.compare(small, "svd", protocol="top-n", splits=1)
     rankcf.export(found, small, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.index("The best is svd") < page.index("<h2>")

@@ -23,26 +23,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    experiments.compare,
-    models.recommend,
-    models.rank,
-    models.explain,
-    models.similar,
-    models.fit,
-    data.split,
-    data.evaluate,
-    data.info,
-    data.datasets,
-    experiments.tune,
-    experiments.reproduce,
-    models.check,
-):
+using = models.recommend, models.rank, models.explain, models.similar, models.fit
+about_files = data.split, data.evaluate, data.info, data.datasets
+for_studies = experiments.tune, experiments.reproduce, models.check
+for command in (experiments.compare, *using, *about_files, *for_studies):
     app.command()(command)
 # Typer has no repeatable option of two values, so `run` reads its -p pairs itself.
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    experiments.run
-)
+unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=unparsed)(experiments.run)
 
 
 def _print_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:

@@ -5,41 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import rankcf
 from rankcf import progress
-from rankcf.cli.options import (
-    Cutoffs,
-    Data,
-    Given,
-    Json,
-    MaxUsers,
-    PerUser,
-    ProtocolName,
-    Relevant,
-    Repeats,
-    Seed,
-    parse_cutoffs,
-    print_object,
-    refuse_overwriting,
-)
+from rankcf.cli import options
+from rankcf.cli.options import Several, parse_cutoffs, print_object, refuse_overwriting
 from rankcf.cli.reading import Reader, reads_files
 from rankcf.errors import RankCFError, warn
 
 
 @reads_files
-def info(
-    read: Reader,
-    data: Data = "ml-small",
-    json: Json = False,
-) -> None:
+def info(read: Reader, data: options.Data = "ml-small", json: options.Json = False) -> None:
     """Count the users, items and ratings."""
     ratings = read(data)
     print_object({**ratings.info(), "fingerprint": ratings.fingerprint}, json)
 
 
 def datasets(
-    download: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Fetch a MovieLens set.")
-    ] = None,
+    download: Several = Option(None, metavar="NAME", help="Fetch a MovieLens set."),
 ) -> None:
     """List the named data sets, which are at hand, and their terms."""
     from rankcf.data.datasets import KNOWN, cache_folder, fetch, find
@@ -59,29 +41,25 @@ def evaluate(
     read: Reader,
     ranked: Annotated[str, Argument(metavar="RANKED", help="Lists with user, item and score.")],
     test: Annotated[str, Argument(metavar="TEST", help="The held-out ratings.")],
-    protocol: ProtocolName = None,
-    repeats: Repeats = False,
-    train: Annotated[
-        str | None,
-        Option(metavar="FILE", help="The training part, for coverage and recurring pairs."),
-    ] = None,
-    cutoff: Cutoffs = None,
-    relevant: Relevant = None,
-    json: Json = False,
+    protocol: options.ProtocolName = None,
+    repeats: options.Repeats = False,
+    train: str | None = Option(
+        None, metavar="FILE", help="The training part, for coverage and recurring pairs."
+    ),
+    cutoff: options.Cutoffs = None,
+    relevant: options.Relevant = None,
+    json: options.Json = False,
 ) -> None:
     """Score ranked lists against held-out ratings."""
     from rankcf.data.read import read_ranked
-    from rankcf.evaluation import scoring
-    from rankcf.evaluation.protocols import Protocol
 
-    beside = (
-        Path(test).expanduser().with_name("train.csv") if Path(test).name == "test.csv" else None
-    )
+    beside = Path(test).expanduser().parent / "train.csv"
     truth, lists = read(test), read.table(read_ranked, ranked)
-    if not train and Protocol.of(protocol, truth).is_top_n and beside and beside.is_file():
+    was_split = Path(test).name == "test.csv" and beside.is_file()
+    if not train and was_split and rankcf.Protocol.of(protocol, truth).is_top_n:
         train = str(beside)
         progress.log(f"Coverage is of the items in {train}")
-    figures = scoring.evaluate(
+    figures = rankcf.evaluate(
         lists, truth, parse_cutoffs(cutoff), relevant, protocol=protocol, repeats=repeats,
         train=read(train) if train else None,
     )  # fmt: skip
@@ -91,30 +69,30 @@ def evaluate(
 @reads_files
 def split(
     read: Reader,
-    data: Data,
+    data: options.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
-    protocol: ProtocolName = None,
-    repeats: Repeats = False,
-    seed: Seed = 0,
-    fold: Annotated[int, Option(min=0, help="Which of compare's splits, from 0.")] = 0,
-    per_user: PerUser = None,
-    given: Given = 10,
-    max_users: MaxUsers = None,
-    force: Annotated[bool, Option("--force", help="Replace another split in FOLDER.")] = False,
+    protocol: options.ProtocolName = None,
+    repeats: options.Repeats = False,
+    seed: options.Seed = 0,
+    fold: int = Option(0, min=0, help="Which of compare's splits, from 0."),
+    per_user: options.PerUser = None,
+    given: options.Given = 10,
+    max_users: options.MaxUsers = None,
+    force: bool = Option(False, "--force", help="Replace another split in FOLDER."),
 ) -> None:
     """Write the split that compare would use, as train.csv and test.csv."""
     from rankcf.data.write import to_csv, write_table
-    from rankcf.evaluation.protocols import Protocol
 
     paths = [output.expanduser() / name for name in ("train.csv", "test.csv")]
     refuse_overwriting(paths, data)
     ratings = read(data)
-    plan = Protocol.of(
-        protocol, ratings, per_user=per_user, given=given, max_users=max_users, repeats=repeats
-    )
+    chosen = {"per_user": per_user, "given": given, "max_users": max_users, "repeats": repeats}
+    plan = rankcf.Protocol.of(protocol, ratings, **chosen)
     train, test = plan.split(ratings, seed, fold)
     frames = dict(zip(paths, (train.to_log(), test.to_log()), strict=True))
-    if plan.name == "top-n":  # a random fold has no future, so times would mislead a method
+    if (
+        train.is_shuffled and plan.is_top_n
+    ):  # a random fold has no future, so times would mislead a method
         frames = {path: frame.drop("timestamp", strict=False) for path, frame in frames.items()}
     for path, frame in frames.items():
         if path.is_file() and not force and path.read_bytes() != to_csv(frame).encode():

@@ -13,34 +13,25 @@ from typer import Argument, Option
 from rankcf.errors import RankCFError
 from rankcf.experiments.parameters import parse_names, parse_value
 
+Several = list[str] | None  # an option that may be repeated
 Data = Annotated[str, Argument(metavar="DATA", help="A file, a folder or a data set's name.")]
 DataOrModel = Annotated[str, Argument(metavar="DATA", help="Ratings, or a model saved by fit.")]
 MethodName = Annotated[
     str | None, Option("--method", "-m", metavar="NAME", help="Or FILE.py:Class. Default: gp-rank.")
 ]
 Published = Annotated[bool, Option("--published", help="Use the papers' settings.")]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")
-]
-Output = Annotated[
-    Path | None, Option("--output", "-o", help="Write .csv, .tsv, .xlsx or .parquet.")
-]
+Settings = Annotated[Several, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="Chooses the split.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or 'local'.")]
-ProtocolName = Annotated[
-    str | None,
-    Option(
-        "--protocol",
-        metavar="NAME",
-        help="holdout (the default), top-n (for events), next, time or given-n.",
-    ),
-]
+PROTOCOLS = "holdout (the default), top-n (for events), next, time or given-n."
+ProtocolName = Annotated[str | None, Option("--protocol", metavar="NAME", help=PROTOCOLS)]
 PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
 Given = Annotated[int, Option(min=1, help="given-n: ratings to train on.")]
 MaxUsers = Annotated[int | None, Option(min=2, help="Test only a random sample of users.")]
 Cutoffs = Annotated[
-    list[str] | None, Option("--cutoff", "-k", metavar="K", help="Lengths of list to score.")
+    Several, Option("--cutoff", "-k", metavar="K", help="Lengths of list to score.")
 ]
 Repeats = Annotated[bool, Option("--repeats", help="Let items that a user has be listed too.")]
 Relevant = Annotated[float | None, Option(help="The lowest rating that is a hit.")]
@@ -68,9 +59,7 @@ def refuse_overwriting(outputs: Iterable[Path | None], *inputs: str | None) -> N
             with warnings.catch_warnings(action="ignore"):  # reading will say it again
                 files = files_read(source)
             if any(map(target.samefile, files)):
-                raise RankCFError(
-                    f"Writing {output} would overwrite the input. Choose another name."
-                )
+                raise RankCFError(f"{output} would overwrite the input. Choose another name.")
 
 
 def method_file(method: str | None) -> str | None:

@@ -9,40 +9,23 @@ from typer import Option
 
 from rankcf.errors import RankCFError
 from rankcf.experiments.parameters import parse_assignments
+from rankcf.files import looks_like_model
 
 if TYPE_CHECKING:
     from rankcf.data.ratings import Ratings
 
 T = TypeVar("T")
 
-OPTIONS: dict[str, Any] = {
-    "column": Annotated[
-        list[str] | None,
-        Option(
-            metavar="ROLE=NAME",
-            help="The user, item, rating, count, timestamp, title, score or rank column.",
-        ),
-    ],
-    "missing": Annotated[
-        list[str] | None, Option(metavar="VALUE", help='A value that means "not rated".')
-    ],
-    "scale": Annotated[
-        tuple[float, float] | None,
-        Option(metavar="LOW HIGH", help="The lowest and the highest rating."),
-    ],
-    "feedback": Annotated[
-        str | None, Option(metavar="ratings|events", help="What the rows are, if it is unclear.")
-    ],
-    "grid": Annotated[
-        str | None, Option(metavar="users|items", help="What the rows of a grid are.")
-    ],
-    "decimal": Annotated[
-        str | None, Option(metavar="MARK", help="The decimal mark, if it is unclear.")
-    ],
-    "day_first": Annotated[
-        bool | None, Option("--day-first/--month-first", help="How dates are written.")
-    ],
-    "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")],
+COLUMNS = "The user, item, rating, count, timestamp, title, score or rank column."
+OPTIONS: dict[str, tuple[Any, Any]] = {
+    "column": (list[str], Option(metavar="ROLE=NAME", help=COLUMNS)),
+    "missing": (list[str], Option(metavar="VALUE", help='A value that means "not rated".')),
+    "scale": (tuple[float, float], Option(metavar="LOW HIGH", help="The ends of the scale.")),
+    "feedback": (str, Option(metavar="ratings|events", help="What the rows are, if unclear.")),
+    "grid": (str, Option(metavar="users|items", help="What the rows of a grid are.")),
+    "decimal": (str, Option(metavar="MARK", help="The decimal mark, if it is unclear.")),
+    "day_first": (bool, Option("--day-first/--month-first", help="How dates are written.")),
+    "sheet": (str, Option(metavar="NAME", help="The sheet of a workbook.")),
 }
 
 
@@ -54,8 +37,9 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         command(Reader(**{name: arguments.pop(name) for name in OPTIONS}), **arguments)
 
     own = list(inspect.signature(command).parameters.values())[1:]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    own += [inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in OPTIONS.items()]
+    for name, (kind, option) in OPTIONS.items():
+        annotated: Any = {"default": None, "annotation": Annotated[kind | None, option]}
+        own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, **annotated))
     with_options.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     with_options.__annotations__ = {one.name: one.annotation for one in own}
     return with_options
@@ -70,7 +54,6 @@ class Reader:
 
     def __call__(self, source: str) -> "Ratings":
         from rankcf.data.read import read_ratings
-        from rankcf.methods.storage import looks_like_model
 
         if looks_like_model(source):
             raise RankCFError(f"{source} is a saved model, and ratings are needed here.")

@@ -7,14 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from zlib import crc32
 
 import numba
 from numba.core import caching, event
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from rankcf import progress
@@ -31,11 +29,13 @@ def kernel(function: Callable[..., R], **options: Any) -> Callable[..., R]:
 
     Only rankcf's own are kept on disk, since we cannot know every file that yours depends on.
     """
-    compiled: Any = numba.njit(**OPTIONS, **options)(function)
+    compiled: Any = numba.njit(**OPTIONS | options)(function)
     checks_bounds = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
     if _is_ours(function) and not checks_bounds:  # which the cache does not tell apart
         with suppress(RuntimeError):  # no folder can be written, so each process compiles
-            compiled._cache = _KernelCache(function)
+            compiled.enable_caching()
+            store, stamp = compiled._cache, _source_stamp(function.__module__)
+            store._cache_file = _KernelFiles(store.cache_path, store._impl.filename_base, stamp)
     return compiled
 
 
@@ -68,34 +68,24 @@ def _is_ours(function: Callable[..., Any]) -> bool:
 
 
 @cache
-def _kernel_sources() -> str:
-    """A digest of every file that holds a kernel, or a tuple that kernels take."""
-    compiled = re.compile(
-        rb"^(@(\w*kernel|intrinsic)|def kernel|class (Rows|Similarities))\b", re.M
-    )
-    sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
-    return sha256(b"".join(filter(compiled.search, sources))).hexdigest()
+def _source_stamp(module: str) -> str:
+    """A digest of a module, and of the modules that it imports kernels or their tuples from.
 
-
-class _KernelCache(caching.FunctionCache):
-    """Numba's own watches only a kernel's file, and would miss a change to one that it calls."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _KernelFiles(
-            self.cache_path, self._impl.filename_base, _kernel_sources()
-        )
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first import all of its implementations, which only compiling needs."""
-        import_module("scipy.linalg.cython_blas")
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+    Numba watches only a kernel's own file, and would miss a change to a kernel that it calls.
+    """
+    file = PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+    source = file.read_text("utf-8") if file.is_file() else ""
+    if not re.search(r"^@.*(kernel|intrinsic)|^def kernel|\(NamedTuple\):", source, re.M):
+        return ""
+    imported = re.findall(r"^from (rankcf\S+) import", source, re.M)
+    return sha256("".join([source, *map(_source_stamp, imported)]).encode()).hexdigest()
 
 
 class _KernelFiles(caching.IndexDataCacheFile):
-    """A file for each signature. Two processes that share an index can mix up its entries."""
+    """Keeps each signature in a file of its own.
+
+    Numba numbers them in a shared index, so two processes that compile at once can mix them up.
+    """
 
     def _name(self, key: Any) -> str:
         return self._data_name(crc32(repr((key[:2], self._version)).encode()))
@@ -113,8 +103,7 @@ class _KernelFiles(caching.IndexDataCacheFile):
 class _CompileNotice(event.Listener):
     """Explains the pause on a first run; a cached kernel raises no compile event."""
 
-    def __init__(self) -> None:
-        self.announced: set[str] = set()
+    announced: ClassVar[set[str]] = set()
 
     def on_start(self, compiling: Any) -> None:
         function = compiling.data["dispatcher"].py_func

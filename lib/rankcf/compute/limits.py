@@ -18,18 +18,14 @@ CGROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 def _cgroup_values(controller: str, *names: str) -> Iterator[list[float]]:
     """The numbers in these files of this process's control group, and of each group above it."""
-    groups = (
-        [line.split(":", 2) for line in OWN_GROUPS.read_text().splitlines()]
-        if OWN_GROUPS.exists()
-        else []
-    )
-    for _, controllers, group in (one for one in groups if {"", controller} & {*one[1].split(",")}):
-        for level in (Path(group), *Path(group).parents):
+    lines = OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []
+    for _, controllers, group in (line.split(":", 2) for line in lines):
+        is_ours = not controllers or controller in controllers.split(",")
+        for level in (Path(group), *Path(group).parents) if is_ours else ():
             folder = CGROUPS / controllers / level.relative_to("/")
             with suppress(OSError, ValueError):  # no such file, or "max"
-                yield [
-                    float(word) for name in names for word in (folder / name).read_text().split()
-                ]
+                words = " ".join((folder / name).read_text() for name in names).split()
+                yield [float(word) for word in words]
 
 
 @cache
@@ -49,9 +45,8 @@ def core_quota() -> float:
         *_cgroup_values("cpu", "cpu.max"),
         *_cgroup_values("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
     ]
-    return min(
-        (math.ceil(quota / period) for quota, period in quotas if quota > 0), default=math.inf
-    )
+    cores = [math.ceil(quota / period) for quota, period in quotas if quota > 0]
+    return min(cores, default=math.inf)
 
 
 def require_memory(n_bytes: float, job: str, advice: str) -> None:

@@ -12,6 +12,7 @@ from rankcf.compute.simd import LANES, aligned_zeros, weighted_row_sum
 from rankcf.compute.threads import map_blocks, spans
 
 BAND = 128
+BLOCK_PRODUCTS = 4_000_000  # multiplications that are worth handing to a thread
 
 
 @summing_kernel
@@ -106,35 +107,25 @@ def threaded_product(matrix: Any, dense: NDArray) -> NDArray:
     out = aligned_zeros(matrix.shape[0], padded.shape[1], dense.dtype)
 
     def block(first: int, stop: int) -> None:
-        add_rows(
-            matrix.indptr[first : stop + 1], matrix.indices, matrix.data, padded, out[first:stop]
-        )
+        starts = matrix.indptr[first : stop + 1]
+        add_rows(starts, matrix.indices, matrix.data, padded, out[first:stop])
 
-    map_blocks(
-        block, len(out), len(out) // (matrix.nnz * out.shape[1] // 4_000_000 + 1) + 1, "Multiplying"
-    )
+    n_blocks = matrix.nnz * out.shape[1] // BLOCK_PRODUCTS + 1
+    map_blocks(block, len(out), len(out) // n_blocks + 1, "Multiplying")
     return out[:, :width]
 
 
 def ridge_rows(
-    starts: NDArray,
-    columns: NDArray,
-    values: NDArray,
-    factors: NDArray,
-    penalties: NDArray,
-    shared: NDArray | None = None,
+    rows: tuple[NDArray, ...], factors: NDArray, penalties: NDArray, shared: NDArray | None = None
 ) -> NDArray:
     """For each row, the x that minimises |factors[columns] @ x - values|^2 + penalty * |x|^2,
     plus x' shared x if that is given."""
-
     size = factors.shape[1]
-    base, out = (
-        np.zeros((size, size)) if shared is None else shared,
-        np.empty((len(penalties), size)),
-    )
+    base = np.zeros((size, size)) if shared is None else shared
+    out = np.empty((len(penalties), size))
 
     def solve(first: int, stop: int) -> None:
-        _ridge(first, stop, starts, columns, values, factors, penalties, base, out)
+        _ridge(first, stop, *rows, factors, penalties, base, out)
 
     map_blocks(solve, len(penalties), 128, "Solving")
     return out

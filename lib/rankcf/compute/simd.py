@@ -15,9 +15,8 @@ LANES = 32
 def aligned_zeros(n_rows: int, width: int, dtype: DTypeLike) -> NDArray:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     cells = np.zeros(n_rows * width + 16, dtype)
-    return cells[-cells.ctypes.data % 64 // cells.itemsize :][: n_rows * width].reshape(
-        n_rows, width
-    )
+    first = -cells.ctypes.data % 64 // cells.itemsize
+    return cells[first : first + n_rows * width].reshape(n_rows, width)
 
 
 @intrinsic
@@ -43,9 +42,8 @@ def weighted_row_sum(
             return builder.bitcast(builder.gep(cells, [position]), vector.as_pointer())
 
         def load(cells: Any, position: Any, stored: Any, wanted: Any) -> Any:
-            return context.cast(
-                builder, builder.load(builder.gep(cells, [position])), stored, wanted
-            )
+            value = builder.load(builder.gep(cells, [position]))
+            return context.cast(builder, value, stored, wanted)
 
         matrix = builder.gep(matrix, [column])
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))

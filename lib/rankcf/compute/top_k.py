@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import inner_kernel, kernel
+from rankcf.compute.kernels import kernel
 
 TIE_BITS = 24
 TIE_MASK = (1 << TIE_BITS) - 1
@@ -12,6 +12,11 @@ TIE_MASK = (1 << TIE_BITS) - 1
 def tie_ranks(keys: NDArray) -> NDArray[np.int32]:
     """Each key's place from the smallest, for `top_k`."""
     return np.argsort(np.argsort(keys)).astype(np.int32)
+
+
+def rounded_weights(weights: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Numbers that sort as `top_k` sorts these weights, before it looks at the ranks."""
+    return (weights.view(np.int64) + (1 << TIE_BITS - 1)) & ~TIE_MASK
 
 
 @kernel
@@ -25,12 +30,6 @@ def top_k(
     `ranks[member]`, so that weights equal but for rounding tie, and the higher rank wins.
     """
     n, k, bits, largest = len(members), len(kept), weights.view(np.int64), 0
-    count = 0
-    if n <= k:
-        for at in range(n):
-            kept[count], kept_weights[count] = members[at], weights[at]
-            count += bits[at] > 0
-        return count
     for at in range(n):
         largest = max(largest, bits[at])
     top = (largest + (1 << TIE_BITS)) >> 46  # 64 buckets for each power of two
@@ -51,32 +50,10 @@ def top_k(
     for slot in range(found):
         rounded = (bits[places[slot]] + (1 << TIE_BITS - 1)) & ~TIE_MASK
         keys[slot] = rounded | ranks[members[places[slot]]]
-    threshold = _kth_largest(keys[:found].copy(), k) if found > k else 0
+    count = 0
+    threshold = np.partition(keys[:found], found - k)[found - k] if found > k else 0
     for slot in range(found):
         if keys[slot] >= threshold and count < k:
             kept[count], kept_weights[count] = members[places[slot]], weights[places[slot]]
             count += 1
     return count
-
-
-@inner_kernel
-def _kth_largest(keys: NDArray, k: int) -> int:
-    """Quickselect over distinct keys."""
-    low, high = 0, len(keys) - 1
-    while low < high:
-        pivot, i, j = keys[(low + high) // 2], low, high
-        while i <= j:
-            while keys[i] > pivot:
-                i += 1
-            while keys[j] < pivot:
-                j -= 1
-            if i <= j:
-                keys[i], keys[j] = keys[j], keys[i]
-                i, j = i + 1, j - 1
-        if k - 1 <= j:
-            high = j
-        elif k - 1 >= i:
-            low = i
-        else:
-            break
-    return keys[k - 1]

@@ -100,10 +100,8 @@ def fetch(name: str) -> Path:
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=progress.enabled, chunk_size=2**16, timeout=30)
     try:
-        checksum = f"md5:{KNOWN[name].md5}"
-        return Path(
-            pooch.retrieve(url, checksum, f"{name}.zip", cache_folder(), downloader=downloader)
-        )
+        checksum, name_in_cache = f"md5:{KNOWN[name].md5}", f"{name}.zip"
+        return Path(pooch.retrieve(url, checksum, name_in_cache, cache_folder(), None, downloader))
     except (OSError, ValueError) as error:
         cause = "the download failed" if isinstance(error, OSError) else "its checksum is wrong"
         raise RankCFError(

@@ -21,10 +21,7 @@ class Events(NamedTuple):
         return np.add.reduceat(self.amounts, self.starts[:-1])
 
     def of_pairs(self, wanted: NDArray[np.bool_]) -> "Events":
-        lengths = np.diff(self.starts)
-        kept = np.repeat(wanted, lengths)
-        times = None if self.times is None else self.times[kept]
-        return Events(offsets(lengths[wanted]), self.amounts[kept], times)
+        return self.keep(np.repeat(wanted, np.diff(self.starts)))[0]
 
     def keep(self, wanted: NDArray[np.bool_]) -> tuple["Events", NDArray[np.bool_]]:
         """The marked events, and which pairs still have any."""

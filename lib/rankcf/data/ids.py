@@ -40,9 +40,8 @@ def frame_column(frame: Any, label: Any) -> pl.Series:
     cells = [None if absent else cell for cell, absent in zip(column, column.isna(), strict=True)]
     if all(isinstance(cell, int | np.integer | None) for cell in cells):
         return pl.Series(str(label), cells, strict=False)
-    return pl.Series(
-        str(label), [cell if cell is None else id_text(cell) for cell in cells], pl.String
-    )
+    texts = [cell if cell is None else id_text(cell) for cell in cells]
+    return pl.Series(str(label), texts, pl.String)
 
 
 def id_text(value: Any) -> str:
@@ -61,14 +60,12 @@ def columns_of(frame: Any, names: tuple[str, ...], what: str) -> pl.DataFrame:
     columns = {}
     for name in names:
         column = frame_column(frame, name)
-        is_id = name in ("user", "item")
-        columns[name] = (
-            normalize_ids(column) if is_id else column.cast(pl.Float64, strict=False).fill_nan(None)
-        )
-        if columns[name].null_count():
-            raise RankCFError(
-                f"{what} have no {name} in row {columns[name].is_null().to_list().index(True) + 1}."
-            )
+        if name in ("user", "item"):
+            columns[name] = normalize_ids(column)
+        else:
+            columns[name] = column.cast(pl.Float64, strict=False).fill_nan(None)
+        for row in columns[name].is_null().arg_true()[:1]:
+            raise RankCFError(f"{what} have no {name} in row {row + 1}.")
     return pl.DataFrame(columns)
 
 

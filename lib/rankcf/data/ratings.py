@@ -15,9 +15,9 @@ from rankcf.data.events import Events
 from rankcf.data.ids import Ids, id_text, mix
 from rankcf.data.readers import sources
 from rankcf.data.readers.options import Options
-from rankcf.data.readers.table import Table, naming, ratings_table, titles_of
+from rankcf.data.readers.table import Table, ratings_table, titles_of
 from rankcf.data.rows import Floats, Positions, Rows, offsets
-from rankcf.errors import RankCFError, TooLargeError, warn
+from rankcf.errors import RankCFError, TooLargeError, naming, warn
 from rankcf.forks import refuse_if_forked
 
 MAX_IDS = 2**24  # `top_k` packs a user or an item into 24 bits
@@ -79,9 +79,8 @@ class Ratings:
             entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
             frame = pl.DataFrame({"user": entries.row, "item": entries.col, "value": entries.data})
         with naming("The frame"):
-            ratings = cls.from_table(
-                ratings_table(sources.from_frame(frame, bool(reading.grid)), reading)
-            )
+            sheet = sources.from_frame(frame, bool(reading.grid))
+            ratings = cls.from_table(ratings_table(sheet, reading))
         for note in ratings.notes:
             warn(f"The frame: {note}")
         return ratings
@@ -98,37 +97,24 @@ class Ratings:
         users, items, pairs, rows = _sorted_by_pair(frame)
         notes += users.notes("users") + items.notes("items")
         is_last, events = np.append(pairs[1:] != pairs[:-1], True), None
-        if "count" in frame.columns:
-            times = rows["timestamp"].to_numpy() if "timestamp" in frame.columns else None
-            events = Events(
-                np.append(0, np.flatnonzero(is_last) + 1), rows["count"].to_numpy(), times
-            )
+        times = rows["timestamp"].cast(pl.Int64).to_numpy() if "timestamp" in rows else None
+        if "count" in rows:
+            starts = np.append(0, np.flatnonzero(is_last) + 1)
+            events = Events(starts, rows["count"].to_numpy(), times)
             rows = rows.with_columns(rating=1.0)
         if replaced := len(pairs) - int(is_last.sum()):
             pairs, rows = pairs[is_last], rows.filter(is_last)
+            times = None if times is None else times[is_last]
         if replaced and not events:
-            rule = ", by its timestamp" if "timestamp" in frame.columns else " in the file"
-            notes += (
-                f"{replaced:,} repeated rating(s) of a pair replaced by the later one{rule}.",
-            )
+            rule = "later one in the file" if times is None else "later one, by its timestamp"
+            notes += (f"{replaced:,} repeated rating(s) of a pair replaced by the {rule}.",)
         shift = len(items).bit_length()
         starts = np.searchsorted(pairs, np.arange(len(users) + 1) << shift)
         pairs &= (1 << shift) - 1
         values = np.add(rows["rating"].to_numpy(), 0.0, dtype=np.float64)  # -0.0 becomes 0.0
         by_user = Rows(starts, pairs.astype(np.int32), values)
-        latest = (
-            rows["timestamp"].cast(pl.Int64).to_numpy() if "timestamp" in frame.columns else None
-        )
-        return cls(
-            users,
-            items,
-            by_user,
-            latest,
-            titles_of(frame),
-            notes=notes,
-            declared_scale=table.scale,
-            events=events,
-        )
+        about = {"notes": notes, "declared_scale": table.scale, "events": events}
+        return cls(users, items, by_user, times, titles_of(frame), **about)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -136,9 +122,8 @@ class Ratings:
     def __repr__(self) -> str:
         low, high = self.scale
         kind = "pairs with events" if self.events else f"ratings from {low:g} to {high:g}"
-        return (
-            f"<{self.name}: {len(self):,} {kind}, {self.n_users:,} users, {self.n_items:,} items>"
-        )
+        size = f"{self.n_users:,} users, {self.n_items:,} items"
+        return f"<{self.name}: {len(self):,} {kind}, {size}>"
 
     @property
     def n_users(self) -> int:
@@ -151,10 +136,8 @@ class Ratings:
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The lowest and the highest rating, unless a scale was declared."""
-        return self.declared_scale or (
-            float(self.by_user.values.min()),
-            float(self.by_user.values.max()),
-        )
+        values = self.by_user.values
+        return self.declared_scale or (float(values.min()), float(values.max()))
 
     @property
     def feedback(self) -> str:
@@ -264,10 +247,8 @@ def _sorted_by_pair(frame: pl.DataFrame) -> tuple[Ids, Ids, NDArray[np.int64], p
     """The ids, each row's pair as one number, and its values; by pair, then time, then row."""
     with ThreadPoolExecutor(2) as pool:
         (users, user_of), (items, item_of) = pool.map(Ids.encode, frame.select("user", "item"))
-    pairs, bits = (
-        np.left_shift(user_of, len(items).bit_length(), dtype=np.int64),
-        len(frame).bit_length(),
-    )
+    pairs = np.left_shift(user_of, len(items).bit_length(), dtype=np.int64)
+    bits = len(frame).bit_length()
     pairs |= item_of
     if len(users).bit_length() + len(items).bit_length() + bits < 64:
         pairs <<= bits  # sorting numbers that carry their row is several times quicker

@@ -15,7 +15,7 @@ from rankcf.data.readers import locate, sources, table
 from rankcf.data.readers.netflix import is_netflix, read_netflix
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.titles import titles_beside, titles_file
-from rankcf.errors import warn
+from rankcf.errors import naming, warn
 from rankcf.forks import refuse_if_forked
 
 EACHMOVIE_COLUMNS = {"user": "1", "item": "2", "rating": "3", "timestamp": "5"}
@@ -36,15 +36,11 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     reading, (path, name) = Options.of(**options), datasets.resolve(source, download)
     with locate.opened(path) as place:
         files = locate.rating_files(place, str(path))
-        with table.naming(name if len(files) > 1 else files[0].name):
+        with naming(name if len(files) > 1 else files[0].name):
             ratings = _read_files(files, reading)
         titles = ratings.titles or titles_beside(files[0])
-    is_known = name in datasets.KNOWN
-    notes = tuple(
-        note
-        for note in ratings.notes
-        if not (is_known and note.startswith(("No header", "Took", "Read as")))
-    )
+    needless = ("No header", "Took", "Read as") if name in datasets.KNOWN else ()
+    notes = tuple(note for note in ratings.notes if not note.startswith(needless))
     for note in notes:
         warn(f"{name}: {note}")
     return replace(ratings, name=name, notes=notes, titles=titles)
@@ -79,16 +75,13 @@ def files_read(source: str | os.PathLike[str]) -> list[Path]:
 
 
 def _read_table(
-    path: Any,
-    read: Callable[[sources.Sheet, Options], table.Table],
-    options: dict[str, Any],
-    least: int = 2,
+    path: Any, read: Callable[..., table.Table], options: dict[str, Any], least: int = 2
 ) -> pl.DataFrame:
     refuse_if_forked()
     reading = Options.of(**options)
     with locate.opened(Path(path).expanduser()) as place:
         file = locate.rating_files(place, str(path))[0]
-        with table.naming(file.name):
+        with naming(file.name):
             found = read(sources.from_file(file, reading, least), reading)
     for note in found.notes:
         warn(f"{file.name}: {note}")

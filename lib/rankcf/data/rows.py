@@ -87,9 +87,17 @@ class Rows(NamedTuple):
         totals[filled] = np.add.reduceat(values, self.starts[:-1][filled])
         return totals
 
+    def maxima(self, values: Floats) -> Floats:
+        """Beside each entry, the largest of its row's numbers. No row may be empty."""
+        return np.repeat(np.maximum.reduceat(values, self.starts[:-1]), self.lengths)
+
     def means(self) -> Floats:
         """Each row's mean; 0 for an empty row."""
         return self.sums(self.values) / np.maximum(self.lengths, 1)
+
+    def centred(self) -> Floats:
+        """Each value less its row's mean."""
+        return self.values - np.repeat(self.means(), self.lengths)
 
     def span(self, first: int, stop: int) -> "Rows":
         """Rows `first` to `stop`, sharing memory."""

@@ -27,9 +27,7 @@ def holdout(
     ratings = read_ratings(ratings)
     needed = 2 * per_user if min_ratings is None else min_ratings
     if per_user < 1 or per_user % 1 or needed <= per_user:
-        raise RankCFError(
-            "per_user must be a whole number from 1, and min_ratings more than per_user."
-        )
+        raise RankCFError("per_user must be a whole number from 1, and below min_ratings.")
     counts = ratings.by_user.lengths
     tested = counts >= needed
     if not tested.any():
@@ -89,9 +87,8 @@ def split_by_time(
     times = ratings.events.times if ratings.events else ratings.timestamps
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"
-        raise RankCFError(
-            " ".join([f"Cannot split by time: {ratings.name} {why}.", *ratings.notes])
-        )
+        problem = f"Cannot split by time: {ratings.name} {why}."
+        raise RankCFError(" ".join([problem, *ratings.notes]))
     if not 0 < test_share < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
     is_late = latest_share(times, test_share)
@@ -99,9 +96,7 @@ def split_by_time(
     has_past = np.repeat(train.users.find(late.users.values) >= 0, late.by_user.lengths)
     in_test = has_past & (repeats | ~train.holds(*late.to_frame().select("user", "item")))
     if not in_test.any():
-        raise RankCFError(
-            "Cannot split by time: no user has ratings both before and after the cut."
-        )
+        raise RankCFError("Cannot split by time: no user has ratings on both sides of the cut.")
     newcomers = ratings.n_users - train.n_users
     notes = (f"{newcomers:,} user(s) with no rating before the cut are left out.",)
     return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
@@ -145,12 +140,11 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
     if train.timestamps is not None and test.timestamps is not None:
         overlaps = np.median(test.timestamps) < np.quantile(train.timestamps, 0.8)
         train = replace(train, is_shuffled=train.is_shuffled or bool(overlaps))
+    strangers = (train.users.find(test.users.values) < 0).sum()
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
         "test rating(s), all copies of training ratings, are not trained on.": copies,
-        "test user(s) have no training ratings, get no list and score 0.": (
-            train.users.find(test.users.values) < 0
-        ).sum(),
+        "test user(s) have no training ratings, get no list and score 0.": strangers,
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
     return train, replace(test, notes=test.notes + notes, trained_on=train)
@@ -180,6 +174,5 @@ def place_within_user(ratings: Ratings, keys: NDArray[np.uint64]) -> NDArray[np.
     rows = ratings.by_user
     user_then_key = rows.row_of_entry().astype(np.uint64) << np.uint64(40) | keys >> np.uint64(24)
     place = np.empty(len(keys), np.int64)
-    first_of_user = np.repeat(rows.starts[:-1], rows.lengths)
-    place[np.argsort(user_then_key, kind="stable")] = np.arange(len(keys)) - first_of_user
+    place[np.argsort(user_then_key, kind="stable")] = rows.places()
     return place

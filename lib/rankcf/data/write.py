@@ -8,7 +8,7 @@ import polars as pl
 
 from rankcf.data.readers.values import FORMULA
 from rankcf.errors import RankCFError, TooLargeError
-from rankcf.files import atomic_path
+from rankcf.files import atomic_path, looks_like_model
 
 MAX_SHEET_ROWS = 1_048_575
 
@@ -19,11 +19,19 @@ def to_csv(frame: pl.DataFrame, separator: str = ",") -> str:
     return guarded.write_csv(separator=separator)
 
 
+def table_ending(path: str | os.PathLike[str]) -> str:
+    """The ending of a file to write a table to, unless it names another kind of file."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".tsv", ".parquet", ".xlsx", ".txt", ""):
+        raise RankCFError(f"Cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx.")
+    if looks_like_model(path):
+        raise RankCFError(f"{path} is a saved model, which a table would replace.")
+    return suffix
+
+
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write CSV, or by the name's ending .tsv, .parquet or .xlsx, where 007 stays 007."""
-    suffix = Path(path).suffix.lower()
-    if suffix in (".gz", ".zip", ".xls", ".ods", ".json", ".html", ".md", ".tex", ".png", ".pdf"):
-        raise RankCFError(f"Cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx.")
+    suffix = table_ending(path)
     if suffix == ".xlsx" and len(frame) > MAX_SHEET_ROWS:
         raise TooLargeError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {len(frame):,}. Use CSV.")
     content = io.BytesIO()  # whole first, so that a full disk is one plain OSError

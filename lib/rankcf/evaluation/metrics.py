@@ -56,10 +56,6 @@ def lists_frame(ranked: Any) -> pl.DataFrame:
 class ScoredLists:
     """Each test user's list, best first, with the held-out rating of each item or NaN."""
 
-    @classmethod
-    def of(cls, ranked: Any, test: Ratings) -> "ScoredLists":
-        return ranked if isinstance(ranked, ScoredLists) else cls(ranked, test)
-
     def __init__(self, ranked: Any, test: Ratings) -> None:
         user, item, score = lists_frame(ranked)
         scores = score.to_numpy()
@@ -145,7 +141,7 @@ def evaluate_users(
         warn(f"The scale ends at {scale[1]:g}, so no rating is a hit from {relevant:g}.")
     if not scale[0] <= test.scale[0] <= test.scale[1] <= scale[1]:
         raise RankCFError(f"Some test ratings lie outside the scale {scale[0]:g} to {scale[1]:g}.")
-    lists, truth = ScoredLists.of(ranked, test), test.by_user
+    lists, truth = ScoredLists(ranked, test), test.by_user
     grade = grades(truth.values, *scale)
     threshold = relevance_threshold(*scale) if relevant is None else relevant
     is_relevant = (truth.values >= threshold).astype(np.float64)

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,10 @@ from rankcf.data import splits
 from rankcf.data.ratings import Ratings
 from rankcf.errors import DataWarning, RankCFError, unknown_name
 from rankcf.evaluation import metrics, top_n
-from rankcf.evaluation.metrics import ScoredLists
 from rankcf.methods.base import Method
 
-PROTOCOLS = ("holdout", "top-n", "next", "time", "given-n")
+Split = tuple[Ratings, Ratings]
+
 VALIDATION_SEED = 1_000_000  # added to the seed, so that validation draws differ from test draws
 
 
@@ -44,29 +45,38 @@ class Protocol:
     the lowest rating that is a hit: by default 4 of five stars, and for "top-n" any rating.
     """
 
+    OPTIONS: ClassVar[tuple[str, ...]] = ()  # of those that only some protocols take
+    HELD_OUT: ClassVar[str]  # in words, with the options' names in braces
+    is_top_n: ClassVar = False  # whether lists are found in the whole catalogue
+    baseline: ClassVar = "item-mean"
+    headline_metric: ClassVar = "ndcg"
+    usual_cutoffs: ClassVar[tuple[int, ...]] = metrics.CUTOFFS
+
     name: str = "holdout"
     per_user: int | None = None
     folds: int = 5
     given: int = 10
-    test_share: float | None = None
+    test_share: float | None = 0.2
     max_users: int | None = None
     cutoffs: Sequence[int] | None = None
     relevant: float | None = None
     repeats: bool = False
 
+    def __new__(cls, name: str = "holdout", *options: Any, **keywords: Any) -> "Protocol":
+        """`Protocol("next")` is a `Next`, as `Path("a")` is a `PosixPath`."""
+        if name not in PROTOCOLS:
+            raise unknown_name("protocol", name, PROTOCOLS)
+        if cls is not Protocol and not hasattr(cls, "HELD_OUT"):  # a subclass from a notebook
+            cls = type(cls.__name__, (cls, PROTOCOLS[name]), {})
+        return super().__new__(PROTOCOLS[name] if cls is Protocol else cls)
+
     def __post_init__(self) -> None:
-        if self.name not in PROTOCOLS:
-            raise unknown_name("protocol", self.name, PROTOCOLS)
         if self.test_share is None:
-            object.__setattr__(self, "test_share", 0.15 if self.name == "next" else 0.2)
-        if self.name not in ("time", "next") and self.test_share != 0.2:
-            raise RankCFError(f"test_share belongs to protocols time and next, not {self.name}.")
-        if self.repeats and not self.is_top_n:
-            raise RankCFError(f"repeats belongs to protocols next and top-n, not {self.name}.")
-        own = {"per_user": "holdout", "folds": "top-n", "given": "given-n"}
-        for option, protocol in own.items():
-            if self.name != protocol and getattr(self, option) != getattr(Protocol, option):
-                raise RankCFError(f"{option} belongs to protocol {protocol}, not {self.name}.")
+            object.__setattr__(self, "test_share", type(self).test_share)
+        for option in {"per_user", "folds", "given", "test_share", "repeats"} - {*self.OPTIONS}:
+            if getattr(self, option) != getattr(Protocol, option):
+                owners = [name for name, one in PROTOCOLS.items() if option in one.OPTIONS]
+                raise RankCFError(f"{option} belongs to protocol {' or '.join(owners)} only.")
         if self.max_users is not None and self.max_users < 2:
             raise RankCFError("max_users must be at least 2.")
         if self.cutoffs is not None:
@@ -95,13 +105,8 @@ class Protocol:
         return replace(base, **{name: one for name, one in changes.items() if one is not None})
 
     @property
-    def is_top_n(self) -> bool:
-        """Whether lists are found in the whole catalogue."""
-        return self.name in ("top-n", "next")
-
-    @property
     def lengths(self) -> Sequence[int]:
-        return self.cutoffs or (top_n.CUTOFFS if self.is_top_n else metrics.CUTOFFS)
+        return self.cutoffs or self.usual_cutoffs
 
     @property
     def headline_length(self) -> int:
@@ -109,78 +114,49 @@ class Protocol:
 
     @property
     def headline(self) -> str:
-        return f"{'precision' if self.name == 'top-n' else 'ndcg'}@{self.headline_length}"
+        return f"{self.headline_metric}@{self.headline_length}"
 
     @property
     def metric_names(self) -> list[str]:
-        if not self.is_top_n:
-            return [f"{name}@{k}" for name in metrics.NAMES for k in self.lengths]
-        names = [f"{name}@{k}" for name in top_n.NAMES for k in self.lengths]
-        return [*names, *(f"{one}@{self.headline_length}" for one in ("coverage", "popularity"))]
-
-    @property
-    def baseline(self) -> str:
-        return {"next": "recent-popularity", "top-n": "popularity"}.get(self.name, "item-mean")
+        return [f"{name}@{k}" for name in metrics.NAMES for k in self.lengths]
 
     @property
     def yardsticks(self) -> list[str]:
         """The methods that every comparison includes."""
-        plain = ["popularity"] * (self.name == "next")
-        return ["random", self.baseline, *plain, *["buy-again"] * self.repeats]
+        return ["random", self.baseline]
+
+    @property
+    def split_counts(self) -> tuple[int, int]:
+        """How many splits a comparison makes by default, and at most."""
+        return 1, 1000
 
     def fitted_to(self, ratings: Ratings) -> "Protocol":
-        """With `per_user` settled: the most, up to 10, that 30 users or half of all can spare."""
-        if self.name != "holdout" or self.per_user is not None:
-            return self
-        counts = np.sort(ratings.by_user.lengths)[::-1]
-        return replace(
-            self, per_user=int(np.clip(counts[min(29, (len(counts) - 1) // 2)] // 2, 2, 10))
-        )
+        """With the options settled that depend on the data."""
+        return self
 
     def describe(self, own_test: str | None = None) -> str:
-        split = {
-            "holdout": f"{self.per_user} random ratings of each user held out",
-            "top-n": f"{self.folds} folds over ratings",
-            "next": f"the latest {self.test_share:.0%} of events held out",
-            "time": f"the latest {self.test_share:.0%} of ratings held out",
-            "given-n": f"{self.given} ratings of each user given, the rest held out",
-        }[self.name]
-        if own_test:
-            split = f"tested on {own_test}"
-        job = (
-            "whole catalogue, training items excluded" if self.is_top_n else "held-out items ranked"
-        )
-        job = "whole catalogue, repeats allowed" if self.repeats else job
+        held_out = f"tested on {own_test}" if own_test else self.HELD_OUT.format(**vars(self))
+        seen = "repeats allowed" if self.repeats else "training items excluded"
+        job = f"whole catalogue, {seen}" if self.is_top_n else "held-out items ranked"
         sample = f"; at most {self.max_users:,} users tested" if self.max_users else ""
-        return f"{self.name}: {split}; {job}{sample}"
+        return f"{self.name}: {held_out}; {job}{sample}"
 
-    def split(self, ratings: Ratings, seed: int, repeat: int = 0) -> tuple[Ratings, Ratings]:
-        """The training and test parts of one repeat: a fold, or else the next seed."""
-        if self.name == "top-n":
-            train, test = splits.kfold(ratings, self.folds, repeat, seed)
-        elif self.name in ("time", "next"):
-            train, test = splits.split_by_time(ratings, self.test_share or 0, self.repeats)
-        elif self.name == "given-n":
-            train, test = splits.given_n(ratings, self.given, seed + repeat)
-        else:
-            per_user = self.fitted_to(ratings).per_user
-            train, test = splits.holdout(ratings, int(per_user or 0), seed + repeat)
-        return train, self.sample(test, seed)
+    def split(self, ratings: Ratings, seed: int, number: int = 0) -> Split:
+        """The training and test parts of one split, counted from 0: a fold, or the next seed."""
+        return self.finish(*self._split(ratings, seed, number), seed)
 
-    def sample(self, test: Ratings, seed: int) -> Ratings:
-        return splits.sample_users(test, self.max_users, seed) if self.max_users else test
+    def finish(self, train: Ratings, test: Ratings, seed: int) -> Split:
+        """Any two parts, with the sample of users drawn."""
+        if self.repeats and not train.holds(*test.to_frame().select("user", "item")).any():
+            raise RankCFError(
+                "No held-out pair is also in the training part, so a repeat could never be a hit. "
+                "Leave out --repeats, or use --protocol next on events that do repeat."
+            )
+        return train, splits.sample_users(test, self.max_users, seed) if self.max_users else test
 
-    def validation_split(self, train: Ratings, seed: int) -> tuple[Ratings, Ratings]:
+    def validation_split(self, train: Ratings, seed: int) -> Split:
         """A split of the training part alone, for choosing settings."""
-        inner = self
-        if self.name == "given-n":
-            if self.given < 4:
-                raise RankCFError("Tuning needs at least 4 given ratings a user, to set 2 aside.")
-            spare = max(self.given // 5, 2)
-            inner = replace(self, name="holdout", given=Protocol.given, per_user=spare)
-        elif self.name == "holdout":
-            inner = replace(self, per_user=None)
-        return inner.split(train, seed + VALIDATION_SEED)
+        return self.split(train, seed + VALIDATION_SEED)
 
     def fit(self, model: Method, train: Ratings, test: Ratings) -> float:
         """Fit, neighbour search included, for the test users; return the seconds taken."""
@@ -192,42 +168,131 @@ class Protocol:
         self, ranked: Any, test: Ratings, scale: tuple[float, float] | None = None
     ) -> Outcome:
         """The metrics of any lists, whoever made them."""
-        extra = {}
-        if self.is_top_n:
-            test = self.hits(test)
-            lists = ScoredLists(ranked, test)
-            per_user = top_n.top_n_users(lists, test, self.lengths)
-            extra = top_n.reach(lists, test, self.headline_length)
-        else:
-            per_user = metrics.evaluate_users(ranked, test, self.lengths, self.relevant, scale)
-        values = per_user.select("user", value=self.headline)
-        return Outcome(metrics.mean_metrics(per_user) | extra, values)
-
-    def hits(self, test: Ratings) -> Ratings:
-        """What a top-N list should find. A user who has none of it is not tested."""
-        if self.relevant is None:
-            return test
-        if self.relevant > test.scale[1]:
-            raise RankCFError(f"No held-out rating is {self.relevant:g} or more, so none is a hit.")
-        return test.select(test.by_user.values >= self.relevant)
+        per_user = metrics.evaluate_users(ranked, test, self.lengths, self.relevant, scale)
+        return Outcome(metrics.mean_metrics(per_user), per_user.select("user", value=self.headline))
 
     def measure(self, model: Method, test: Ratings, fit_seconds: float = 0.0) -> Outcome:
         """Ask a fitted model about the test users. One with no training ratings gets no list."""
         users = _with_training(test, model.ratings_)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DataWarning)  # any split has some cold items
-            if self.is_top_n:
-                lists, seconds = timed(
-                    lambda: model.recommend(users, n=max(self.lengths), repeats=self.repeats)
-                )
-            else:
-                pairs = test.to_frame().filter(pl.col("user").is_in(users.implode()))
-                lists, seconds = timed(lambda: model.rank(pairs))
-            found, per_user = self.score(lists, test)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # of cold items
+            (found, per_user), seconds = self._answer(model, users, test)
         return Outcome(found | {"fit_seconds": fit_seconds, "predict_seconds": seconds}, per_user)
 
     def run(self, model: Method, train: Ratings, test: Ratings) -> Outcome:
         return self.measure(model, test, self.fit(model, train, test))
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        raise NotImplementedError
+
+    def _answer(self, model: Method, users: pl.Series, test: Ratings) -> tuple[Outcome, float]:
+        pairs = test.to_frame().filter(pl.col("user").is_in(users.implode()))
+        lists, seconds = timed(lambda: model.rank(pairs))
+        return self.score(lists, test), seconds
+
+
+class Holdout(Protocol):
+    OPTIONS = ("per_user",)
+    HELD_OUT = "{per_user} random ratings of each user held out"
+
+    def fitted_to(self, ratings: Ratings) -> Protocol:
+        """`per_user` is by default the most, up to 10, that 30 users or half of all can spare."""
+        counts = np.sort(ratings.by_user.lengths)[::-1]
+        spare = int(np.clip(counts[min(29, (len(counts) - 1) // 2)] // 2, 2, 10))
+        return replace(self, per_user=spare) if self.per_user is None else self
+
+    def validation_split(self, train: Ratings, seed: int) -> Split:
+        return replace(self, per_user=None).split(train, seed + VALIDATION_SEED)
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        return splits.holdout(ratings, int(self.fitted_to(ratings).per_user or 0), seed + number)
+
+
+class GivenN(Protocol):
+    OPTIONS = ("given",)
+    HELD_OUT = "{given} ratings of each user given, the rest held out"
+
+    def validation_split(self, train: Ratings, seed: int) -> Split:
+        if self.given < 4:
+            raise RankCFError("Tuning needs at least 4 given ratings a user, to set 2 aside.")
+        inner = Holdout(per_user=max(self.given // 5, 2), max_users=self.max_users)
+        return inner.split(train, seed + VALIDATION_SEED)
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        return splits.given_n(ratings, self.given, seed + number)
+
+
+class ByTime(Protocol):
+    OPTIONS: ClassVar[tuple[str, ...]] = ("test_share",)
+    HELD_OUT = "the latest {test_share:.0%} of ratings held out"
+    split_counts = 1, 1
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        return splits.split_by_time(ratings, self.test_share or 0, self.repeats)
+
+
+class Finding(Protocol):
+    """What the protocols share that ask for lists from the whole catalogue."""
+
+    is_top_n = True
+    usual_cutoffs = top_n.CUTOFFS
+
+    @property
+    def metric_names(self) -> list[str]:
+        names = [f"{name}@{k}" for name in top_n.NAMES for k in self.lengths]
+        return [*names, *(f"{one}@{self.headline_length}" for one in ("coverage", "popularity"))]
+
+    @property
+    def yardsticks(self) -> list[str]:
+        names = ["random", self.baseline, "popularity", *["buy-again"] * self.repeats]
+        return list(dict.fromkeys(names))
+
+    def score(self, ranked: Any, test: Ratings, scale: Any = None) -> Outcome:
+        if self.relevant is not None:  # a user who then has nothing to find is not tested
+            if (lowest := self.relevant) > test.scale[1]:
+                raise RankCFError(f"No held-out rating is {lowest:g} or more, so none is a hit.")
+            test = test.select(test.by_user.values >= self.relevant)
+        lists = metrics.ScoredLists(ranked, test)
+        per_user = top_n.top_n_users(lists, test, self.lengths)
+        found = metrics.mean_metrics(per_user) | top_n.reach(lists, test, self.headline_length)
+        return Outcome(found, per_user.select("user", value=self.headline))
+
+    def _answer(self, model: Method, users: pl.Series, test: Ratings) -> tuple[Outcome, float]:
+        """Cut-off k is scored on lists of 20, or of k if that is more. A list's end cuts a tie
+        short, so one length for all would let each cut-off move the others' figures."""
+        length = {k: max(k, *self.usual_cutoffs) for k in self.lengths}
+        ends = set(length.values())
+        lists, seconds = timed(lambda: model.recommend(users, max(ends), repeats=self.repeats))
+        scored = {end: self.score(lists.filter(pl.col("rank") <= end), test) for end in ends}
+        outcome = scored[length[self.headline_length]]
+        for name, k in product(top_n.NAMES, self.lengths):
+            outcome.metrics[f"{name}@{k}"] = scored[length[k]].metrics[f"{name}@{k}"]
+        return outcome, seconds
+
+
+class TopN(Finding):
+    OPTIONS = ("folds", "repeats")
+    HELD_OUT = "{folds} folds over ratings"
+    baseline = "popularity"
+    headline_metric = "precision"
+
+    @property
+    def split_counts(self) -> tuple[int, int]:
+        return self.folds, self.folds
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        return splits.kfold(ratings, self.folds, number, seed)
+
+
+@dataclass(frozen=True)
+class Next(Finding, ByTime):
+    OPTIONS = ("test_share", "repeats")
+    HELD_OUT = "the latest {test_share:.0%} of events held out"
+    baseline = "recent-popularity"
+
+    test_share: float | None = 0.15
+
+
+PROTOCOLS = {"holdout": Holdout, "top-n": TopN, "next": Next, "time": ByTime, "given-n": GivenN}
 
 
 def _with_training(test: Ratings, train: Ratings) -> pl.Series:

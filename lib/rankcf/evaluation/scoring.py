@@ -41,7 +41,7 @@ def evaluate(
         test = own_split(read_ratings(train), test, plan.repeats)[1]
         for note in test.notes:
             warn(note)
-    for note in doubts(ranked, test, plan, insist=protocol is not None):
+    for note in shortcomings(ranked, test, plan, insist=protocol is not None):
         warn(note)
     figures = plan.score(ranked, test, scale).metrics
     if plan.is_top_n:
@@ -51,7 +51,7 @@ def evaluate(
     return figures | {"ratings_not_listed": unlisted, "relevant_from": lowest}
 
 
-def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
+def shortcomings(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False) -> list[str]:
     """How the lists fall short of the job. Another job's are refused, unless we `insist`."""
     frame = lists_frame(ranked)
     is_bare = "rank" not in ranked.columns and frame["user"].n_unique() >= 10
@@ -64,12 +64,7 @@ def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False)
     test.items.refuse_respelt(frame["item"], "item", "the lists")
     lists = ScoredLists(frame, test)
     if protocol.is_top_n:
-        longest = int(lists.rows.lengths.max())
-        if len(lists.places) and lists.is_held_out.all() and len(lists.places) == len(test) > 100:
-            return ["The lists hold exactly the held-out items, so were not found in a catalogue."]
-        if longest < max(protocol.lengths):
-            return [f"No list has more than {longest} items; later places count as misses."]
-        return []
+        return _shortcomings_of_found(frame, lists, test, protocol)
     found = int(lists.is_held_out.sum())
     extra, missing = len(lists.places) - found, len(test) - found
     notes = [f"{extra:,} listed item(s) are not held out, and count as no gain."] * (extra > 0)
@@ -80,4 +75,20 @@ def doubts(ranked: Any, test: Ratings, protocol: Protocol, insist: bool = False)
             "the whole catalogue, use --protocol top-n (in Python: protocol='top-n'). If not, "
             "check that both files write ids alike, as 7 and 007 differ."
         )
+    return notes
+
+
+def _shortcomings_of_found(
+    frame: pl.DataFrame, lists: ScoredLists, test: Ratings, protocol: Protocol
+) -> list[str]:
+    notes, longest, train = [], int(lists.rows.lengths.max()), test.trained_on
+    other_split = "Were they made from another split, or by a model that had seen the test part?"
+    if lists.is_held_out.all() and len(lists.places) == len(test) > 100:
+        notes.append("The lists hold exactly the held-out items, so were not found in a catalogue.")
+    elif longest < max(protocol.lengths):
+        notes.append(f"No list has more than {longest} items; later places count as misses.")
+    if not lists.is_held_out.any():
+        notes.append(f"The lists hold no held-out pair, so every figure is 0. {other_split}")
+    if train and not protocol.repeats and (seen := train.holds(*frame[:, :2]).sum()):
+        notes.append(f"{seen:,} listed item(s) are in their user's training data. {other_split}")
     return notes

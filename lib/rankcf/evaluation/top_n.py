@@ -1,7 +1,6 @@
 """Scoring lists drawn from the whole catalogue, where any held-out item is a hit."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,13 +12,15 @@ CUTOFFS = (1, 5, 10, 15, 20)
 NAMES = ("precision", "ndcg_paper", "ndcg", "recall")
 
 
-def top_n_users(recommended: Any, test: Ratings, cutoffs: Sequence[int] = CUTOFFS) -> pl.DataFrame:
+def top_n_users(
+    lists: ScoredLists, test: Ratings, cutoffs: Sequence[int] = CUTOFFS
+) -> pl.DataFrame:
     """One row for each test user.
 
     `precision@k` is Eq. 12 of Ifada et al. as a share. `ndcg_paper@k` is their Eq. 13 to 15,
     whose ideal list always has k hits; the usual `ndcg@k` has only as many as were held out.
     """
-    lists, held_out = ScoredLists.of(recommended, test), np.ones(len(test))
+    held_out = np.ones(len(test))
     hit = lists.expected(held_out)
     columns = {"user": test.users.values, "listed": lists.rows.lengths}
     usual = ndcg(lists, test.by_user, held_out, cutoffs)

@@ -10,10 +10,10 @@ from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, require_extra
 from rankcf.evaluation.journal import Journal
 from rankcf.evaluation.protocols import Protocol
-from rankcf.fingerprint import code_fingerprint
 from rankcf.methods.base import Method
 from rankcf.methods.registry import make_method
 from rankcf.methods.settings import Span
+from rankcf.paths import PACKAGE
 
 RANDOM_TRIALS = 4  # before the sampler starts to follow the results
 
@@ -51,7 +51,7 @@ def tune(
     rest, validation = protocol.validation_split(train, seed)
     space = {name: kind for name, kind in model.SEARCH.items() if name not in fixed}
     done = Journal(journal if model.is_built_in() else None)
-    code = code_fingerprint([__name__, type(model).__module__]) if done.path else ""
+    code = _digest(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
     data = [(part.fingerprint, part.scale, _digest(part.timestamps)) for part in (rest, validation)]
 
     def score(changes: dict[str, Any]) -> float:
@@ -65,15 +65,11 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study, results = optuna.create_study(direction="maximize"), []
     for number in range(trials if space else 1):
-        study.sampler = optuna.samplers.TPESampler(
-            seed=(seed + number) % 2**32, n_startup_trials=RANDOM_TRIALS
-        )
+        own_seed = (seed + number) % 2**32
+        study.sampler = optuna.samplers.TPESampler(seed=own_seed, n_startup_trials=RANDOM_TRIALS)
         trial, heading = study.ask(), f"{model.name} trial {number + 1}/{trials}"
-        changes = {
-            name: _suggest(trial, name, kind, getattr(model, name))
-            for name, kind in space.items()
-            if number
-        }
+        drawn = space.items() if number else ()
+        changes = {name: _suggest(trial, name, kind, getattr(model, name)) for name, kind in drawn}
         try:
             value = study.tell(trial, score(changes)).value
             progress.log(f"{heading}: {protocol.headline} {value:.4f}")

@@ -1,40 +1,30 @@
 """Running several methods on the same splits."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from operator import index
 from typing import Any
 
-import polars as pl
+import numpy as np
 
-from rankcf import progress
-from rankcf.compute.cluster import connect, on_cluster, send_by_value
+from rankcf.compute.cluster import connect
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ranked, read_ratings
-from rankcf.errors import RankCFError
+from rankcf.errors import RankCFError, naming
 from rankcf.evaluation.metrics import lists_frame, relevance_threshold, scale_of
-from rankcf.evaluation.protocols import Outcome, Protocol
-from rankcf.evaluation.scoring import doubts
-from rankcf.experiments.comparison import Comparison, summarize
-from rankcf.experiments.entries import (
-    PAPER_METHODS,
-    THESIS_METHODS,
-    Asked,
-    Contestant,
-    contestants_for,
-    sharing_a_fit,
-)
-from rankcf.experiments.precompile import compiling_ahead
-from rankcf.experiments.records import describe_data, new_record
-from rankcf.experiments.runs import Plan, Run, Split, run_group, run_here
-from rankcf.methods.registry import DEFAULT_METHOD
+from rankcf.evaluation.protocols import Protocol, Split
+from rankcf.evaluation.scoring import shortcomings
+from rankcf.experiments import entries
+from rankcf.experiments.comparison import Comparison, Row, summarize
+from rankcf.experiments.entries import Contestant, MethodChoice
+from rankcf.experiments.records import Record, describe_data, new_record
+from rankcf.experiments.runs import Plan, Run, run_all
 
 
 def compare(
     data: Any = "ml-small",
-    methods: Iterable[Asked] | Asked | None = None,
+    methods: Iterable[MethodChoice] | MethodChoice | None = None,
     *,
     protocol: str | Protocol | None = None,
     test: Any = None,
@@ -43,7 +33,8 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     cutoffs: Sequence[int] | None = None,
     relevant: float | None = None,
-    repeats: int | bool | None = None,
+    splits: int | None = None,
+    repeats: bool = False,
     seed: int = 0,
     trials: int = 0,
     client: Any = None,
@@ -56,150 +47,117 @@ def compare(
 
     A key of `settings` is either a setting, for every method that has it and does not give it
     itself, or "method.setting". A list of values is a sweep, with a row for each. `protocol` is
-    "holdout", or for events "top-n", and `cutoffs` and `relevant` are as in `Protocol`. `repeats`
-    is the number of splits, by default 1 or every fold; `repeats=True` lets seen items be found.
-    With `trials`, each method is first tuned inside each training part. A
-    Dask `client`, or a scheduler's address, spreads the runs over a cluster.
+    "holdout", or for events "top-n", and `cutoffs` and `relevant` are as in `Protocol`. `splits`
+    is how many splits to run, by default 1 or every fold. With `repeats`, items that a user
+    already has may be listed. With `trials`, each method is first tuned inside each training part.
+    A Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
-    seed, trials = index(seed), index(trials)  # NumPy's integers are not JSON
+    if not isinstance(repeats, bool):
+        raise RankCFError(f"repeats is True or False. Did you mean splits={repeats}?")
     ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
-    protocol = Protocol.of(
-        protocol,
-        ratings if ratings.events else own_test,
-        cutoffs=cutoffs,
-        relevant=relevant,
-        repeats=repeats is True or None,
-    )
-    contestants = contestants_for(
-        methods or _usual(protocol, ratings, published), protocol, published, settings or {}
-    )
-    groups = [[one] for one in contestants] if trials else sharing_a_fit(contestants)
-    if test is not None and protocol.per_user is not None:
-        raise RankCFError("The test file says what is held out: give no number for each user.")
-    if lists and test is None:
-        raise RankCFError(
-            "Outside lists need the split that they were made for: give its training part as the "
-            "data and its test part with --test (in Python: test=). `rankcf split` writes both."
-        )
+    changes = {"cutoffs": cutoffs, "relevant": relevant, "repeats": repeats or None}
+    protocol = Protocol.of(protocol, ratings if ratings.events else own_test, **changes)
+    n_splits = _count_splits(protocol, splits, own_test, lists)
     protocol = protocol if own_test else protocol.fitted_to(ratings)
-    plan = Plan(ratings, own_test, protocol, seed, trials, groups)
-    repeats, first_split = (
-        _repeats(plan, None if isinstance(repeats, bool) else repeats),
-        plan.split(0),
-    )
-    if (first_split[0].items.find(first_split[1].items.values) < 0).all():
-        raise RankCFError(
-            f"{ratings.name} is too thin to compare methods on: no held-out item is in the "
-            "training part. Collaborative filtering needs items that several users share."
-        )
+    methods = methods or entries.usual_methods(protocol, ratings, published)
+    contestants = entries.contestants_for(methods, protocol, published, settings or {})
+    groups = [[one] for one in contestants] if trials else entries.sharing_a_fit(contestants)
+    plan = Plan(ratings, own_test, protocol, index(seed), index(trials), groups)
 
-    notes, rows, outcomes = [*ratings.notes, *first_split[1].notes], [], []
-    outside = {}
+    first = _first_split(plan)
+    notes, outside = [*ratings.notes, *first[1].notes], []
     for label, source in (lists or {}).items():  # before the long work, as they may be refused
         if label in [one.label for one in contestants]:
             raise RankCFError(f"Two entries are called {label!r}: give the lists another name.")
-        outside[label], remarks = _score_lists(label, source, protocol, first_split)
-        notes += remarks
-    ours = (
-        []
-        if client
-        else [group[0].method.name for group in groups if group[0].method.is_built_in()]
-    )
-    with connect(client) as connected, compiling_ahead(ours, protocol.is_top_n):
-        runs = _run(plan, repeats, first_split, connected)
-    for one in contestants:
-        if refusal := max(run.refusal for run in runs[one.label]):
-            if one.label in ("random", protocol.baseline):
-                raise RankCFError(refusal)
-            notes.append(f"{one.label} was not run: {refusal}")
-            continue
-        tuned = {"tuned": [run.tuned for run in runs[one.label]]} if trials else {}
-        rows.append(one.described() | tuned)
-        outcomes.append([run.outcome for run in runs[one.label] if run.outcome])
-    rows += [{"label": label, "method": "outside lists", "settings": {}} for label in outside]
-    outcomes += [[outcome] for outcome in outside.values()]
-    if not protocol.is_top_n and not _has_preferences(first_split[1]):
+        outside.append(_outside_row(label, source, protocol, first, notes))
+    with connect(client) as connected:
+        runs = run_all(plan, n_splits, first, connected)
+    rows = [*_own_rows(plan, contestants, runs, notes), *outside]
+    description = _description(plan, contestants, published)
+    return Comparison(comparison_record(plan, first, rows, description, notes))
+
+
+def comparison_record(
+    plan: Plan, first: Split, rows: list[Row], description: str, notes: list[str]
+) -> Record:
+    protocol, (train, test) = plan.protocol, first
+    if not protocol.is_top_n and np.allclose(test.by_user.centred(), 0, atol=1e-12):
         notes.append(
             "No user's held-out ratings differ, so every order is perfect and NDCG says nothing. "
             "Hold out two or more ratings a user, or read clicks and purchases as events."
         )
     result = {
         "protocol": {name: one for name, one in asdict(protocol).items() if one is not False},
-        "description": _description(plan, contestants, published),
+        "description": description,
         "headline": protocol.headline,
         "baseline": protocol.baseline,
-        "repeats": repeats,
-        "seed": seed,
+        "splits": len(rows[0].outcomes),
+        "seed": plan.seed,
         "notes": notes,
     }
-    result |= summarize(rows, outcomes, activity(first_split[0]))
-    record = new_record(describe_data(ratings), result)
+    record = new_record(describe_data(plan.ratings), result | summarize(rows, train))
     if protocol.relevant is not None:
         record["relevant_from"] = protocol.relevant
     elif not protocol.is_top_n:
-        record["relevant_from"] = relevance_threshold(*scale_of(first_split[1], None))
-    return Comparison(record)
+        record["relevant_from"] = relevance_threshold(*scale_of(test, None))
+    return record
 
 
-def _usual(protocol: Protocol, ratings: Ratings, published: bool) -> list[Asked]:
-    ours = [] if published else [DEFAULT_METHOD]
-    if not protocol.is_top_n:
-        return ["popularity", *THESIS_METHODS, *ours]
-    if ratings.events or protocol.name == "next":  # EASE's cost is the cube of the catalogue
-        return ["svd", "als", "graph-filter", *["ease"] * (ratings.n_items <= 6000), *ours]
-    return [*PAPER_METHODS, "ease", *ours]
-
-
-def _repeats(plan: Plan, asked: int | None) -> int:
-    protocol = plan.protocol
-    most = protocol.folds if protocol.name == "top-n" else 1000
-    most = 1 if plan.test or protocol.name in ("time", "next") else most
-    repeats = (most if protocol.is_top_n else 1) if asked is None else index(asked)
-    if not 1 <= repeats <= most or plan.seed < 0:
-        raise RankCFError(f"This protocol takes 1 to {most} split(s), and a seed of 0 or more.")
-    return repeats
-
-
-def _run(plan: Plan, repeats: int, first_split: Split, client: Any) -> dict[str, list[Run]]:
-    """Each label's run on every split."""
-    jobs = [(repeat, group) for repeat in range(repeats) for group in range(len(plan.groups))]
-    finished = run_here(plan, jobs, first_split)
-    if client:
-        send_by_value(group[0].method for group in plan.groups)
-        finished = on_cluster(client, partial(run_group, plan), jobs, "Runs")
-    runs: dict[str, list[Run]] = {}
-    headline = plan.protocol.headline
-    for number, ((_, group), results) in enumerate(zip(jobs, finished, strict=True), 1):
-        for one, run in zip(plan.groups[group], results, strict=True):
-            runs.setdefault(one.label, []).append(run)
-            score = f"{headline} {run.outcome.metrics[headline]:.4f}" if run.outcome else "refused"
-            progress.log(f"[{number}/{len(jobs)}] {one.label}: {score}")
-    return runs
-
-
-def _score_lists(
-    label: str, source: Any, protocol: Protocol, split: Split
-) -> tuple[Outcome, list[str]]:
-    """Another library's lists, and notes on whatever puts them at a disadvantage."""
-    train, test = split
-    try:
-        lists = lists_frame(
-            read_ranked(source) if isinstance(source, str | os.PathLike) else source
+def _count_splits(protocol: Protocol, asked: int | None, test: Ratings | None, lists: Any) -> int:
+    """Also refuses the options that do not go with a test file, or that need one."""
+    if test and protocol.per_user is not None:
+        raise RankCFError("The test file says what is held out: give no number for each user.")
+    if lists and not test:
+        raise RankCFError(
+            "Outside lists need the split that they were made for: give its training part as the "
+            "data and its test part with --test (in Python: test=). `rankcf split` writes both."
         )
+    usual, most = (1, 1) if test else protocol.split_counts
+    if not 1 <= (count := usual if asked is None else index(asked)) <= most:
+        raise RankCFError(f"This protocol takes 1 to {most} split(s), not {count}.")
+    return count
+
+
+def _first_split(plan: Plan) -> Split:
+    train, test = plan.split(0)
+    if (train.items.find(test.items.values) < 0).all():
+        raise RankCFError(
+            f"{plan.ratings.name} is too thin to compare methods on: no held-out item is in the "
+            "training part. Collaborative filtering needs items that several users share."
+        )
+    return train, test
+
+
+def _own_rows(
+    plan: Plan, contestants: list[Contestant], runs: dict[str, list[Run]], notes: list[str]
+) -> Iterator[Row]:
+    """A method that refused to run gets a note in place of a row."""
+    for one in contestants:
+        refusal = max(run.refusal for run in runs[one.label])
+        if refusal and one.label in ("random", plan.protocol.baseline):
+            raise RankCFError(refusal)
+        if refusal:
+            notes.append(f"{one.label} was not run: {refusal}")
+            continue
+        tuned = {"tuned": [run.tuned for run in runs[one.label]]} if plan.trials else {}
+        yield Row(one.described() | tuned, [run.outcome for run in runs[one.label] if run.outcome])
+
+
+def _outside_row(
+    label: str, source: Any, protocol: Protocol, split: Split, notes: list[str]
+) -> Row:
+    """Another library's lists. Whatever puts them at a disadvantage is added to the notes."""
+    train, test = split
+    with naming(label):
+        is_file = isinstance(source, str | os.PathLike)
+        lists = lists_frame(read_ranked(source) if is_file else source)
         if not protocol.is_top_n:  # a pair that recurs in the test file is not tested
             lists = lists.filter(~train.holds(lists["user"], lists["item"]))
-        notes, outcome = doubts(lists, test, protocol), protocol.score(lists, test)
-    except RankCFError as error:
-        raise type(error)(f"{label}: {error}") from None
-    if (
-        protocol.is_top_n
-        and not protocol.repeats
-        and (seen := train.holds(lists["user"], lists["item"]).sum())
-    ):
-        notes.append(f"{seen:,} listed item(s) are in their user's training data, and are misses.")
+        remarks, outcome = shortcomings(lists, test, protocol), protocol.score(lists, test)
     if absent := outcome.metrics["users_without_list"]:
-        notes.append(f"{absent:,} test user(s) have no list, and score 0.")
-    return outcome, [f"{label}: {note}" for note in notes]
+        remarks.append(f"{absent:,} test user(s) have no list, and score 0.")
+    notes += [f"{label}: {remark}" for remark in remarks]
+    return Row({"label": label, "method": "outside lists", "settings": {}}, [outcome])
 
 
 def _description(plan: Plan, contestants: list[Contestant], published: bool) -> str:
@@ -208,16 +166,3 @@ def _description(plan: Plan, contestants: list[Contestant], published: bool) -> 
         others = ", ".join(one.label for one in contestants if not one.published)
         parts.append("published settings" + (f" except for {others}" if others else ""))
     return "; ".join(parts + [f"tuned in {plan.trials} trials"] * (plan.trials > 0))
-
-
-def _has_preferences(test: Ratings) -> bool:
-    """Whether any user's ratings are not all the same."""
-    rated = test.by_user
-    return bool((rated.values != rated.values[rated.starts[rated.row_of_entry()]]).any())
-
-
-def activity(train: Ratings) -> pl.DataFrame:
-    """How many training ratings each user has."""
-    return pl.DataFrame(
-        {"user": train.users.values.cast(pl.String), "ratings": train.by_user.lengths}
-    )

@@ -5,54 +5,54 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.evaluation.protocols import Outcome
+from rankcf.evaluation.protocols import PROTOCOLS, Outcome
 from rankcf.evaluation.significance import Estimate, contrast, holm
 from rankcf.experiments.records import Record, read_record, record_path, write_record
 
 ACTIVITY_GROUPS = {"under 25": 0, "25-49": 25, "50-99": 50, "100-199": 100, "200 or more": 200}
 
 
-def summarize(
-    rows: list[dict[str, Any]], outcomes: list[list[Outcome]], activity: pl.DataFrame
-) -> dict[str, Any]:
-    """The part of a record that holds results: `rows` with their metrics, and user statistics.
+class Row(NamedTuple):
+    """One entry of a comparison."""
 
-    A user's scores are averaged over repeats, since the same user twice is not twice the
+    about: dict[str, Any]  # its label, method and settings
+    outcomes: list[Outcome]  # by split
+
+
+def summarize(rows: list[Row], train: Ratings) -> dict[str, Any]:
+    """The part of a record that holds results: the rows' metrics, and statistics over users.
+
+    A user's scores are averaged over the splits, since the same user twice is not twice the
     evidence. Only their means and covariance are kept, so a record holds nothing about a person.
     """
-    entries, users = [], activity
-    for number, (row, repeats) in enumerate(zip(rows, outcomes, strict=True)):
-        metrics = {
-            name: [round(one.metrics[name], 6) for one in repeats] for name in repeats[0].metrics
-        }
-        entries.append(row | {"metrics": metrics})
-        values = pl.concat(one.per_user for one in repeats).with_columns(
-            pl.col("user").cast(pl.String)
-        )
-        means = values.group_by("user").agg(pl.col("value").mean().alias(str(number)))
-        users = users.join(means, on="user", how="right")
-    users = users.sort("user")
-    scores, counts = (
-        users.select(map(str, range(len(rows)))).to_numpy(),
-        users["ratings"].fill_null(0).to_numpy(),
-    )
+    entries, as_text = [], pl.col("user").cast(pl.String)
+    users = pl.DataFrame({"user": train.users.values, "ratings": train.by_user.lengths})
+    users = users.with_columns(as_text)
+    for number, (about, outcomes) in enumerate(rows):
+        names = outcomes[0].metrics
+        metrics = {name: [round(one.metrics[name], 6) for one in outcomes] for name in names}
+        entries.append(about | {"metrics": metrics})
+        values = pl.concat(one.per_user for one in outcomes)
+        means = values.group_by(as_text).agg(pl.col("value").mean().alias(str(number)))
+        users = users.join(means, on="user", how="right").sort("user")
+    scores = users.select(map(str, range(len(rows)))).to_numpy()
+    counts = users["ratings"].fill_null(0).to_numpy()
     group_of = np.searchsorted(list(ACTIVITY_GROUPS.values()), counts, side="right") - 1
-    groups = {"all": scores} | {
-        name: scores[group_of == at] for at, name in enumerate(ACTIVITY_GROUPS)
-    }
+    groups = {name: scores[group_of == at] for at, name in enumerate(ACTIVITY_GROUPS)}
     statistics = {
         name: {
             "users": len(part),
             "means": part.mean(axis=0).round(6).tolist(),
             "covariance": np.atleast_2d(np.cov(part.T, ddof=int(len(part) > 1))).round(9).tolist(),
         }
-        for name, part in groups.items()
+        for name, part in ({"all": scores} | groups).items()
         if name == "all" or (len(part) >= 30 and len(rows) <= 20)
     }
     return {"entries": entries, "groups": statistics}
@@ -97,13 +97,13 @@ class Comparison:
     @property
     def title(self) -> str:
         result, users = self.result, self.result["groups"]["all"]["users"]
-        splits = f"{result['repeats']} split{'s' * (result['repeats'] > 1)}"
+        splits = f"{result['splits']} split{'s' * (result['splits'] > 1)}"
         size = f"{splits}, seed {result['seed']}, {users:,} users"
         return f"{self.record['data']['name']}, {result['description']} ({size})"
 
     @property
     def finds_items(self) -> bool:
-        return self.result["protocol"]["name"] in ("top-n", "next")
+        return PROTOCOLS[self.result["protocol"]["name"]].is_top_n
 
     @property
     def sweeps(self) -> list[dict[str, Any]]:
@@ -116,7 +116,7 @@ class Comparison:
         return self.result["entries"][self.labels.index(label)]
 
     def mean(self, label: str, metric: str | None = None) -> float:
-        """A metric's mean over the repeats; by default the headline metric."""
+        """A metric's mean over the splits; by default the headline metric."""
         metrics = self.entry(label)["metrics"]
         if metric and metric not in metrics:
             raise unknown_name("metric", metric, metrics)
@@ -169,19 +169,13 @@ class Comparison:
 
     def beats(self, label: str, other: str) -> bool:
         """Whether it is ahead at the 5% level, after the correction."""
-        return (
-            self.mean(label) > self.mean(other)
-            and self.corrected_p[frozenset((label, other))] < 0.05
-        )
+        is_ahead = self.mean(label) > self.mean(other)
+        return is_ahead and self.corrected_p[frozenset((label, other))] < 0.05
 
     def table(self) -> pl.DataFrame:
         """One row an entry: every metric, the headline's interval, and two paired tests."""
-        baseline, best, p = (
-            self.result["baseline"],
-            max(self.labels, key=self.mean),
-            self.corrected_p,
-        )
-        rows = []
+        baseline, best = self.result["baseline"], max(self.labels, key=self.mean)
+        p, rows = self.corrected_p, []
         for label in self.labels:
             own, lead = self.contrast({label: 1}), self.lead(label)
             tests = {

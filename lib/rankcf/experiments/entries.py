@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError, TooLargeError, unknown_name
-from rankcf.evaluation.protocols import Protocol
+from rankcf.evaluation.protocols import Next, Protocol
 from rankcf.methods.base import Method
-from rankcf.methods.registry import METHODS, make_method, method_class
+from rankcf.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 from rankcf.methods.settings import setting_fields
 
 THESIS_METHODS = ("pointcf", "eigenrank", "vsrank", "listcf")
@@ -33,7 +34,7 @@ class Entry:
     label: str = ""
 
 
-Asked = str | Entry | type[Method] | Method
+MethodChoice = str | Entry | type[Method] | Method
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,17 @@ class Contestant:
         return json.loads(json.dumps(about | sweep, default=repr))
 
 
+def usual_methods(protocol: Protocol, ratings: Ratings, published: bool) -> list[MethodChoice]:
+    ours = [] if published else [DEFAULT_METHOD]
+    if not protocol.is_top_n:
+        return ["popularity", *THESIS_METHODS, *ours]
+    if ratings.events or isinstance(protocol, Next):  # EASE's cost is the cube of the catalogue
+        return ["svd", "als", "graph-filter", *["ease"] * (ratings.n_items <= 6000), *ours]
+    return [*PAPER_METHODS, "ease", *ours]
+
+
 def contestants_for(
-    methods: Iterable[Asked] | Asked,
+    methods: Iterable[MethodChoice] | MethodChoice,
     protocol: Protocol,
     published: bool,
     settings: Mapping[str, Any],
@@ -155,10 +165,8 @@ def _both_ways(one: Contestant) -> list[Contestant]:
     if not one.model().shortlist or "shortlist" in one.swept:
         return [one]
     alone = replace(one, fixed={**one.fixed, "shortlist": 0})
-    return [
-        alone,
-        replace(one, label=f"{one.label} + shortlist", series=f"{one.series} + shortlist"),
-    ]
+    both = replace(one, label=f"{one.label} + shortlist", series=f"{one.series} + shortlist")
+    return [alone, both]
 
 
 def sharing_a_fit(contestants: list[Contestant]) -> list[list[Contestant]]:

@@ -24,13 +24,10 @@ def find_notebook(name: str) -> tuple[Path, dict[str, Any]]:
     path = Path(name).expanduser()
     if path.name and path.with_suffix(".ipynb").is_file():
         return path.with_suffix(".ipynb"), {}
-    found: dict[str, tuple[Path, dict[str, Any]]] = {
-        name: (study.notebook, study.parameters) for name, study in studies().items()
-    }
+    found = {name: (study.notebook, study.parameters) for name, study in studies().items()}
     for folder in ("studies", "experiments"):
-        found |= {
-            one.stem: (one, {}) for one in sorted(project_root().glob(f"book/{folder}/*.ipynb"))
-        }
+        for notebook in sorted(project_root().glob(f"book/{folder}/*.ipynb")):
+            found[notebook.stem] = notebook, {}
     if path.stem not in found:
         raise unknown_name("notebook", name, found)
     return found[path.stem]
@@ -92,10 +89,8 @@ def run_notebook(notebook: Path, parameters: Mapping[str, Any], output: Path) ->
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             ours = error.ename in ("RankCFError", "UnknownIdError", "TooLargeError")
-            where = (
-                "" if ours else f"Cell {error.exec_count} of {notebook.name} raised {error.ename}: "
-            )
-            raise RankCFError(f"{where}{error.evalue}") from None
+            where = f"Cell {error.exec_count} of {notebook.name} raised {error.ename}: "
+            raise RankCFError(error.evalue if ours else where + error.evalue) from None
 
 
 def closing_words(executed: Any) -> str:

@@ -77,9 +77,8 @@ def as_declared(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[s
         except ValueError:
             default = defaults[name]
             example = ",".join(map(str, default)) if isinstance(default, list) else default
-            raise RankCFError(
-                f"Parameter {name} takes a value like {example}, not {value!r}."
-            ) from None
+            problem = f"Parameter {name} takes a value like {example}, not {value!r}."
+            raise RankCFError(problem) from None
     return values
 
 

@@ -1,10 +1,12 @@
-"""Result records: small JSON files that say what was measured, on what data, by which code."""
+"""Result records: small JSON files that say what was measured, on what data, at which commit."""
 
 import json
 import os
 import platform
 import re
-from collections.abc import Iterable, Iterator
+import subprocess
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,11 @@ from rankcf.compute.threads import thread_count
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
 from rankcf.files import atomic_path
-from rankcf.fingerprint import code_fingerprint
-from rankcf.methods.registry import BUILT_IN
 from rankcf.paths import project_root
 from rankcf.version import __version__
 
 FORMAT = "rankcf-record"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHOSEN = ("settings", "tuned", "swept", "protocol")  # not measured, so compared exactly
 
 Record = dict[str, Any]
@@ -51,17 +51,15 @@ def describe_data(ratings: Ratings) -> dict[str, Any]:
     return {"name": ratings.name, "fingerprint": ratings.fingerprint, **ratings.info()}
 
 
-def code_stamp(result: dict[str, Any], sources: Iterable[str] = ()) -> str:
-    """The fingerprint of the code behind a result: comparing, its own methods, and `sources`."""
-    methods = [BUILT_IN[name][0] for name in _methods_in(result) if name in BUILT_IN]
-    return code_fingerprint(["rankcf.experiments.compare", *methods], sources)
-
-
-def _methods_in(result: dict[str, Any]) -> Iterator[str]:
-    yield from result.get("methods", ())
-    for rows in result.values():
-        if isinstance(rows, list):
-            yield from (row.get("method", "") for row in rows if isinstance(row, dict))
+@cache
+def commit() -> str | None:
+    """The checkout's commit, with a + if the library has been edited since; None if installed."""
+    git = partial(subprocess.check_output, cwd=project_root(), text=True, stderr=subprocess.DEVNULL)
+    with suppress(OSError, subprocess.CalledProcessError):
+        if (project_root() / ".git").exists():
+            is_edited = bool(git(["git", "status", "--porcelain", "lib"]))
+            return git(["git", "rev-parse", "--short", "HEAD"]).strip() + "+" * is_edited
+    return None
 
 
 def new_record(data: dict[str, Any], result: dict[str, Any]) -> Record:
@@ -69,7 +67,7 @@ def new_record(data: dict[str, Any], result: dict[str, Any]) -> Record:
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "rankcf": __version__,
-        "code": code_stamp(result),
+        "commit": commit(),
         "hardware": hardware(),
         "data": data,
         "result": result,
@@ -98,6 +96,10 @@ def read_record(path: str | os.PathLike[str]) -> Record:
             f"{path} is in record format {record['format_version']}, newer than the "
             f"{FORMAT_VERSION} that this rankcf reads. Upgrade rankcf."
         )
+    if record["format_version"] == 1:  # it named no commit, and called its splits "repeats"
+        record |= {"format_version": FORMAT_VERSION, "commit": None}
+        if "repeats" in record["result"]:
+            record["result"]["splits"] = record["result"].pop("repeats")
     return record
 
 

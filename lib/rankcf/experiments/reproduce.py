@@ -1,9 +1,11 @@
-"""Running every study's notebook on every data set at hand, with papermill."""
+"""Finding the stale records, and running their studies' notebooks with papermill."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.experiments import manifest, records
+from rankcf.experiments.behavior import behavior_of, moved
 from rankcf.experiments.manifest import Study
 from rankcf.experiments.notebooks import declared_parameters, run_notebook
 
@@ -23,7 +26,7 @@ TOLERANCE = 5e-4
 class Step(NamedTuple):
     study: str
     dataset: str
-    status: str  # "written", "current", "skipped", "same" or "differs"
+    status: str  # "written", "current", "stale", "skipped", "same" or "differs"
     details: Sequence[str] = ()
 
 
@@ -33,32 +36,65 @@ def reproduce(
     only_data: Sequence[str] = (),
     check: bool = False,
     scheduler: str = "",
+    dry_run: bool = False,
 ) -> Iterator[Step]:
-    """Write the records that are missing or out of date, or with `check` rerun and compare.
+    """Write the records that are missing or stale, or with `check` rerun and compare.
 
-    A record is current only if its data and its stamp are. A check that passes renews the stamp.
+    A check that passes makes a record current again. A `dry_run` only names the stale records.
     """
     known = manifest.studies()
-    for kind, names, ours in (
-        ("study", studies, known),
-        ("data set", only_data, manifest.all_datasets()),
-    ):
-        for name in set(names) - set(ours):
-            raise unknown_name(kind, name, ours)
+    for name in set(studies) - set(known):
+        raise unknown_name("study", name, known)
+    for name in set(only_data) - set(manifest.all_datasets()):
+        raise unknown_name("data set", name, manifest.all_datasets())
     describe = cache(lambda dataset: records.describe_data(read_ratings(dataset)))
     for name in (name for name in known if name in (studies or known)):
         for dataset in (one for one in known[name].datasets if one in (only_data or [one])):
             job = Job(name, known[name], dataset, folder, scheduler)
-            if datasets.find(dataset) is None:
-                yield Step(name, dataset, "skipped", ["the data set is not at hand"])
-            elif check:
-                found = job.check(describe(dataset))
+            data = describe(dataset) if datasets.find(dataset) else None
+            if check and data:
+                found = job.check(data)
                 yield Step(name, dataset, "differs" if found else "same", found)
-            elif job.is_current(describe(dataset)["fingerprint"]):
-                yield Step(name, dataset, "current")
+            elif dry_run or data:
+                reasons = job.why_stale(data)
+                if reasons and data and not dry_run:
+                    job.write(data)
+                status = "stale" if dry_run else "written"
+                yield Step(name, dataset, status if reasons else "current", reasons)
             else:
-                job.write(describe(dataset))
-                yield Step(name, dataset, "written")
+                yield Step(name, dataset, "skipped", ["the data set is not at hand"])
+    if dry_run and not (studies or only_data):
+        yield from _benchmarks(folder)
+
+
+def _benchmarks(folder: Path) -> Iterator[Step]:
+    """The comparisons with other libraries, which only `make benchmark` can rerun."""
+    for path in sorted(folder.glob("peers-*/*.json")):
+        record = records.read_record(path)
+        reasons = why_stale(record, record.get("study_digest"))
+        advice = ["`make benchmark` reruns it"] * bool(reasons)
+        yield Step(path.parent.name, path.stem, "stale" if reasons else "current", advice + reasons)
+
+
+def stamp(result: dict[str, Any], study_digest: str) -> dict[str, Any]:
+    """The fields by which a record will know that it is stale."""
+    return {"study_digest": study_digest, "behavior": behavior_of(result)}
+
+
+def why_stale(record: records.Record, study_digest: str | None) -> list[str]:
+    if "behavior" not in record:
+        return ["it holds no figures of how its methods behaved"]
+    if record["study_digest"] != study_digest:
+        return ["its study has changed"]
+    probes = moved(record["behavior"], behavior_of(record["result"]))
+    return [f"the figures have moved for: {'; '.join(probes)}"] * bool(probes)
+
+
+def code_digest(*sources: str) -> str:
+    """Of a study's own code, without its comments, imports from rankcf and white space."""
+    imports = r"^from rankcf\S* import (\([^)]*\)|.*)"
+    bare = re.sub(rf"(?m){imports}|(^ *|  )#.*", "", "\n".join(sources))
+    return sha256("".join(bare.split()).encode()).hexdigest()[:16]
 
 
 def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
@@ -70,14 +106,9 @@ def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
 
     def steady(result: dict[str, Any]) -> dict[str, Any]:
         """Without that method's rows, or the statistics over users, which mix all the methods."""
-        return (
-            result
-            | {"groups": None}
-            | {
-                key: [row for row in result[key] if row["method"] != unsteady]
-                for key in result.keys() & {"entries", "slips"}
-            }
-        )
+        tables = result.keys() & {"entries", "slips"}
+        rest = {key: [row for row in result[key] if row["method"] != unsteady] for key in tables}
+        return result | rest | {"groups": None}
 
     stored, fresh = (one | {"spread": None} for one in (stored, fresh))
     loose = records.differences(stored, fresh, wide)
@@ -103,24 +134,25 @@ class Job(NamedTuple):
         paths = self.study.reads.items()
         return {key: str(records.record_path(one, self.dataset, self.folder)) for key, one in paths}
 
-    def stamp(self, result: dict[str, Any]) -> str:
-        """Of the notebook's code as far as the cell tagged `record`, its inputs and its methods."""
+    def digest(self) -> str:
+        """Of the notebook's code as far as the cell tagged `record`, and of its inputs."""
         code = []
         for cell in json.loads(self.study.notebook.read_bytes())["cells"]:
             code += ["".join(cell["source"])] * (cell["cell_type"] == "code")
             if "record" in cell["metadata"].get("tags", ()):
                 break
         earlier = [records.read_record(path)["result"] for path in self.inputs.values()]
-        given = repr([self.study.parameters_for(self.dataset), earlier])
-        return records.code_stamp(result, ["\n".join(code), given])
+        return code_digest(*code, repr([self.study.parameters_for(self.dataset), earlier]))
 
-    def is_current(self, fingerprint: str) -> bool:
+    def why_stale(self, data: dict[str, Any] | None = None) -> list[str]:
+        """Nothing if the record is current. `data` describes the ratings, if they are at hand."""
         try:
-            record = records.read_record(self.path)
-            stamp = self.stamp(record["result"])
-        except RankCFError:
-            return False
-        return (record["data"]["fingerprint"], record["code"]) == (fingerprint, stamp)
+            record, digest = records.read_record(self.path), self.digest()
+        except RankCFError as error:
+            return [str(error)]
+        if data and record["data"]["fingerprint"] != data["fingerprint"]:
+            return ["its data has changed"]
+        return why_stale(record, digest)
 
     def run(self, **extra: str) -> dict[str, Any]:
         progress.log(f"{self.name} on {self.dataset}")
@@ -135,17 +167,15 @@ class Job(NamedTuple):
 
     def write(self, data: dict[str, Any]) -> None:
         result = self.run()
-        about = {"study": self.name, "code": self.stamp(result)}
+        about = {"study": self.name} | stamp(result, self.digest())
         records.write_record(records.new_record(data, result) | about, self.path)
 
     def check(self, data: dict[str, Any]) -> list[str]:
         stored = records.read_record(self.path)
-        if found := records.differences(
-            stored["data"]["fingerprint"], data["fingerprint"], 0, "data"
-        ):
-            return found
+        if stored["data"]["fingerprint"] != data["fingerprint"]:
+            return ["its data has changed"]
         extra = {self.study.checks_with: str(self.path)} if self.study.checks_with else {}
         found = changes(stored["result"], self.run(**extra))
-        if not found and stored["code"] != (stamp := self.stamp(stored["result"])):
-            records.write_record(stored | {"code": stamp}, self.path)
+        if not found and self.why_stale():
+            records.write_record(stored | stamp(stored["result"], self.digest()), self.path)
         return found

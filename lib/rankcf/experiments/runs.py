@@ -1,19 +1,18 @@
-"""One fit on one split, here or on a cluster's worker."""
+"""Every fit on every split, here or on a cluster's workers."""
 
 from collections.abc import Iterable
-from importlib import import_module
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from rankcf import progress
+from rankcf.compute.cluster import on_cluster, send_by_value
 from rankcf.data.datasets import cache_folder
 from rankcf.data.ratings import Ratings
 from rankcf.data.splits import own_split
 from rankcf.errors import RankCFError
-from rankcf.evaluation.protocols import Outcome, Protocol
+from rankcf.evaluation.protocols import Outcome, Protocol, Split
 from rankcf.evaluation.tuning import tune
 from rankcf.experiments.entries import Contestant
-
-Split = tuple[Ratings, Ratings]
-Job = tuple[int, int]  # a repeat, and a group's place in the plan
 
 
 class Plan(NamedTuple):
@@ -26,11 +25,11 @@ class Plan(NamedTuple):
     trials: int
     groups: list[list[Contestant]]  # each shares one fit
 
-    def split(self, repeat: int) -> Split:
+    def split(self, number: int) -> Split:
         if self.test is None:
-            return self.protocol.split(self.ratings, self.seed, repeat)
-        train, test = own_split(self.ratings, self.test, self.protocol.repeats)
-        return train, self.protocol.sample(test, self.seed)
+            return self.protocol.split(self.ratings, self.seed, number)
+        parts = own_split(self.ratings, self.test, self.protocol.repeats)
+        return self.protocol.finish(*parts, self.seed)
 
 
 class Run(NamedTuple):
@@ -39,27 +38,37 @@ class Run(NamedTuple):
     refusal: str = ""
 
 
-def run_here(plan: Plan, jobs: list[Job], split: Split) -> Iterable[list[Run]]:
-    current = 0
-    for job in jobs:
-        if job[0] != current:
-            current, split = job[0], plan.split(job[0])
-        yield run_group(plan, job, split)
+def run_all(plan: Plan, n_splits: int, first: Split, client: Any) -> dict[str, list[Run]]:
+    """Each label's run on every split."""
+    jobs = [(number, group) for number in range(n_splits) for group in plan.groups]
+    split = lru_cache(1)(lambda number: plan.split(number) if number else first)
+    finished: Iterable[list[Run]] = (_run_group(plan, *job, split(job[0])) for job in jobs)
+    if client:
+        send_by_value(group[0].method for group in plan.groups)
+
+        def on_worker(place: int) -> list[Run]:
+            return _run_group(plan, *jobs[place], plan.split(jobs[place][0]))
+
+        finished = on_cluster(client, on_worker, range(len(jobs)), "Runs")
+    runs: dict[str, list[Run]] = {}
+    headline = plan.protocol.headline
+    for done, ((_, group), results) in enumerate(zip(jobs, finished, strict=True), 1):
+        for one, run in zip(group, results, strict=True):
+            runs.setdefault(one.label, []).append(run)
+            score = f"{headline} {run.outcome.metrics[headline]:.4f}" if run.outcome else "refused"
+            progress.log(f"[{done}/{len(jobs)}] {one.label}: {score}")
+    return runs
 
 
-def run_group(plan: Plan, job: Job, split: Split | None = None) -> list[Run]:
+def _run_group(plan: Plan, number: int, group: list[Contestant], split: Split) -> list[Run]:
     """Fit once, and score each contestant of the group."""
-    repeat, group, protocol = job[0], plan.groups[job[1]], plan.protocol
-    train, test = split or plan.split(repeat)
+    (train, test), protocol = split, plan.protocol
     model, tuned = group[-1].model(), {}
-    for module in model.SLOW_IMPORTS:  # outside the timing
-        import_module(module)
     try:
         if plan.trials:
             journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].fixed)
-            tuned = tune(
-                model, train, protocol, plan.trials, plan.seed + repeat, journal, fixed
-            ).settings
+            search = tune(model, train, protocol, plan.trials, plan.seed + number, journal, fixed)
+            tuned = search.settings
             model = model.with_settings(**tuned)
         seconds = protocol.fit(model, train, test)
     except (RankCFError, MemoryError) as error:
@@ -76,6 +85,5 @@ def run_group(plan: Plan, job: Job, split: Split | None = None) -> list[Run]:
 
 
 def _refused(error: Exception) -> Run:
-    return Run(
-        None, refusal="it ran out of memory." if isinstance(error, MemoryError) else str(error)
-    )
+    reason = "it ran out of memory." if isinstance(error, MemoryError) else str(error)
+    return Run(None, refusal=reason)

@@ -1,8 +1,6 @@
 """Orders that ignore the user's taste. A method has earned nothing until it beats them."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,20 +8,17 @@ from rankcf.data.ids import mix
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.lists.ranking import Wanted
+from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
 class Random(Method):
     """score(u, i) is uniform on [0, 1), fixed by the seed and the two ids.
 
     Settings:
         seed: chooses the order.
     """
-
-    name: ClassVar = "random"
 
     seed: Seed = 0
 
@@ -37,7 +32,6 @@ class Random(Method):
         return [Parts("baseline", ["chance"], self._draw(user.keys, np.array([item])))]
 
 
-@dataclass(kw_only=True, eq=False)
 class _OneScoreAnItem(Method):
     """The same score for every user."""
 
@@ -46,15 +40,12 @@ class _OneScoreAnItem(Method):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self.scores_[candidates.columns]
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
         return np.broadcast_to(self.scores_, (len(users.users), len(self.scores_)))
 
 
-@dataclass(kw_only=True, eq=False)
 class Popularity(_OneScoreAnItem):
     """score(i) = the number of ratings that i has."""
-
-    name: ClassVar = "popularity"
 
     def _fit(self, train: Training) -> None:
         self.scores_ = train.item_counts.astype(np.float64)
@@ -63,7 +54,6 @@ class Popularity(_OneScoreAnItem):
         return [Parts("baseline", ["number of ratings"], [self.scores_[item]])]
 
 
-@dataclass(kw_only=True, eq=False)
 class ItemMean(_OneScoreAnItem):
     """score(i) = (sum of i's ratings + damping * overall mean) / (their number + damping).
 
@@ -71,10 +61,9 @@ class ItemMean(_OneScoreAnItem):
         damping: imaginary ratings at the overall mean, so that one fan cannot top the list.
     """
 
-    name: ClassVar = "item-mean"
-    predicts_ratings: ClassVar = True
-    needs_ratings: ClassVar = True
-    SEARCH: ClassVar = {"damping": Span(0.5, 50)}
+    predicts_ratings = True
+    needs_ratings = True
+    SEARCH = {"damping": Span(0.5, 50)}
 
     shortlist: CountOrZero = 30
     damping: NonNegative = 5.0
@@ -91,7 +80,6 @@ class ItemMean(_OneScoreAnItem):
         ]
 
 
-@dataclass(kw_only=True, eq=False)
 class RecentPopularity(_OneScoreAnItem):
     """score(i) = the sum over i's raters of 2^(-age / half-life). Without times, their number.
 
@@ -100,8 +88,7 @@ class RecentPopularity(_OneScoreAnItem):
             foretells the latest eighth of the training data.
     """
 
-    name: ClassVar = "recent-popularity"
-    SEARCH: ClassVar = {"half_life": Span(0.001, 1)}
+    SEARCH = {"half_life": Span(0.001, 1)}
 
     half_life: NonNegative = 0.0
 
@@ -125,19 +112,15 @@ class RecentPopularity(_OneScoreAnItem):
 
 def recent_popularity(train: Training, half_life: float) -> Floats:
     """No user counts more than once, however often they chose the item."""
-    return np.bincount(
-        train.by_user.columns, np.minimum(train.decayed(half_life), 1), train.n_items
-    ).astype(float)
+    worth = np.minimum(train.decayed(half_life), 1)
+    return np.bincount(train.by_user.columns, worth, train.n_items).astype(float)
 
 
-@dataclass(kw_only=True, eq=False)
 class BuyAgain(Method):
     """score(u, i) = the number of u's events with i, plus the share of users who have i.
 
     It is the yardstick for lists that may repeat what a user already has.
     """
-
-    name: ClassVar = "buy-again"
 
     @cached_property
     def _events(self) -> Rows:
@@ -148,7 +131,7 @@ class BuyAgain(Method):
         counts = counts if (users.users < 0).any() else self._events.take(users.users)
         return self.train_.matrix(counts).toarray()
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted | None) -> Floats:
+    def _score_catalogue(self, users: Profiles, request: ListRequest | None) -> Floats:
         return self._own(users) + self.train_.item_counts / (self.train_.n_users + 1)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
@@ -156,10 +139,5 @@ class BuyAgain(Method):
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         share = self.train_.item_counts[item] / (self.train_.n_users + 1)
-        return [
-            Parts(
-                "baseline",
-                ["the user's own events", "its share of users"],
-                [self._own(user)[0, item], share],
-            )
-        ]
+        labels = ["the user's own events", "its share of users"]
+        return [Parts("baseline", labels, [self._own(user)[0, item], share])]

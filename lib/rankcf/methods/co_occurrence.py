@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,75 +9,51 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import kernel
 from rankcf.compute.linalg import mirror_lower
 from rankcf.compute.threads import map_blocks
-from rankcf.data.rows import Floats, Offsets, Positions, Rows, offsets
+from rankcf.data.rows import Floats, Rows, offsets
 from rankcf.methods.training import Training
 
 VISITS_AT_A_TIME = 50_000
 
 
-class Tally(NamedTuple):
-    """One thread's working arrays for `co_raters`."""
-
-    counts: NDArray[np.int32]  # a zero for every user between calls
-    found: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, n_users: int) -> "Tally":
-        return cls(np.zeros(n_users, np.int32), np.empty(n_users + 1, np.int32))
+def new_tally(n_users: int) -> NDArray[np.int32]:
+    """One thread's room for `co_raters`: a count for each user, 0 between calls, and a list."""
+    return np.zeros((2, n_users + 1), np.int32)
 
 
 @kernel
-def co_raters(items: NDArray, by_item: Rows, tally: Tally) -> tuple[NDArray, NDArray]:
+def co_raters(items: NDArray, by_item: Rows, tally: NDArray) -> tuple[NDArray, NDArray]:
     """The users who rated any of these items, and how many each rated.
 
     The cost follows the co-ratings and not the number of users. The next call reuses the first
     array. Given a user-by-item index and some users, it finds items instead.
     """
-    counts, found, n_found = tally.counts, tally.found, np.uint64(0)
-    starts, raters, visits = by_item.starts, by_item.columns, 0
-    for item in items:
-        visits += starts[item + 1] - starts[item]
-    sweep = visits > 2 * len(counts)  # then looking at everyone once costs less than noting each
+    counts, found, n_found = tally[0], tally[1], np.uint64(0)
+    starts, raters = by_item.starts, by_item.columns
     for item in items:
         for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-            user = np.uint32(raters[entry])
-            if not sweep:
-                found[n_found] = user
-                n_found += np.uint64(counts[user] == 0)
+            user = found[n_found] = np.uint32(raters[entry])
+            n_found += np.uint64(counts[user] == 0)
             counts[user] += 1
-    for other in range(len(counts) * sweep):
-        found[n_found] = other
-        n_found += np.uint64(counts[other] != 0)
     shared = np.empty(n_found, np.int32)
     for k in range(n_found):
         shared[k], counts[np.uint32(found[k])] = counts[np.uint32(found[k])], 0
     return found[: len(shared)], shared
 
 
-class Meetings(NamedTuple):
-    """Sparse rows of the users who share items with each of some users."""
-
-    starts: Offsets
-    others: Positions
-    shared: NDArray[np.int32]
-
-
-def meetings(rated: Rows, by_item: Rows, n_users: int) -> Iterator[tuple[slice, Rows, Meetings]]:
-    """`co_raters` of as many rows at a time as fit the cache, with those rows and their place."""
+def meetings(rated: Rows, by_item: Rows, n_users: int) -> Iterator[tuple[slice, Rows, Rows]]:
+    """As many rows at a time as fit the cache: their place, the rows, and their `co_raters`."""
     raters = by_item.starts[rated.columns + 1] - by_item.starts[rated.columns]
-    visits, tally = offsets(raters)[rated.starts], Tally.of(n_users)
+    visits, tally = offsets(raters)[rated.starts], new_tally(n_users)
     cuts = np.flatnonzero(np.diff(visits[:-1] // VISITS_AT_A_TIME, prepend=-1)).tolist()
     for first, stop in pairwise([*cuts, rated.n_rows]):
-        rows, most = (
-            rated.span(first, stop),
-            int(min(visits[stop] - visits[first], (stop - first) * n_users)),
-        )
-        yield slice(first, stop), rows, Meetings(*_meetings(*rows[:2], by_item, tally, most))
+        rows = rated.span(first, stop)
+        most = int(min(visits[stop] - visits[first], (stop - first) * n_users))
+        yield slice(first, stop), rows, Rows(*_meetings(*rows[:2], by_item, tally, most))
 
 
 @kernel
 def _meetings(
-    starts: NDArray, items: NDArray, by_item: Rows, tally: Tally, most: int
+    starts: NDArray, items: NDArray, by_item: Rows, tally: NDArray, most: int
 ) -> tuple[NDArray, NDArray, NDArray]:
     bounds, n = np.zeros(len(starts), np.int64), 0
     others, shared = np.empty(most, np.int32), np.empty(most, np.int32)

@@ -1,9 +1,10 @@
 """A method's settings: keyword fields whose annotations say what they may hold."""
 
 import math
+import typing
 from dataclasses import Field, dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
 from rankcf.errors import RankCFError, unknown_name
 
@@ -29,9 +30,13 @@ def learned() -> Any:
     return field(init=False, repr=False)
 
 
+@typing.dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, eq=False)
 class Settings:
-    """The constructor only stores settings; `check_settings` judges them."""
+    """The constructor only stores settings; `check_settings` judges them.
+
+    Every subclass is a dataclass, with the decorator or without.
+    """
 
     PUBLISHED: ClassVar[dict[str, Any]] = {}  # where the sources differ from our defaults
     SEARCH: ClassVar[dict[str, Span | tuple[Any, ...]]] = {}  # what tuning may try
@@ -42,6 +47,8 @@ class Settings:
             for name, inherited in getattr(base, "__dataclass_fields__", {}).items():
                 if name in vars(cls) and inherited in fields(base):
                     cls.__annotations__.setdefault(name, inherited.type)
+        if cls.__module__.startswith("rankcf."):  # an outside class may have its own decorator
+            setting_fields(cls)
 
     def __new__(cls, /, **settings: Any) -> Self:
         known = setting_fields(cls)
@@ -68,9 +75,6 @@ class Settings:
         self.__dict__ = vars(self.with_settings(**changes))
         return self
 
-    def _forget(self) -> None:
-        self.set_params()
-
     def check_settings(self) -> None:
         """Refuse a value of the wrong kind or out of range; make NumPy numbers plain ones."""
         for name, kind in _kinds(type(self)).items():
@@ -78,7 +82,7 @@ class Settings:
 
 
 def setting_fields(cls: type[Settings]) -> dict[str, Field]:
-    if "__dataclass_fields__" not in vars(cls):  # its author left the decorator out
+    if "__dataclass_fields__" not in vars(cls):
         dataclass(kw_only=True, eq=False)(cls)
     return {one.name: one for one in fields(cls) if one.init}
 
@@ -86,7 +90,7 @@ def setting_fields(cls: type[Settings]) -> dict[str, Field]:
 def _kinds(cls: Any) -> dict[str, Any]:
     """Kept on the class, since a Dask worker may lack the module that its annotations name."""
     if "_KINDS" not in vars(cls):
-        hints = get_type_hints(cls, include_extras=True)
+        hints = typing.get_type_hints(cls, include_extras=True)
         cls._KINDS = {name: hints[name] for name in setting_fields(cls)}
     return cls._KINDS
 

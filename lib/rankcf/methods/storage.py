@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +13,10 @@ from scipy import sparse
 from rankcf.data.events import Events
 from rankcf.data.ids import Ids
 from rankcf.data.ratings import Ratings
+from rankcf.data.readers.locate import TABLE_ENDING
 from rankcf.data.rows import Rows
 from rankcf.errors import RankCFError
-from rankcf.files import atomic_path
+from rankcf.files import atomic_path, looks_like_model
 from rankcf.version import __version__
 
 FORMAT = "rankcf-model"
@@ -34,7 +36,16 @@ class Saved(NamedTuple):
     version: int = FORMAT_VERSION
 
 
+def check_target(path: str | os.PathLike[str]) -> None:
+    """A model may replace another, but neither replace a table nor take a table's name."""
+    file = Path(path).expanduser()
+    is_taken = file.is_file() and file.stat().st_size > 0 and file.suffix != ".npz"
+    if re.search(TABLE_ENDING + "$", file.name, re.I) or (is_taken and not looks_like_model(file)):
+        raise RankCFError(f"{path} is no name for a model, or holds other data. Try model.npz.")
+
+
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
+    check_target(path)
     ratings = saved.ratings
     arrays: dict[str, Any] = {}
     header: dict[str, Any] = {
@@ -88,15 +99,6 @@ def _as_json(name: str, value: Any) -> Any:
             "of numbers, a sparse matrix, Rows, or JSON values with text as keys."
         )
     return value
-
-
-def looks_like_model(path: str | os.PathLike[str]) -> bool:
-    """Whether the file starts as a saved model does, even if the rest is missing."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        start = file.read(200)
-    return start.startswith(b"PK") and b".npy" in start
 
 
 def read(path: str | os.PathLike[str]) -> Saved:

@@ -1,6 +1,6 @@
 """What a method sees: positions in place of ids, and ratings on a known scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -122,6 +122,15 @@ class Training:
         return float(self.by_user.values.mean())
 
     @cached_property
+    def mean_overlap(self) -> float:
+        """How many items two users share on average."""
+        return float(np.square(self.item_counts, dtype=float).sum()) / self.n_users**2
+
+    def co_ratings(self, rated: Rows) -> float:
+        """How many (item, other rater) pairs a comparison of these users with everyone visits."""
+        return float(self.item_counts[rated.columns].sum())
+
+    @cached_property
     def now(self) -> int | None:
         """The latest time, if times are real."""
         if self.times is None or self.times.min() == self.times.max():
@@ -140,11 +149,7 @@ class Training:
             if not isinstance(pairs, slice):
                 starts, pairs = entries_of(starts, pairs)
         if self.now is None or times is None:
-            return (
-                np.ones_like(self.by_user.values[pairs])
-                if starts is None
-                else np.diff(starts) * 1.0
-            )
+            return self.by_user.values[pairs] ** 0 if starts is None else np.diff(starts) * 1.0
         worth = np.exp2((times[pairs] - self.now) / half_life)
         return worth if starts is None else np.add.reduceat(worth, starts[:-1])
 
@@ -160,6 +165,15 @@ class Training:
             latest = latest[events.starts[1:] - 1]
         past = Training(self.by_user.keep(in_past), self.user_keys, self.item_keys, latest, events)
         return past, self.by_user.keep(in_future), float(times.max() - latest.max())
+
+    def with_values(self, values: Floats) -> "Training":
+        return replace(self, by_user=self.by_user._replace(values=values))
+
+    def most_rated(self, size: int) -> tuple[Positions, Positions]:
+        """That many of the most rated items, ascending, and each item's place among them or -1."""
+        items, places = np.sort(self.by_popularity[:size]), np.full(self.n_items, -1, np.int32)
+        places[items] = np.arange(len(items))
+        return items, places
 
     def item_means(self, damping: float) -> Floats:
         """Each item's mean after adding `damping` ratings at the overall mean."""

@@ -43,10 +43,8 @@ def show_top(scores: Floats, items: Any, titles: Sequence[str], n: int = 5) -> N
 def as_ratings(matrix: Floats) -> Ratings:
     """Ratings from users by items, with NaN for no rating. The ids are the positions."""
     rows, columns = np.nonzero(~np.isnan(matrix))
-    return Ratings.from_frame(
-        pl.DataFrame({"user": rows, "item": columns, "rating": matrix[rows, columns]}),
-        scale=(np.nanmin(matrix), np.nanmax(matrix)),
-    )
+    frame = pl.DataFrame({"user": rows, "item": columns, "rating": matrix[rows, columns]})
+    return Ratings.from_frame(frame, scale=(np.nanmin(matrix), np.nanmax(matrix)))
 
 
 def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:
@@ -61,9 +59,8 @@ def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digit
     """Show a matrix with its labels, and with decimals if it has any."""
     if np.asarray(matrix).dtype.kind == "f" and np.nan_to_num(np.asarray(matrix) % 1).any():
         digits = digits or 2
-    table(
-        {" ": list(map(str, rows))} | dict(zip(columns, np.transpose(matrix), strict=True)), digits
-    )
+    cells = dict(zip(columns, np.transpose(matrix), strict=True))
+    table({" ": list(map(str, rows))} | cells, digits)
 
 
 def film(ratings: Ratings, title: str, otherwise: int = 0) -> Any:
@@ -87,9 +84,5 @@ def titled(lists: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
     """A ranked list with titles in place of ids, and each film's number of ratings."""
     counts = np.bincount(ratings.by_user.columns)[ratings.items.find(lists["item"])]
     titles = pl.Series([ratings.title(item) for item in lists["item"]])
-    return lists.select(
-        "rank",
-        titles.alias("film" if ratings.titles else "item"),
-        pl.Series("ratings", counts),
-        "score",
-    )
+    titles = titles.alias("film" if ratings.titles else "item")
+    return lists.select("rank", titles, pl.Series("ratings", counts), "score")

@@ -18,18 +18,6 @@ from rankcf.methods.registry import BUILT_IN, make_method
 from rankcf.report import plots, tables
 from rankcf.report.sentences import verdict
 
-MEANINGS = {
-    "ndcg": "How near the first {k} come to the best possible list, from 0 to 1. A good item "
-    "counts for more the higher it stands.",
-    "ndcg_linear": "NDCG in which a rating counts as itself, and not as 2 to its power.",
-    "ndcg_paper": "NDCG against a list of {k} hits, however few items were held out.",
-    "precision": "The share of the first {k} that are hits.",
-    "recall": "The share of a user's held-out items that are among the first {k}.",
-    "map": "The precision at each hit among the first {k}, averaged.",
-    "coverage": "The share of the catalogue that is among anyone's first {k}.",
-    "popularity": "Popularity bias: the share of users who already have a listed item, on average. "
-    "Lower means less obvious lists.",
-}
 SAMPLED_USERS = 1000
 
 
@@ -46,7 +34,6 @@ def html_report(
         "times": plots.accuracy_against_time(comparison),
     } | ({"sweep": plots.sweep(comparison)} if comparison.sweeps else {})
     summary = tables.summary(comparison, columns=columns)
-    metrics = [name.partition("@") for name in summary.columns]
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         record=comparison.record,
@@ -55,7 +42,6 @@ def html_report(
         verdict=verdict(comparison, escape=str),
         most_rated=pl.DataFrame({"most rated": titles, "ratings": counts[top]}),
         summary=summary,
-        meanings={f"{m}@{k}": MEANINGS[m].format(k=k) for m, _, k in metrics if m in MEANINGS},
         notes=tables.footnotes(comparison),
         examples=_examples(comparison, ratings),
         **{name: b64encode(plots.image(canvas)).decode() for name, canvas in figures.items()},
@@ -70,12 +56,11 @@ def _examples(comparison: Comparison, ratings: Ratings) -> dict[str, Any]:
     by_activity = np.argsort(ratings.by_user.lengths, kind="stable")
     spread = np.linspace(0, ratings.n_users - 1, min(ratings.n_users, SAMPLED_USERS))
     users = by_activity[spread.astype(int)]
+    ids = ratings.users.take(users)
     try:
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             model = make_method(best["method"], **best["settings"] | best.get("tuned", [{}])[0])
-            lists = model.fit(ratings, lazy=True).recommend(
-                ratings.users.take(users), repeats=repeats
-            )
+            lists = model.fit(ratings, lazy=True).recommend(ids, repeats=repeats)
     except RankCFError as refusal:
         return {"refusal": f"{best['label']} gave no lists for all of the data: {refusal}"}
 
@@ -86,7 +71,7 @@ def _examples(comparison: Comparison, ratings: Ratings) -> dict[str, Any]:
         titled = {"liked": map(ratings.title, liked), "listed": map(ratings.title, listed)}
         return {"user": user, "count": len(items)} | titled
 
-    popular = make_method("popularity").fit(ratings).recommend(ratings.users.take(users))
+    popular = make_method("popularity").fit(ratings).recommend(ids)
     return {
         "label": best["label"],
         "users": map(example, dict.fromkeys(int(users[len(users) * n // 10]) for n in (1, 5, 9))),

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
@@ -13,19 +13,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError
-from rankcf.evaluation.significance import Estimate
 from rankcf.experiments.comparison import Comparison
 
 # Okabe and Ito's and Paul Tol's palettes. There are more methods than colours that everyone can
 # tell apart, so markers and labels carry the same information.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 GREY, DARK = "#999999", "#333333"
 CORRECTED = "95% interval, corrected as p is"
 LOOKS = {
@@ -106,18 +99,15 @@ def legend(canvas: Figure) -> None:
 
 def leads(comparison: Comparison) -> Figure:
     baseline = comparison.result["baseline"]
-    labels = sorted(
-        set(comparison.labels) - {"random"}, key=lambda one: (-comparison.mean(one), one)
-    )
+    labels = sorted(sorted(set(comparison.labels) - {"random"}), key=comparison.mean, reverse=True)
     canvas, axes = figure(height=1 + 0.27 * len(labels))
     for place, label in enumerate(labels):
         lead, style = comparison.lead(label), look(comparison.entry(label)["method"])
         axes.errorbar(lead.value, -place, xerr=lead.high - lead.value, **style)
     axes.set_yticks(-np.arange(len(labels)), labels, parse_math=False)
     axes.axvline(0, color=GREY, linewidth=1)
-    axes.set_xlabel(
-        f"{comparison.headline} above {baseline}'s {comparison.mean(baseline):.3f} ({CORRECTED})"
-    )
+    level = comparison.mean(baseline)
+    axes.set_xlabel(f"{comparison.headline} above {baseline}'s {level:.3f} ({CORRECTED})")
     return canvas
 
 
@@ -133,15 +123,8 @@ def accuracy_against_time(comparison: Comparison) -> Figure:
         lead, style = comparison.lead(label), look(comparison.entry(label)["method"])
         style |= {"marker": next(markers)} if style["color"] == DARK else {}
         style |= {"markerfacecolor": "white"} if label.endswith("shortlist") else {}
-        axes.errorbar(
-            max(seconds, 1e-3),
-            comparison.mean(label),
-            lead.high - lead.value,
-            label=label,
-            linestyle="",
-            linewidth=0.8,
-            **style,
-        )
+        point = max(seconds, 1e-3), comparison.mean(label), lead.high - lead.value
+        axes.errorbar(*point, label=label, linestyle="", linewidth=0.8, **style)
     log_axis(axes.xaxis)
     baseline = comparison.result["baseline"]
     axes.axhline(comparison.mean(baseline), color=GREY, linewidth=1)
@@ -187,47 +170,21 @@ def sweep(comparison: Comparison) -> Figure:
     return canvas
 
 
-def effects(by_data: Mapping[str, Mapping[str, Estimate]]) -> Figure:
-    """A panel for each of the first data set's effects, on one scale, with a row a data set."""
-    names = list(next(iter(by_data.values())))
-    height = 1.3 + 0.3 * len(by_data)
-    canvas, grid = figure(
-        max(len(names), 1), height=height, sharex=True, sharey=True, squeeze=False
-    )
-    for axes, name in zip(grid.flat, names, strict=False):
-        for place, found in enumerate(by_data.values()):
-            one = found[name]
-            color = GREEN if one.low > 0 else RED if one.high < 0 else GREY
-            axes.barh(-place, one.value, 0.6, xerr=one.high - one.value, color=color)
-        axes.axvline(0, color=DARK, linewidth=1)
-        axes.set_title(name, fontsize=10)
-    grid[0, 0].set_yticks(-np.arange(len(by_data)), list(by_data), parse_math=False)
-    canvas.supxlabel("change in NDCG@10 (95% interval; grey if it includes 0)", fontsize=10)
-    return canvas
-
-
 def data_profile(ratings: Ratings) -> Figure:
     canvas, (values, users, items) = figure(3, height=2.6)
     numbers = np.diff(ratings.events.starts) if ratings.events else ratings.by_user.values
     levels, counts = np.unique(numbers, return_counts=True)
     if len(levels) <= 21:
-        values.bar(
-            levels, counts, 0.8 * np.diff(levels).min(initial=np.ptp(levels) or 1), color=BLUE
-        )
+        width = 0.8 * np.diff(levels).min(initial=np.ptp(levels) or 1)
+        values.bar(levels, counts, width, color=BLUE)
     else:
         values.hist(numbers, 20, color=BLUE, log=bool(ratings.events))
     unit = "pairs" if ratings.events else "ratings"
     values.set(xlabel="events of a pair" if ratings.events else "rating", ylabel=unit)
-    sides = (
-        (users, ratings.by_user.lengths, "users"),
-        (items, np.bincount(ratings.by_user.columns), "items"),
-    )
-    for axes, sizes, name in sides:
+    sides = {"users": ratings.by_user.lengths, "items": np.bincount(ratings.by_user.columns)}
+    for axes, (name, sizes) in zip((users, items), sides.items(), strict=True):
         axes.plot(np.linspace(0, 100, len(sizes)), np.sort(sizes)[::-1], color=BLUE)
-        axes.set(
-            xlabel=f"{name}, busiest first (%)",
-            ylabel=f"{unit} each",
-            ylim=(0.8, 2 * sizes.max() + 10),
-        )
+        axes.set(xlabel=f"{name}, busiest first (%)", ylabel=f"{unit} each")
+        axes.set_ylim(0.8, 2 * sizes.max() + 10)
         log_axis(axes.yaxis)
     return canvas

@@ -1,7 +1,6 @@
 """What a comparison shows, in sentences that stay true whichever way it falls."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from rankcf.evaluation.significance import Estimate
 from rankcf.experiments.comparison import Comparison
@@ -37,30 +36,3 @@ def verdict(comparison: Comparison, escape: Callable[[str], str] = markdown_text
     level = [one for one in comparison.labels if one != best and not comparison.beats(best, one)]
     rest = f"Not clearly behind it: {'; '.join(level)}." if level else "It beats every other."
     return escape(f"The best is {best}, with {figure} against {against}. {rest}")
-
-
-def leads_by_data(
-    studies: Mapping[str, Comparison], labels: Iterable[str], other: str
-) -> list[dict[str, str]]:
-    """A table's rows of differences from one entry. A star marks those that pass the correction."""
-    rows, labels = [], list(labels)
-    for name, study in studies.items():
-        row = {f"against {other}": name}
-        for label in labels:
-            is_clear = study.beats(label, other) or study.beats(other, label)
-            row[label] = interval(study.difference(label, other)) + "*" * is_clear
-        rows.append(row)
-    return rows
-
-
-def against_peers(studies: Mapping[str, Comparison], ours: str = "gp-rank") -> list[dict[str, Any]]:
-    """For each named comparison, a table's row that sets one entry beside the best other."""
-    rows = []
-    for name, study in studies.items():
-        rival = max((label for label in study.labels if label != ours), key=study.mean)
-        figures = {"baseline": study.mean(study.result["baseline"]), ours: study.mean(ours)}
-        other = {"best other": rival, "its figure": study.mean(rival)}
-        lead = interval(study.difference(ours, rival))
-        splits = {"splits": study.result["repeats"]}
-        rows.append({"data": name} | splits | figures | other | {f"{ours}'s lead": lead})
-    return rows

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from rankcf.errors import RankCFError, unknown_name
+from rankcf.evaluation import metrics, top_n
 from rankcf.evaluation.protocols import Protocol
 from rankcf.experiments.comparison import Comparison
 from rankcf.report.terminal import cell, is_numbers, print_table
@@ -25,12 +26,12 @@ def summary(
 ) -> pl.DataFrame:
     """The main columns or the chosen ones, formatted, best first."""
     headline, baseline, rows = comparison.headline, comparison.result["baseline"], []
-    metrics = [name for name in comparison.entry(baseline)["metrics"] if "@" in name]
+    measured = [name for name in comparison.entry(baseline)["metrics"] if "@" in name]
     for row in comparison.table().sort(headline, descending=True, maintain_order=True).to_dicts():
         margin = max(row["high"] - row[headline], row[headline] - row["low"])
         lead = "" if row["method"] == baseline else f"{row['vs_baseline']:+.{digits}f}"
         rows.append(
-            {name: cell(row[name], digits) for name in metrics}
+            {name: cell(row[name], digits) for name in measured}
             | {
                 "method": row["method"],
                 headline: f"{row[headline]:.{digits}f} ±{margin:.{digits}f}",
@@ -49,22 +50,14 @@ def summary(
 
 
 def _other_metrics(comparison: Comparison) -> list[str]:
-    (metric, k), cutoffs = (
-        comparison.headline.split("@"),
-        comparison.result["protocol"].get("cutoffs"),
-    )
-    at_others = [f"{metric}@{other}" for other in cutoffs or ()]
+    metric, k = comparison.headline.split("@")
+    at_others = [f"{metric}@{one}" for one in comparison.result["protocol"].get("cutoffs") or ()]
     if comparison.finds_items:
-        names = [
-            f"{name}@{k}" for name in ("precision", "ndcg", "recall", "coverage", "popularity")
-        ]
-        measured = comparison.entry("random")["metrics"]
-        return [*at_others, *(name for name in names if name in measured)]
-    return (
-        [*at_others, f"precision@{k}", f"map@{k}"]
-        if cutoffs
-        else ["ndcg@1", "precision@5", "map@10"]
-    )
+        names = (f"{one}@{k}" for one in ("precision", "ndcg", "recall", "coverage", "popularity"))
+        return [*at_others, *(one for one in names if one in comparison.entry("random")["metrics"])]
+    if at_others:
+        return [*at_others, f"precision@{k}", f"map@{k}"]
+    return ["ndcg@1", "precision@5", "map@10"]
 
 
 def footnotes(comparison: Comparison) -> list[str]:
@@ -117,14 +110,15 @@ def to_latex(
     caption: str | None = None,
     label: str | None = None,
 ) -> str:
-    """A table environment that needs the booktabs package, with each metric's best in bold."""
+    """A table environment that needs the booktabs package, with the best accuracies in bold."""
 
     def text(value: str) -> str:
         return "".join(LATEX.get(character, character) for character in cell(value))
 
     def texts(column: pl.Series) -> list[str]:
         figures = column.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
-        is_best = figures.eq_missing(figures.max() if "@" in column.name else -1)
+        is_accuracy = column.name.partition("@")[0] in (*metrics.NAMES, *top_n.NAMES)
+        is_best = figures.eq_missing(figures.max() if is_accuracy else -1)
         marked = zip(map(text, column), is_best, strict=True)
         return [text(column.name), *(rf"\textbf{{{one}}}" if best else one for one, best in marked)]
 

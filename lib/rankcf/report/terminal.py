@@ -1,6 +1,7 @@
 """Any frame as a table in the terminal."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -17,12 +18,11 @@ def cell(value: Any, digits: int = 4) -> str:
 
 
 def is_numbers(column: pl.Series) -> bool:
-    return column.dtype.is_numeric() or bool(
-        column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×()* ]*$").all()
-    )
+    looks_numeric = column.cast(pl.String).str.contains(r"^[-+<≥\d.,±%×()* ]*$").all()
+    return column.dtype.is_numeric() or bool(looks_numeric)
 
 
-def print_table(frame: pl.DataFrame, title: str = "", notes: list[str] | None = None) -> None:
+def print_table(frame: pl.DataFrame, title: str, notes: Sequence[str] = ()) -> None:
     """To standard output. A figure is never cut short to fit the terminal."""
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0
@@ -32,9 +32,5 @@ def print_table(frame: pl.DataFrame, title: str = "", notes: list[str] | None = 
     for row in frame.iter_rows():
         table.add_row(*(Text(cell(value)) for value in row))
     console = Console(width=1000)
-    for part in [
-        *([Text(cell(title))] if title else []),
-        table,
-        *map(Text, map(cell, notes or [])),
-    ]:
+    for part in [Text(cell(title)), table, *(Text(cell(note)) for note in notes)]:
         console.print(part)

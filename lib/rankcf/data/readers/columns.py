@@ -85,38 +85,26 @@ def by_name(
         elif best and role in ("user", "item", "rating", "score"):
             raise _rivals(role, [names[at] for at in best])
     for role, other in (("user", "item"), ("item", "user")):
-        ids = [
-            at
-            for at in free()
-            if re.search(r"id$", plain_name(names[at])) and plain_name(names[at]) != "id"
-        ]
+        ids = [at for at in free() if re.search(r".id$", plain_name(names[at]))]
         rest = ids or [at for at in free() if names[at] and len(names) <= min(len(places) + 1, 4)]
         if role not in places and other in places and len(rest) == 1:
             places[role] = rest[0]
     if "rating" in roles and "rating" not in places and {"user", "item"} <= set(places):
         others = {at: sample(at) for at in free() if not NO_RATING.search(plain_name(names[at]))}
         scales = [at for at, cells in others.items() if looks_like_scale(cells)]
-        graded = [
-            at
-            for at, cells in others.items()
-            if _is_numeric(cells) or 1 < cells.n_unique() <= min(11, len(cells))
-        ]
+        graded = [at for at, cells in others.items() if _may_be_graded(cells)]
         if len(scales) == 1 == len(free()) and "count" not in places:
             places["rating"] = scales[0]
         elif doubted := scales if "count" in places else graded:
-            raise _rivals(
-                "rating",
-                [names[at] for at in doubted],
-                " If each row is just a choice, use --feedback events.",
-            )
+            advice = " If each row is just a choice, use --feedback events."
+            raise _rivals("rating", [names[at] for at in doubted], advice)
     guessed = [
         f"{names[at]!r} as the {role}"
         for role, at in places.items()
         if role not in (*chosen, "title") and name_fit(names[at], role) < (3 if free() else 2)
     ]
-    return places | _time_parts(names, free(), places, roles), (
-        f"Took column {', '.join(guessed)}.",
-    ) * bool(guessed)
+    notes = (f"Took column {', '.join(guessed)}.",) if guessed else ()
+    return places | _time_parts(names, free(), places, roles), notes
 
 
 def _time_parts(
@@ -125,11 +113,8 @@ def _time_parts(
     """A "clock" is the time of day beside a date. A "rival" could be the time, as could another."""
     times = [at for at in free if "timestamp" in roles and name_fit(names[at], "timestamp")]
     clocks = [at for at in times if plain_name(names[at]).endswith("time")]
-    dates = [
-        at
-        for at in (*times, places.get("timestamp"))
-        if at is not None and "date" in plain_name(names[at])
-    ]
+    chosen = [places["timestamp"]] if "timestamp" in places else []
+    dates = [at for at in times + chosen if "date" in plain_name(names[at])]
     if len(clocks) == 1 and len(dates) == 1 and dates != clocks:
         return {"timestamp": dates[0], "clock": clocks[0]}
     return {"rival": times[0]} if times and "timestamp" not in places else {}
@@ -153,9 +138,7 @@ def by_place(
     rest = [at for at in free if at not in times + zeros]
     if value and rest and not {"rating", "count", "score", "rank"} & set(places):
         numeric = [at for at in rest if _is_numeric(cells[at])]
-        is_usual = rest[0] == 2 and (
-            3 in times + zeros or (numeric[1:] == [] and (2 in numeric or not numeric))
-        )
+        is_usual = rest[0] == 2 and (3 in times + zeros or numeric in ([], [2]))
         if not (is_usual or len(rest) == 1 == width - 3 or len(roles) == 3):
             raise RankCFError(
                 f"with no header, it is unclear which column holds the {value}: the first may be a "
@@ -184,25 +167,28 @@ def _chosen(names: Sequence[str], width: int, chosen: Mapping[str, str]) -> dict
     return places
 
 
-def _numbers(cells: pl.Series) -> pl.Series:
+def as_numbers(cells: pl.Series) -> pl.Series:
     return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def _is_numeric(cells: pl.Series) -> bool:
-    return 2 * _numbers(cells).null_count() < len(cells)
+    return 2 * as_numbers(cells).null_count() < len(cells)
+
+
+def _may_be_graded(cells: pl.Series) -> bool:
+    return _is_numeric(cells) or 1 < cells.n_unique() <= 11
 
 
 def looks_like_scale(cells: pl.Series) -> bool:
     """Numbers that differ, within the ends of the usual rating scales."""
-    numbers = _numbers(cells.filter(~cells.str.to_lowercase().is_in(BLANKS)))
+    numbers = as_numbers(cells.filter(~cells.str.to_lowercase().is_in(BLANKS)))
     return numbers.n_unique() > 1 and not numbers.null_count() and numbers.is_between(-10, 10).all()
 
 
 def _rivals(role: str, names: list[str], more: str = "") -> RankCFError:
     could = "could each be" if len(names) > 1 else "could be"
-    return RankCFError(
-        f"column {' and '.join(map(repr, names))} {could} the {role}. {how_to_name([role])}{more}"
-    )
+    named = " and ".join(map(repr, names))
+    return RankCFError(f"column {named} {could} the {role}. {how_to_name([role])}{more}")
 
 
 def how_to_name(roles: Sequence[str]) -> str:

@@ -15,14 +15,10 @@ class Levels:
     """The distinct values, ascending, and how often each occurs."""
 
     def __init__(self, numbers: pl.Series) -> None:
-        self.numbers = numbers
+        self.numbers, self.size = numbers, len(numbers)
         counted = numbers.to_frame("value").lazy().group_by("value").len().sort("value")
         values, counts = counted.collect(engine="streaming")
-        self.values, self.counts, self.size = (
-            values.to_numpy(),
-            counts.to_numpy().astype(np.int64),
-            len(numbers),
-        )
+        self.values, self.counts = values.to_numpy(), counts.to_numpy().astype(np.int64)
 
     def quantile(self, share: float) -> float:
         return float(self.values[np.searchsorted(np.cumsum(self.counts), share * self.size)])
@@ -42,9 +38,8 @@ class Levels:
         gaps, spans = np.diff(values)[2:], (values - values[0])[2:-1]
         inner = np.maximum.accumulate(np.diff(values))[1:-1]
         beyond, levels = np.cumsum(counts[::-1])[::-1][3:], np.arange(len(values), 0, -1)[3:]
-        is_few = (levels <= np.minimum(np.arange(len(levels)) + 1, 2)) | (
-            beyond <= 0.03 * self.size
-        )
+        is_few = levels <= np.minimum(np.arange(len(levels)) + 1, 2)
+        is_few |= beyond <= 0.03 * self.size
         is_wide = gaps >= spans * (1 if self.size >= 20 else 5)
         if self.size >= 200:  # enough to have filled the scale
             ends_sharply = (counts[2:-1] >= 20) & (gaps >= 0.15 * spans)
@@ -60,22 +55,16 @@ class Levels:
         if len(values) <= 3:  # such as thumbs and a code
             gaps = np.diff(values)
             end = -1 if gaps[-1] > gaps[0] or (len(values) == 2 and counts[1] < counts[0]) else 0
-            is_rare = counts[end] <= 0.01 * self.size and gaps.max() > (
-                2 * gaps.min() if len(values) == 3 else 5
-            )
+            wide = 2 * gaps.min() if len(values) == 3 else 5
+            is_rare = counts[end] <= 0.01 * self.size and gaps.max() > wide
             is_odd = gaps.max() > 20 * gaps.min() or is_rare
             return (values[end], "stands apart from the other values") if is_odd else None
+        apart = "stands apart from those of {:g} to {:g}".format
         if (high := self.apart(values, counts)) is not None:
-            return (
-                high,
-                f"stands apart from those of {values[0]:g} to {values[values < high][-1]:g}",
-            )
+            return high, apart(values[0], values[values < high][-1])
         low = self.apart(-values[::-1], counts[::-1])
         if low is not None and (low >= 0 or self.size >= 200):
-            return (
-                -low + 0.0,
-                f"stands apart from those of {values[values > -low][0]:g} to {values[-1]:g}",
-            )
+            return -low + 0.0, apart(values[values > -low][0], values[-1])
         is_heap = counts[0] >= max(20, 0.02 * self.size, 2.5 * counts[1], 2.5 * counts[2:4].min())
         if values[0] in CODES and len(values) >= 5 and is_heap:
             return values[0], "is far more common than the values next to it"
@@ -98,15 +87,9 @@ def check_ratings(levels: Levels, lines: pl.Series, is_named: bool, options: Opt
         refuse(~numbers.is_between(low, high), lines, numbers, problem)
         return
     as_they_are = f"--scale {levels.values[0]:.15g} {levels.values[-1]:.15g}"
-    dwindles = (
-        len(levels.values) > 3
-        and levels.size >= 200
-        and levels.counts[0] > levels.size / 2
-        and (np.diff(levels.counts[:4]) < 0).all()
-    )
-    if not options.feedback and (
-        levels.are_counts() or (dwindles and not is_named and levels.values[0] == 1)
-    ):
+    from_one = len(levels.values) > 3 and levels.size >= 200 and levels.values[0] == 1
+    dwindles = levels.counts[0] > levels.size / 2 and (np.diff(levels.counts[:4]) < 0).all()
+    if not options.feedback and (levels.are_counts() or (from_one and dwindles and not is_named)):
         raise RankCFError(
             f"half the values are {levels.quantile(0.5):g} or less, but they run up to "
             f"{levels.values[-1]:g}. {AS_EVENTS} If they are ratings, use {as_they_are}."

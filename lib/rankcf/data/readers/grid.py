@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from rankcf.data.readers.columns import BLANKS, TOTAL, name_fit, plain_name
+from rankcf.data.readers.columns import BLANKS, TOTAL, as_numbers, name_fit, plain_name
 from rankcf.data.readers.layout import CORNERS
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.sources import Sheet
@@ -20,22 +20,20 @@ def _text(cells: pl.Series) -> pl.Series:
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    return _text(cells).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return as_numbers(_text(cells))
 
 
 def _without_extras(sheet: Sheet) -> Sheet:
     """A survey's export has the time of each answer, and a spreadsheet's grid its averages."""
     if not sheet.names:
         return sheet
-    names = sheet.names
     kept = [
-        at
-        for at, name in enumerate(names)
+        (at, name)
+        for at, name in enumerate(sheet.names)
         if not (plain_name(name) == "timestamp" or re.match(TOTAL, name))
     ]
-    return sheet._replace(
-        names=[names[at] for at in kept], width=len(kept), column=lambda at: sheet.column(kept[at])
-    )
+    names = [name for _, name in kept]
+    return sheet._replace(names=names, width=len(kept), column=lambda at: sheet.column(kept[at][0]))
 
 
 def is_long(sheet: Sheet) -> bool:
@@ -76,15 +74,11 @@ def as_rows(sheet: Sheet, options: Options) -> Sheet:
     codes = [99.0, *_numbers(pl.Series(options.missing_texts, dtype=pl.String)).drop_nulls()]
     rated = sum((one.is_not_null() & ~one.is_in(codes)).cast(pl.Int64) for one in rest)
     is_count = bool(first.eq_missing(rated).all())  # as in Jester's files
-    corner = sheet.names[0] if sheet.names else None
-    has_labels = not is_count and (
-        first.null_count() > cells["0"].null_count()
-        or (
-            corner is not None
-            and (plain_name(corner) in CORNERS or any(name_fit(corner, role) for role in ROLES[:2]))
-        )
-        or (len(first) > 5 and not first.null_count() and first.diff().gt(0).all())
-    )
+    corner = sheet.names[0] if sheet.names else "none"
+    is_named = plain_name(corner) in CORNERS or any(name_fit(corner, role) for role in ROLES[:2])
+    has_words = first.null_count() > cells["0"].null_count()
+    counts_up = len(first) > 5 and not first.null_count() and first.diff().gt(0).all()
+    has_labels = not is_count and (has_words or is_named or counts_up)
     numbered = pl.int_range(1, len(cells) + 1, eager=True)
     labels = sheet.column(0).filter(is_filled) if has_labels else numbered
     skip = int(has_labels or is_count)
@@ -98,12 +92,5 @@ def as_rows(sheet: Sheet, options: Options) -> Sheet:
     roles = ["user", "item"] if options.grid == "users" else ["item", "user"]
     about = "labels" if has_labels else "counts, and is not used" if is_count else "ratings"
     note = f"Read a grid whose rows are {options.grid}. Its first column holds {about}."
-    columns = long.select("label", "variable", "value")
-    return Sheet(
-        [*roles, "value"],
-        3,
-        columns.to_series,
-        long["line"].alias(lines.name),
-        True,
-        (*sheet.notes, note),
-    )
+    columns, lines = long.select("label", "variable", "value"), long["line"].alias(lines.name)
+    return Sheet([*roles, "value"], 3, columns.to_series, lines, notes=(*sheet.notes, note))

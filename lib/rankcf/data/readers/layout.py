@@ -40,49 +40,40 @@ def choose(
     if not found and least == 1:
         found = {key: start for key, head in heads.items() if (start := _item_header(head))}
     for width in (3, 2):
-        wide = [
-            key
-            for key, head in heads.items()
-            if 2 * sum(len(row) >= width for _, row in head) > len(head)
-        ]
-        found = found or {
-            key: _without_known_names(heads[key], options) for key in wide[: None if rivals else 1]
-        }
+        wide = [key for key, head in heads.items() if _mostly_has(head, width)]
+        tried = wide if rivals else wide[:1]
+        found = found or {key: _without_known_names(heads[key], options) for key in tried}
     if not found and least == 1:
         return next(iter(heads), ""), Start(1, ["item"], 1)
     if not found:
         rows = [row for head in heads.values() for row in head]
-        raise RankCFError(
-            f"line {rows[0][0]} has too few columns for a user and an item."
-            if rows
-            else "it is empty."
-        )
+        if not rows:
+            raise RankCFError("it is empty.")
+        raise RankCFError(f"line {rows[0][0]} has too few columns for a user and an item.")
     if rivals and len(found) > 1:
         raise RankCFError(rivals.format(", ".join(found)))
     return next(iter(found.items()))
 
 
+def _mostly_has(head: Head, width: int) -> bool:
+    return 2 * sum(len(row) >= width for _, row in head) > len(head)
+
+
 def _known_header(head: Head, options: Options) -> Start | None:
     chosen = {name.strip().casefold() for name in options.columns.values() if not name.isdigit()}
     for at, (line, cells) in enumerate(head[:30]):
-        known = [
-            cell.casefold() in chosen or any(name_fit(cell, role) for role in NAMED)
-            for cell in cells
-        ]
+        known = [one.casefold() in chosen or any(name_fit(one, n) for n in NAMED) for one in cells]
         if sum(known) >= 2 and not any(map(NUMBER.fullmatch, cells[:3])):
-            for above, row in head[:at]:
-                if len(row) == len(cells) and all(row) and any(map(NUMBER.fullmatch, row)):
-                    raise RankCFError(
-                        f"line {above} looks like a rating but stands above the header."
-                    )
+            full = ((n, row) for n, row in head[:at] if len(row) == len(cells) and all(row))
+            for above in (n for n, row in full if any(map(NUMBER.fullmatch, row))):
+                raise RankCFError(f"line {above} looks like a rating but stands above the header.")
             cells = cells[1:] if cells[0] == "#" and len(head[-1][1]) < len(cells) else cells
             return Start(line + 1, cells, len(cells), _skipped(at))
-    lines = [" ".join(cells) for _, cells in head]
-    if "@data" in map(str.lower, lines):  # ARFF lists its columns' names above the rows
-        names = [
-            one.split()[1].strip("'") for one in lines if one.lower().startswith("@attribute ")
-        ]
-        line, after = head[list(map(str.lower, lines)).index("@data")][0], head[-1][1]
+    lines = [" ".join(cells).split() for _, cells in head]
+    first_words = [words[0].lower() for words in lines]
+    if "@data" in first_words:  # ARFF lists its columns' names above the rows
+        names = [words[1].strip("'") for words in lines if words[0].lower() == "@attribute"]
+        line, after = head[first_words.index("@data")][0], head[-1][1]
         return Start(line + 1, names, len(names)) if len(after) == len(names) else None
     return None
 
@@ -120,11 +111,8 @@ def _without_known_names(head: Head, options: Options) -> Start:
 
 def _is_header(cells: list[str], below: list[list[str]], is_grid: bool) -> bool:
     """Whether a first row of unknown names differs from the rows below as only a header would."""
-    is_corner = (
-        not cells[0]
-        or plain_name(cells[0]) in CORNERS
-        or max(name_fit(cells[0], role) for role in NAMED[:2]) > 1
-    )
+    names_ids = max(name_fit(cells[0], role) for role in NAMED[:2]) > 1
+    is_corner = names_ids or plain_name(cells[0]) in CORNERS
     if is_corner and len(cells) > 3 and all(cells[1:]):
         return True
     words = [cell.casefold() not in BLANKS and not NUMBER.fullmatch(cell) for cell in cells]

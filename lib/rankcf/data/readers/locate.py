@@ -17,20 +17,19 @@ MAX_BYTES = 4 * 10**9
 DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 ARCHIVE = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)", re.I)
 NETFLIX_NAME = re.compile(r"(mv|combined_data)_\d+\.txt", re.I)
-ENDING = r"\.(dat|csv|tsv|txt|parquet|xlsx|jsonl?|ndjson|mtx|arff)(\.(gz|bz2|xz))?"
+TABLE_ENDING = r"\.(dat|csv|tsv|txt|parquet|xlsx|jsonl?|ndjson|mtx|arff)(\.(gz|bz2|xz))?"
 # In order of preference.
 TABLE_NAMES = (
-    rf"u\.data|vote\.txt|ratings?{ENDING}",
-    rf".*ratings?\w*{ENDING}",
-    rf"(?!readme|licen[sc]e).*({ENDING}|\.gz)",
+    rf"u\.data|vote\.txt|ratings?{TABLE_ENDING}",
+    rf".*ratings?\w*{TABLE_ENDING}",
+    rf"(?!readme|licen[sc]e).*({TABLE_ENDING}|\.gz)",
 )
 
 
 def enclosing_archive(path: Path) -> Path | None:
     """The archive that the path names or leads into, as all.zip/ratings.csv does."""
-    return next(
-        (at for at in (path, *path.parents) if ARCHIVE.fullmatch(at.name) and at.is_file()), None
-    )
+    archives = (at for at in (path, *path.parents) if ARCHIVE.fullmatch(at.name) and at.is_file())
+    return next(archives, None)
 
 
 @contextmanager
@@ -44,9 +43,8 @@ def opened(path: Path) -> Iterator[File]:
     try:
         if archive.suffix.lower() == ".zip":
             with zipfile.ZipFile(archive) as packed:
-                yield _existing(
-                    zipfile.Path(packed).joinpath(*inner) if inner else zipfile.Path(packed), path
-                )
+                top = zipfile.Path(packed)
+                yield _existing(top.joinpath(*inner) if inner else top, path)
         else:
             with tempfile.TemporaryDirectory() as folder:
                 _unpack(archive, Path(folder))
@@ -68,9 +66,7 @@ def _unpack(archive: Path, folder: Path) -> None:
     with tarfile.open(archive) as packed:
         for member in filter(tarfile.TarInfo.isfile, packed):
             if (size := size + member.size) > MAX_BYTES:
-                raise TooLargeError(
-                    f"{archive} holds over {MAX_BYTES / 1e9:g} GB. Unpack it first."
-                )
+                raise TooLargeError(f"{archive} holds over {MAX_BYTES / 1e9:g} GB. Unpack it.")
             packed.extract(member, folder, filter="data")
 
 

@@ -28,9 +28,7 @@ def read_netflix(files: list[File]) -> pl.DataFrame:
         try:
             frames += _blocks(file)
         except RankCFError as error:
-            raise RankCFError(
-                f"{error} (in {file.name})" if len(files) > 1 else str(error)
-            ) from None
+            raise RankCFError(str(error) + f" (in {file.name})" * (len(files) > 1)) from None
     return pl.concat(frames)
 
 

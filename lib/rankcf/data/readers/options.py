@@ -51,12 +51,7 @@ class Options:
 
 def checked_scale(given: Any) -> tuple[float, float]:
     ends = np.asarray(given)
-    if (
-        ends.shape != (2,)
-        or ends.dtype.kind not in "iuf"
-        or not -np.inf < ends[0] <= ends[1] < np.inf
-    ):
-        raise RankCFError(
-            f"A scale is two numbers, the lowest rating and the highest, not {given}."
-        )
+    are_numbers = ends.shape == (2,) and ends.dtype.kind in "iuf"
+    if not (are_numbers and -np.inf < ends[0] <= ends[1] < np.inf):
+        raise RankCFError(f"A scale is two numbers, the lowest and highest rating, not {given}.")
     return float(ends[0]), float(ends[1])

@@ -60,10 +60,8 @@ def from_frame(frame: Any, is_grid: bool = False) -> Sheet:
         raise RankCFError(f"expected a pandas or polars frame, not {type(frame).__name__}.")
     if hasattr(frame, "reset_index"):  # pandas may hold the ids in its index
         levels = [name for name in frame.index.names if name and name not in frame.columns]
-        if is_grid and (getattr(frame.index, "start", 1), getattr(frame.index, "step", 1)) != (
-            0,
-            1,
-        ):
+        only_counts = getattr(frame.index, "start", 1) == 0 and frame.index.step == 1
+        if is_grid and not only_counts:
             frame = frame.reset_index(names="id")
         elif levels:
             frame = frame.reset_index(levels)
@@ -126,20 +124,12 @@ def _from_delimited(text: bytes, options: Options, least: int) -> Sheet:
         inner = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
         lines += inner.cum_sum() - inner
         row = rf"\n([^\n{separator}]*[{separator}]){{{start.width - 1}}}"
-        swallows = pl.all().str.contains(row) & pl.all().str.contains(
-            rf"[{separator}]\d[\d.]*([{separator}\n]|$)"
-        )
+        number = rf"[{separator}]\d[\d.]*([{separator}\n]|$)"
+        swallows = pl.all().str.contains(row) & pl.all().str.contains(number)
         for line in lines.filter(cells.select(pl.any_horizontal(swallows)).to_series())[:1]:
             raise RankCFError(f"line {line}: a quotation mark would swallow the rows below it.")
-    return Sheet(
-        start.names,
-        start.width,
-        cells.to_series,
-        lines.alias("line"),
-        True,
-        start.notes,
-        cells[:, -1],
-    )
+    sheet = Sheet(start.names, start.width, cells.to_series, lines.alias("line"))
+    return sheet._replace(notes=start.notes, surplus=cells[:, -1])
 
 
 def _lenient_rows(lines: list[str], separator: str) -> list[list[str]]:
@@ -166,17 +156,9 @@ def _requoted(text: bytes, separator: str) -> bytes:
     """Typed quotes, such as 5" disc or a blank beside one, as the standard that polars needs."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long review is no mistake
     lines = io.StringIO(re.sub(r'(?m)" +\r?$', '"', text.decode()))
-    reader, out, done = (
-        csv.reader(
-            lines,
-            delimiter=separator,
-            skipinitialspace=True,
-            strict=True,
-            escapechar="\\" if b'\\"' in text else None,
-        ),
-        io.StringIO(),
-        0,
-    )
+    escape = "\\" if b'\\"' in text else None
+    dialect: Any = {"delimiter": separator, "skipinitialspace": True, "escapechar": escape}
+    reader, out, done = csv.reader(lines, strict=True, **dialect), io.StringIO(), 0
     writer = csv.writer(out, delimiter=separator, lineterminator="\n")
     try:
         for row in reader:
@@ -203,13 +185,10 @@ def _from_workbook(content: bytes, options: Options, least: int) -> Sheet:
         cause = str(error).splitlines()[0]
         raise RankCFError(f"it is not a workbook that can be read ({cause}).") from None
     tables = {name: pl.DataFrame(sheet) for name, sheet in read.items() if sheet.width}
-    rows = {
-        name: layout.first_rows(table.head(200).fill_null("").rows())
-        for name, table in tables.items()
-    }
-    name, start = layout.choose(
-        rows, options, least, rivals="sheets {} each hold a table. Choose one with --sheet."
-    )
+    heads = {name: one.head(200).fill_null("").rows() for name, one in tables.items()}
+    rows = {name: layout.first_rows(head) for name, head in heads.items()}
+    rivals = "sheets {} each hold a table. Choose one with --sheet."
+    name, start = layout.choose(rows, options, least, rivals)
     cells = tables[name][start.line - 1 :]
     lines = pl.int_range(start.line, start.line + len(cells), eager=True).alias("line")
     notes = start.notes + (f"Read sheet {name!r}.",) * (len(tables) > 1)
@@ -220,20 +199,10 @@ def _from_json(text: bytes) -> Sheet:
     """One object a line, or an array of them. A sample says which keys there are."""
     is_array = text[:4096].lstrip().startswith(b"[")
     try:
-        first = (
-            json.loads(text)
-            if is_array
-            else map(
-                json.loads,
-                islice(filter(bytes.strip, io.BytesIO(text)), 0, None, len(text) // 500_000 + 1),
-            )
-        )
-        keys = {
-            key: None
-            for row in first
-            for key, one in row.items()
-            if not isinstance(one, dict | list)
-        }
+        lines = islice(filter(bytes.strip, io.BytesIO(text)), 0, None, len(text) // 500_000 + 1)
+        sample = json.loads(text) if is_array else map(json.loads, lines)
+        cells = (cell for row in sample for cell in row.items())
+        keys = [key for key, value in cells if not isinstance(value, dict | list)]
         if not keys:
             raise ValueError('pandas writes that with orient="records"')
         read: Any = pl.read_json if is_array else pl.read_ndjson
@@ -251,6 +220,5 @@ def _from_matrix_market(text: bytes) -> Sheet:
         entries = sparse.coo_array(scipy_io.mmread(io.BytesIO(text)))
     except (ValueError, OverflowError) as error:
         raise RankCFError(f"it is not a whole Matrix Market file ({error}).") from None
-    return from_frame(
-        pl.DataFrame({"user": entries.row + 1, "item": entries.col + 1, "value": entries.data})
-    )
+    columns = {"user": entries.row + 1, "item": entries.col + 1, "value": entries.data}
+    return from_frame(pl.DataFrame(columns))

@@ -1,7 +1,6 @@
 """From a `Sheet` to a frame with one checked column for each role, after each row's number."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,15 +23,6 @@ class Table(NamedTuple):
     scale: tuple[float, float] | None = None
 
 
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Say which file an error is about."""
-    try:
-        yield
-    except RankCFError as error:
-        raise type(error)(f"{name}: {error}") from None
-
-
 def ratings_table(sheet: Sheet, options: Options) -> Table:
     """Ratings or events, with any times and titles."""
     if options.grid and not grid.is_long(sheet):
@@ -43,12 +33,10 @@ def ratings_table(sheet: Sheet, options: Options) -> Table:
     roles = RATINGS if has_value or options.feedback != "events" else RATINGS[:2] + RATINGS[3:]
     frame, names, notes = _cells(sheet, roles, options)
     if options.missing is not None:
-        frame, notes = _without(
-            frame, _is_missing(frame, options), "hold a value given as missing", notes
-        )
-    is_named = "rating" in options.columns or columns.plain_name(
-        names.get("rating", "value")
-    ) not in ("value", "weight", "amount")
+        is_missing = _is_missing(frame, options)
+        frame, notes = _without(frame, is_missing, "hold a value given as missing", notes)
+    is_vague = columns.plain_name(names.get("rating", "value")) in ("value", "weight", "amount")
+    is_named = "rating" in options.columns or not is_vague
     if options.feedback == "events" and "rating" in frame.columns and frame["rating"].has_nulls():
         frame = frame.drop("rating")
     if "rating" in frame.columns:
@@ -57,9 +45,8 @@ def ratings_table(sheet: Sheet, options: Options) -> Table:
             _refuse_swapped(frame)
         levels = feedback.Levels(frame["rating"])
         if "count" in options.columns or feedback.are_events(levels, is_named, options):
-            counts = "count" not in frame.columns and (
-                not is_named or levels.values[-1] <= 1 or levels.are_counts()
-            )
+            may_count = not is_named or levels.values[-1] <= 1 or levels.are_counts()
+            counts = may_count and "count" not in frame.columns
             frame = frame.rename({"rating": "count"}) if counts else frame.drop("rating")
     elif options.feedback == "ratings" and "count" in frame.columns:
         frame = _with_numbers(frame.rename({"count": "rating"}), "rating", options)
@@ -79,9 +66,8 @@ def ratings_table(sheet: Sheet, options: Options) -> Table:
 
 def _has_rating(sheet: Sheet, options: Options) -> bool:
     """With `--feedback events`, a column of unknown name is not taken for ratings."""
-    return "rating" in options.columns or any(
-        columns.name_fit(name, "rating") for name in sheet.names or ()
-    )
+    is_in_header = any(columns.name_fit(name, "rating") for name in sheet.names or ())
+    return is_in_header or "rating" in options.columns
 
 
 def pairs_table(sheet: Sheet, options: Options) -> Table:
@@ -97,9 +83,9 @@ def items_table(sheet: Sheet, options: Options) -> Table:
     if "user" in options.columns or any(columns.name_fit(name, "user") for name in names):
         return pairs_table(sheet, options)
     chosen = {role: name for role, name in options.columns.items() if role == "item"}
-    places = (
-        columns.by_name(names, ["item"], chosen, sheet.column)[0] if len(names) > 1 else {"item": 0}
-    )
+    places = {"item": 0}
+    if len(names) > 1:
+        places = columns.by_name(names, ["item"], chosen, sheet.column)[0]
     if "item" not in places:
         raise RankCFError(f"found no item column. {columns.how_to_name(['item'])}")
     items = _blank_as_null(sheet.column(places["item"])).drop_nulls()
@@ -111,9 +97,8 @@ def items_table(sheet: Sheet, options: Options) -> Table:
 def lists_table(sheet: Sheet, options: Options) -> Table:
     """Users, items and scores. Ranks, of which the lowest is best, may stand for scores."""
     if columns.name_fit(options.columns.get("score", ""), "rank"):
-        chosen = {
-            "rank" if role == "score" else role: name for role, name in options.columns.items()
-        }
+        chosen = dict(options.columns)
+        chosen["rank"] = chosen.pop("score")
         options = replace(options, columns=chosen)
     frame, names, notes = _cells(sheet, LISTS, options)
     role = "score" if "score" in frame.columns else "rank"
@@ -128,12 +113,7 @@ def lists_table(sheet: Sheet, options: Options) -> Table:
     are_positions = holds_positions(lists) and not (sheet.names and runs_down(lists))
     if role == "rank" and options.shared and columns.name_fit(names.get("rank", ""), "score"):
         role = "rank" if are_positions else "score"  # the option was meant for another file
-    elif (
-        role == "score"
-        and are_positions
-        and "score" not in options.columns
-        and "rank" not in frame.columns
-    ):
+    elif are_positions and "rank" not in frame.columns and "score" not in options.columns:
         which = names.get("score", "3")
         raise RankCFError(
             "each list's scores count in ones, as positions do. If the lowest is best, use "
@@ -148,9 +128,8 @@ def holds_positions(lists: pl.DataFrame) -> bool:
     score = pl.col("score")
     if not lists.select(score.min().is_in([0.0, 1.0]) & (score.max() > 1)).item():
         return False
-    return lists.select(
-        (score - score.min() + 1 == score.rank("ordinal").over("user")).all()
-    ).item()
+    counts_up = score - score.min() + 1 == score.rank("ordinal").over("user")
+    return lists.select(counts_up.all()).item()
 
 
 def runs_down(lists: pl.DataFrame) -> bool:
@@ -165,11 +144,7 @@ def _cells(
 
     def sample(at: int) -> pl.Series:
         cells = sheet.column(at).gather_every(len(sheet.lines) // 500 + 1)
-        text = (
-            cells.clear().cast(pl.Null).cast(pl.String)
-            if cells.dtype.is_nested()
-            else cells.cast(pl.String)
-        )
+        text = pl.Series(dtype=pl.String) if cells.dtype.is_nested() else cells.cast(pl.String)
         return text.str.strip_chars().replace("", None).drop_nulls()
 
     chosen = {role: name for role, name in options.columns.items() if role in roles}
@@ -201,9 +176,8 @@ def _cells(
         frame, notes = _without(frame, is_stray, "hold only a stray cell", notes)
     label = pl.coalesce(pl.col("user", "item").cast(pl.String))
     is_total = label.str.contains(columns.TOTAL).fill_null(False)
-    if (totals := len(frame.tail(3).filter(is_total))) and len(
-        frame.filter(is_total)
-    ) == totals < len(frame):
+    totals = len(frame.tail(3).filter(is_total))
+    if totals and len(frame.filter(is_total)) == totals < len(frame):
         frame, notes = _without(frame, is_total, "are a spreadsheet's totals", notes)
     if frame.is_empty():
         raise RankCFError("it has no rows.")
@@ -256,9 +230,8 @@ def _is_missing(frame: pl.DataFrame, options: Options) -> pl.Expr:
 
 
 def _with_numbers(frame: pl.DataFrame, role: str, options: Options) -> pl.DataFrame:
-    return frame.with_columns(
-        values.parse_numbers(frame[role], frame.to_series(0), options.decimal)
-    )
+    numbers = values.parse_numbers(frame[role], frame.to_series(0), options.decimal)
+    return frame.with_columns(numbers)
 
 
 def _with_ids(frame: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
@@ -314,9 +287,8 @@ def _with_times(
     lines = frame.to_series(0)
     try:
         if "rival" in frame.columns:
-            raise RankCFError(
-                f"several columns could be the time. {columns.how_to_name(['timestamp'])}"
-            )
+            advice = columns.how_to_name(["timestamp"])
+            raise RankCFError(f"several columns could be the time. {advice}")
         if "timestamp" not in frame.columns:
             return frame, notes
         times = values.parse_times(frame["timestamp"], lines, options.day_first)
@@ -324,28 +296,18 @@ def _with_times(
         return frame.with_columns(timestamp=times), notes
     except RankCFError as error:
         if "rating" in frame.columns and frame.select("user", "item").is_duplicated().any():
-            raise RankCFError(
-                f"some pairs are rated twice, and which is later is unclear: {error}"
-            ) from None
-        return frame.drop("timestamp", strict=False), (
-            *notes,
-            f"The timestamps are not used: {error}",
-        )
+            problem = f"some pairs are rated twice, and which is later is unclear: {error}"
+            raise RankCFError(problem) from None
+        note = f"The timestamps are not used: {error}"
+        return frame.drop("timestamp", strict=False), (*notes, note)
 
 
 def titles_of(frame: pl.DataFrame) -> dict[str, str]:
     """Each item's most usual title, unless the column holds the headings of reviews."""
     if "title" not in frame.columns or frame["title"].dtype.is_nested():
         return {}
-    named = (
-        frame.select("item", "title")
-        .drop_nulls()
-        .group_by("item", "title")
-        .len()
-        .cast({"item": pl.String, "title": pl.String})
-    )
+    named = frame.select("item", "title").drop_nulls().group_by("item", "title").len()
     if len(named) > 1.2 * named["item"].n_unique():
         return {}
-    return dict(
-        named.sort("len", "title").select("item", pl.col("title").str.strip_chars()).iter_rows()
-    )
+    named = named.cast({"item": pl.String, "title": pl.String}).sort("len", "title")
+    return dict(zip(named["item"], named["title"].str.strip_chars(), strict=True))

@@ -17,9 +17,8 @@ def refuse(bad: pl.Series, lines: pl.Series, cells: pl.Series, problem: str) -> 
     if bad.any():
         first = bad.arg_max() or 0
         more = f" The same goes for {bad.sum() - 1:,} more." if bad.sum() > 1 else ""
-        raise RankCFError(
-            f"{lines.name} {lines[first]}: {problem.format(repr(cells[first]))}{more}"
-        )
+        problem = problem.format(repr(cells[first]))
+        raise RankCFError(f"{lines.name} {lines[first]}: {problem}{more}")
 
 
 def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
@@ -40,9 +39,7 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
     if is_guarded:
         meant = meant.str.replace(f"^'({FORMULA})", "$1")
     if from_text:
-        if meant.str.contains(
-            r"^(0|[1-9]\d{0,14})[.,]0$"
-        ).all():  # they passed through floating point
+        if meant.str.contains(r"^(0|[1-9]\d{0,14})[.,]0$").all():  # they were once floats
             meant = meant.str.head(-2)
         whole = meant.cast(pl.Int64, strict=False)
         meant = whole if whole.cast(pl.String).eq_missing(meant).all() else meant
@@ -65,13 +62,8 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
         raise RankCFError(f"the {role} column holds {cells.dtype}, not numbers.")
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = cells.cast(pl.String)
-    leave_out = "To leave such rows out, use --missing ''."
-    refuse(
-        cells.is_null(),
-        lines,
-        cells,
-        f"the {role} is missing. {leave_out * (role in ('rating', 'count'))}",
-    )
+    advice = "To leave such rows out, use --missing ''." if role in ("rating", "count") else ""
+    refuse(cells.is_null(), lines, cells, f"the {role} is missing. {advice}")
     numbers = _cast(cells, pl.Float64)
     if role == "count" and numbers.null_count():
         cells = cells.str.to_lowercase().replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
@@ -84,20 +76,16 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
             refuse(unsure, lines, cells, f"{{}} may have a decimal or a thousands mark. {advice}")
         if decimal:
             thousands = "." if decimal == "," else ","
-            in_groups = text.str.contains(
-                rf"^[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{decimal}\d*)?$"
-            )
-            stray = text.str.contains(thousands, literal=True) & ~in_groups
+            in_groups = rf"^[-+]?\d{{1,3}}(\{thousands}\d{{3}})+(\{decimal}\d*)?$"
+            stray = text.str.contains(thousands, literal=True) & ~text.str.contains(in_groups)
             refuse(stray, lines, cells, f"{{}} does not have {decimal!r} as its decimal mark.")
             text = text.str.replace_all(thousands, "", literal=True)
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     refuse(numbers.is_null() | numbers.is_nan(), lines, cells, f"the {role} {{}} is not a number.")
     refuse(numbers.is_infinite(), lines, cells, f"the {role} {{}} is infinite.")
     if role in ("rating", "count"):
-        too_large = numbers.abs() > MAX_MAGNITUDE
-        refuse(
-            too_large, lines, cells, f"the {role} {{}} is beyond the limit of {MAX_MAGNITUDE:g}."
-        )
+        problem = f"the {role} {{}} is beyond the limit of {MAX_MAGNITUDE:g}."
+        refuse(numbers.abs() > MAX_MAGNITUDE, lines, cells, problem)
     return numbers
 
 
@@ -122,12 +110,8 @@ def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> p
     refuse(times.is_null(), lines, cells, "{} is not a time.")
     if times.is_between(10**6, 32 * 10**6).all():
         ends_in_year = (times % 10_000).is_between(1900, 2099)  # no month is 19 or 20
-        refuse(
-            ends_in_year & ends_in_year.all(),
-            lines,
-            cells,
-            "{} ends in its year. Write dates as 2024-01-31.",
-        )
+        problem = "{} ends in its year. Write dates as 2024-01-31."
+        refuse(ends_in_year & ends_in_year.all(), lines, cells, problem)
     return times
 
 

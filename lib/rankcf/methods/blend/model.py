@@ -1,10 +1,9 @@
 """Finding items by learning to rank: cheap scorers, joined by a listwise loss."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from threading import RLock
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -12,25 +11,22 @@ from rankcf.compute.simd import LANES
 from rankcf.compute.threads import map_blocks, one_blas_thread, spans
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
-from rankcf.methods.blend.features import Scores, activity, features
-from rankcf.methods.blend.scorers import Fitted, Scorers, fit_scorers
+from rankcf.methods.blend.features import Scores, activity, candidates, features
+from rankcf.methods.blend.scorers import Scorers, fit_scorers
 from rankcf.methods.blend.weights import Examples, blended, learn_weights
 from rankcf.methods.explanation import Parts
-from rankcf.methods.linear.graph import Singles
+from rankcf.methods.linear.graph import Float32Array
 from rankcf.methods.lists.filters import Filters
-from rankcf.methods.lists.ranking import Wanted
+from rankcf.methods.lists.ranking import Job, ListRequest
 from rankcf.methods.lists.validation import validation_users
 from rankcf.methods.settings import Count, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 ASIDE = 1 / 8
-CANDIDATES = 200
-NO_CANDIDATE = -1e9
 
 _FITTING = RLock()  # callers in two threads may both ask for a first list
 
 
-@dataclass(kw_only=True, eq=False)
 class Blend(Method):
     """score(u, i) = sum over parts of a z + b log(1 + z / 0.01), where z is a part's score over
     the size of the user's top scores. The parts are graph filters, low-rank projections, EASE,
@@ -47,37 +43,30 @@ class Blend(Method):
         seed: for the split and the randomised SVD.
     """
 
-    name: ClassVar = "blend"
-    PUBLISHED: ClassVar = {"rescale": True}  # our own design, so there is nothing to reproduce
-    SEARCH: ClassVar[dict[str, Any]] = {"dislike": Span(0, 1)}
-    SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist", "dislike")
+    PUBLISHED = {"rescale": True}  # our own design, so there is nothing to reproduce
+    SEARCH = {"dislike": Span(0, 1)}
 
     dislike: NonNegative = 0.6
     smoothing: NonNegative = 0.3
     head: Count = 4096
     seed: Seed = 0
 
-    weights_: Floats | None = learned()  # for new items and with repeats; None until needed
-    vectors_: Singles | None = learned()  # items by the graph's leading vectors
-    item_model_: Singles | None = learned()  # EASE on the head
+    weights_: Any = learned()  # for new items and with repeats; None until needed
+    vectors_: Any = learned()  # items by the graph's leading vectors
+    item_model_: Any = learned()  # EASE on the head
     window_: float = learned()  # the time that the eighth set aside took; 0 if times are unused
 
     def parts(self) -> dict[str, tuple[float, float]]:
         """Each part's learnt a and b, for a user of usual activity who wants new items."""
-        self._prepare_to_recommend()
-        linear, logarithmic = self._weights(False)[0].reshape(2, -1).tolist()
-        return {
-            name: (3 * a, b)
-            for name, a, b in zip(self._scorers.names, linear, logarithmic, strict=True)
-        }
+        self.prepare()
+        linear, logarithmic = self.weights_[0][0].reshape(2, -1)
+        pairs = zip(3 * linear, logarithmic, strict=True)
+        return dict(zip(self._scorers.names, pairs, strict=True))
 
     def _fit(self, train: Training) -> None:
         self.weights_, self.vectors_, self.item_model_, self.window_ = None, None, None, 0.0
 
-    def _prepare_to_rank(self) -> None:
-        self._prepare_to_recommend()
-
-    def _prepare_to_recommend(self) -> None:
+    def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
         with _FITTING, one_blas_thread:
             if self.weights_ is None:
                 rest, aside, self.window_ = self._inner_split()
@@ -97,37 +86,27 @@ class Blend(Method):
         return (rest if len(rest.by_user.values) else self.train_), aside, 0.0
 
     def _learn(self, rest: Training, aside: Rows) -> Floats:
-        scorers = self._scorers_of(rest, fit_scorers(rest, self.head, self.seed))
+        fitted = fit_scorers(rest, self.head, self.seed)
+        scorers = Scorers(rest, fitted, self.window_, self._has_repeats)
         modes = (False, True)[: 1 + self._has_repeats]
         most = int(np.clip(4e9 / len(rest.by_user.values), 500, 4000))
         users = validation_users(rest, aside, most)
 
         def block(first: int, stop: int) -> list[Examples]:
-            profiles, wanted = rest.profiles(users[first:stop]), aside.take(users[first:stop])
-            raw, found = self._raw(scorers, profiles), []
+            profiles, hidden = rest.profiles(users[first:stop]), aside.take(users[first:stop])
+            is_hidden = rest.matrix(hidden, np.ones(len(hidden.values), bool)).toarray()
+            raw, activities = self._raw(scorers, profiles), self._activity(profiles, rest)
+            found = []
             for repeats in modes:
                 allowed = Filters(repeats=repeats).allowed(profiles.ratings, rest.n_items)
-                is_aside = (
-                    allowed & rest.matrix(wanted, np.ones(len(wanted.values), bool)).toarray()
-                )
-                scores = Scores.of(raw, profiles.ratings, repeats)
-                items, is_allowed = scores.candidates(allowed, CANDIDATES)
-                scaled = scores.at(np.arange(len(items))[:, None], items)
-                hits = np.take_along_axis(is_aside, items, axis=1)
-                found.append(
-                    Examples(
-                        scaled,
-                        is_allowed,
-                        hits,
-                        is_aside.sum(axis=1),
-                        self._activity(profiles, rest),
-                    )
-                )
+                scores, wanted = Scores.of(raw, profiles.ratings, repeats), allowed & is_hidden
+                items = candidates(scores.consensus(len(allowed)), allowed)
+                at = np.arange(len(items))[:, None], items
+                about_users = wanted.sum(axis=1), activities
+                found.append(Examples(scores.at(*at), allowed[at], wanted[at], *about_users))
             return found
 
-        blocks = map_blocks(
-            block, len(users), self._width(len(users)), "Scoring what was set aside"
-        )
+        blocks = map_blocks(block, len(users), self._width(len(users)), "Scoring the split")
         prior = self._prior(scorers.names)
         learnt = [
             learn_weights(Examples(*map(np.concatenate, zip(*mode, strict=True))), prior)
@@ -137,10 +116,8 @@ class Blend(Method):
 
     def _prior(self, names: tuple[str, ...]) -> Floats:
         usual = {"one hop": 0.2, "ease": 0.3, "similar users": 0.1, "popularity": 0.02}
-        each = [
-            self.smoothing / 6 if name.startswith("rank") else usual.get(name, 0.0)
-            for name in names
-        ]
+        usual |= {name: self.smoothing / 6 for name in names if name.startswith("rank")}
+        each = [usual.get(name, 0.0) for name in names]
         return np.array([each * 2, [0.0] * 2 * len(names)])
 
     @property
@@ -148,17 +125,10 @@ class Blend(Method):
         events = self.train_.events
         return bool(self.window_ and events and len(events.amounts) >= len(events.starts))
 
-    def _scorers_of(self, train: Training, fitted: Fitted) -> Scorers:
-        return Scorers(train, fitted, self.window_, self._has_repeats)
-
     @cached_property
     def _scorers(self) -> Scorers:
-        assert self.vectors_ is not None and self.item_model_ is not None
-        return self._scorers_of(self.train_, Fitted(self.vectors_, self.item_model_))
-
-    def _weights(self, repeats: bool) -> Floats:
-        assert self.weights_ is not None
-        return self.weights_[int(repeats)]
+        fitted = self.vectors_, self.item_model_
+        return Scorers(self.train_, fitted, self.window_, self._has_repeats)
 
     @cached_property
     def _mean_and_spread(self) -> tuple[float, float]:
@@ -174,48 +144,47 @@ class Blend(Method):
         return activity(users.ratings.lengths, len(train.by_user.values) / train.n_users / 1.5)
 
     def _width(self, n_users: int) -> int:
-        """How many users are scored side by side. On small data one is padded, to round alike."""
+        """How many users are scored side by side. On small data a lone user is padded too."""
         cells = self.train_.n_items + len(self.train_.by_user.values) / 50
         return 1 if self.train_.n_items > 300_000 or (n_users == 1 and cells > 8000) else LANES
 
-    def _raw(self, scorers: Scorers, users: Profiles) -> Singles:
+    def _raw(self, scorers: Scorers, users: Profiles) -> Float32Array:
         inputs = scorers.inputs(users, self._item_weights(users.ratings.values))
         return scorers(users.ratings, inputs, users.users, self._width(len(users.users)))
 
     def _blocks(self, users: Profiles, repeats: bool) -> Iterator[tuple[slice, Profiles, Scores]]:
         for span in spans(len(users.users), self._width(len(users.users))):
             block = users.span(*span)
-            yield (
-                slice(*span),
-                block,
-                Scores.of(self._raw(self._scorers, block), block.ratings, repeats),
-            )
+            scores = Scores.of(self._raw(self._scorers, block), block.ratings, repeats)
+            yield slice(*span), block, scores
 
-    def _bonus(self, users: Profiles, rows: Any, items: Positions) -> Floats | float:
-        """What a subclass adds to the score of each pair."""
-        return 0.0
-
-    def _at(
+    def _blended(
         self, users: Profiles, scores: Scores, rows: Any, items: Positions, repeats: bool
     ) -> Floats:
-        own = self._activity(users, self.train_)[rows]
-        return blended(scores.at(rows, items), self._weights(repeats), own) + self._bonus(
-            users, rows, items
-        )
+        activities = self._activity(users, self.train_)[rows]
+        return blended(scores.at(rows, items), self.weights_[int(repeats)], activities)
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
-        found = np.full(wanted.allowed.shape, NO_CANDIDATE)
-        for span, block, scores in self._blocks(users, wanted.repeats):
-            items, _ = scores.candidates(wanted.allowed[span], max(CANDIDATES, wanted.n))
+    def _score_catalogue(
+        self, users: Profiles, request: ListRequest, bonus: Callable[..., Floats] | None = None
+    ) -> Floats:
+        """`bonus(users, items)` is added to the candidates' scores. Other items follow them."""
+        found = np.empty(request.allowed.shape)
+        for span, block, scores in self._blocks(users, request.repeats):
+            consensus = scores.consensus(len(block.users))
+            items = candidates(consensus, request.allowed[span])
             rows = np.arange(len(items))[:, None]
-            found[span][rows, items] = self._at(block, scores, rows, items, wanted.repeats)
+            best = self._blended(block, scores, rows, items, request.repeats)
+            best += bonus(block, items) if bonus else 0
+            highest = np.take_along_axis(consensus, items, axis=1).max(axis=1)
+            found[span] = consensus + (best.min(axis=1) - highest - 1)[:, None]
+            found[span][rows, items] = best
         return found
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         found = []
         for span, block, scores in self._blocks(users, False):
             own = candidates.span(span.start, span.stop)
-            found.append(self._at(block, scores, own.row_of_entry(), own.columns, False))
+            found.append(self._blended(block, scores, own.row_of_entry(), own.columns, False))
         return np.concatenate(found)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
@@ -223,16 +192,14 @@ class Blend(Method):
         (rated, ratings), scorers = user.ratings.row(0), self._scorers
         _, _, scores = next(self._blocks(user, False))
         scaled = scores.at(np.zeros(1, np.int32), np.array([item], np.int32))[0]
-        weights = np.append(1, self._activity(user, self.train_)) @ self._weights(False)
+        weights = np.append(1, self._activity(user, self.train_)) @ self.weights_[0]
         terms = (features(scaled) * weights).reshape(2, -1).sum(axis=0)
         shares = scorers.shares(user, self._item_weights(ratings), item)
         by_item, others = np.zeros(len(rated)), {}
         for name, term in zip(scorers.names, terms, strict=True):
-            if (
-                name in shares
-                and abs(total := shares[name].sum()) > 1e-3 * np.abs(shares[name]).sum()
-            ):
-                by_item += term * shares[name] / total
+            own = shares.get(name, np.zeros(1))
+            if abs(own.sum()) > 1e-3 * np.abs(own).sum():
+                by_item += term * own / own.sum()
             elif term:
                 others[name] = term
         return [

@@ -1,7 +1,7 @@
 """The blend's parts. Each scores the whole catalogue from x, the weights of a user's items."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.baselines import recent_popularity
 from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.linear.ease import ease_weights
-from rankcf.methods.linear.graph import Graph, Singles
+from rankcf.methods.linear.graph import Float32Array, Graph
 from rankcf.methods.training import Profiles, Training
 
 DAMPING = 0.4  # a popular item says less, by its count to this power
@@ -32,27 +32,21 @@ TIMED = (
 REPEATED = ("own events", "own latest events", "own recent events")
 
 
-class Fitted(NamedTuple):
-    vectors: Singles  # items by the leading vectors of the graph
-    item_model: Singles  # EASE on the most rated items
-
-
-def head_of(train: Training, size: int) -> Positions:
-    return np.sort(train.by_popularity[:size])
+Fitted = tuple[Float32Array, ...]  # the graph's leading vectors, and EASE on the most rated items
 
 
 def fit_scorers(train: Training, head: int, seed: int) -> Fitted:
-    def vectors() -> Singles:
+    def vectors() -> Float32Array:
         affordable = max(int(5e9 / len(train.by_user.values)), RANKS[0])
         return Graph(train).leading_vectors(min(RANKS[-1], affordable), seed)
 
-    def item_model() -> Singles:
+    def item_model() -> Float32Array:
         lengths = np.maximum(train.by_user.lengths, 1)
-        gram = co_occurrence(train, head_of(train, head), np.sqrt(lengths.mean() / lengths))
+        gram = co_occurrence(train, train.most_rated(head)[0], np.sqrt(lengths.mean() / lengths))
         counts = gram.diagonal() + 1.0
         return ease_weights(gram, PENALTY * counts.mean() ** 0.4 * np.sqrt(counts / counts.mean()))
 
-    return Fitted(*in_parallel(lambda fit: fit(), [vectors, item_model], "Fitting the scorers"))
+    return tuple(in_parallel(lambda fit: fit(), [vectors, item_model], "Fitting the scorers"))
 
 
 class Scorers:
@@ -61,14 +55,10 @@ class Scorers:
     def __init__(self, train: Training, fitted: Fitted, window: float, has_repeats: bool) -> None:
         self.train, self.window, self.graph = train, window, Graph(train)
         self.vectors, self.item_model = fitted
-        self.head = head_of(train, len(self.item_model))
-        self.places = np.full(train.n_items, -1, np.int32)
-        self.places[self.head] = np.arange(len(self.head))
+        self.head, self.places = train.most_rated(len(self.item_model))
         self.damping = self.graph.item_counts**DAMPING
         self.names = TIMELESS + TIMED * bool(window) + REPEATED * has_repeats
-        self.trends = [
-            recent_popularity(train, window * share) for share in TRENDS.values() if window
-        ]
+        self.trends = [recent_popularity(train, window * one) for one in TRENDS.values() if window]
         shares = [*MEMORIES.values(), *[np.inf] * has_repeats]
         self.half_lives = [window * share for share in shares if window]
 
@@ -78,7 +68,8 @@ class Scorers:
         return self.train.matrix(values=np.minimum(recency, 1, out=recency)).T.tocsr()
 
     def inputs(self, users: Profiles, weights: Floats) -> list[Floats]:
-        """x, then x faded by each memory, then each pair's events as often: beside the ratings."""
+        """Arrays with a number for each rating: first the weights, then a copy for each memory in
+        which older items count less, and last the pair's events over all time and each memory."""
         is_new, rated = (users.users < 0).any(), users.ratings
         events = [
             np.ones(len(weights)) if is_new else self.train.decayed(one, users.users)
@@ -90,18 +81,18 @@ class Scorers:
 
     def __call__(
         self, rated: Rows, inputs: list[Floats], positions: Positions, width: int
-    ) -> Singles:
+    ) -> Float32Array:
         """Scorers by items by users. The users are padded with empty ones to `width`."""
         graph, damping = self.graph, self.damping
         scores = np.empty((len(self.names), self.train.n_items, width), np.float32)
         part, lanes = dict(zip(self.names, scores, strict=True)), rated.row_of_entry()
 
-        def signal(values: Floats, divisor: Singles) -> Singles:
+        def signal(values: Floats, divisor: Float32Array) -> Float32Array:
             dense = aligned_zeros(self.train.n_items, width, np.float32)
             dense[rated.columns, lanes] = values / divisor[rated.columns, 0]
             return dense
 
-        def peers(closeness: Singles, power: int, weights: Singles | float = 1) -> Singles:
+        def peers(closeness: Float32Array, power: int, weights: Any = 1) -> Float32Array:
             known = np.flatnonzero(positions >= 0)
             closeness[positions[known], known] = 0  # nobody is their own neighbour
             closeness /= closeness.max(axis=0) + np.float32(1e-30)
@@ -110,12 +101,11 @@ class Scorers:
             raised *= weights
             return raised
 
-        def ease(values: Floats, out: Singles) -> None:
+        def ease(values: Floats, out: Float32Array) -> None:
             placed = Rows(rated.starts, self.places[rated.columns], values)
+            found = add_rows(*placed.keep(placed.columns >= 0), self.item_model)
             out[:] = 0
-            out[self.head, : rated.n_rows] = add_rows(
-                *placed.keep(placed.columns >= 0), self.item_model
-            ).T
+            out[self.head, : rated.n_rows] = found.T
 
         x = inputs[0]
         closeness = sparse_product(graph.to_users, signal(x, damping))
@@ -124,19 +114,16 @@ class Scorers:
         np.multiply(graph.spread(once), damping, out=part["two hops"])
 
         along = np.zeros((self.vectors.shape[1], width), np.float32)
-        along[:, : rated.n_rows] = add_rows(
-            rated.starts, rated.columns, x / damping[rated.columns, 0], self.vectors
-        ).T
+        damped = rated._replace(values=x / damping[rated.columns, 0])
+        along[:, : rated.n_rows] = add_rows(*damped, self.vectors).T
         below = np.zeros(scores.shape[1:], np.float32)
         for low, high in zip((0, *RANKS), RANKS, strict=False):
             below += self.vectors[:, low:high] @ along[low:high]
             np.multiply(below, damping, out=part[f"rank {high}"])
         ease(x, part["ease"])
 
-        roots, niche = (
-            np.sqrt(graph.user_counts),
-            sparse_product(graph.to_users, signal(x, np.sqrt(graph.item_counts))),
-        )
+        roots = np.sqrt(graph.user_counts)
+        niche = sparse_product(graph.to_users, signal(x, np.sqrt(graph.item_counts)))
         for name, near in (("similar users", closeness), ("similar niche users", niche)):
             sparse_product(graph.to_items, peers(near, 3, roots), part[name])
             part[name] *= np.sqrt(graph.item_counts)  # which undoes N's scaling, leaving X
@@ -144,11 +131,8 @@ class Scorers:
 
         if self.window:
             for memory, faded in zip(MEMORIES, inputs[1:], strict=False):
-                np.multiply(
-                    graph.spread(signal(faded, damping)),
-                    damping,
-                    out=part[f"one hop, {memory} items"],
-                )
+                hop = graph.spread(signal(faded, damping))
+                np.multiply(hop, damping, out=part[f"one hop, {memory} items"])
                 ease(faded, part[f"ease, {memory} items"])
             sparse_product(self.to_recent_items, peers(closeness, 2), part["similar users lately"])
             for name, trend in zip(TIMED[-3:], self.trends, strict=True):
@@ -175,14 +159,11 @@ class Scorers:
         links["ease"] = self.item_model[places, place] * ((places >= 0) & (place >= 0))
         found = {name: link * inputs[0] for name, link in links.items()}
         for memory, faded in zip(MEMORIES, inputs[1:], strict=False):
-            found |= {
-                f"{name}, {memory} items": links[name] * faded for name in ("one hop", "ease")
-            }
+            for name in ("one hop", "ease"):
+                found[f"{name}, {memory} items"] = links[name] * faded
         return found
 
 
 def _relative(rated: Rows, values: Floats) -> Floats:
     """Divided by each user's largest."""
-    return values / np.repeat(
-        np.maximum.reduceat(values, rated.starts[:-1]) + 1e-300, rated.lengths
-    )
+    return values / (rated.maxima(values) + 1e-300)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats
 from rankcf.methods.blend.features import features
-from rankcf.methods.linear.graph import Singles
+from rankcf.methods.linear.graph import Float32Array
 
 PULL = 1.5  # toward the weights that we would use with no evidence
 MIN_USERS = 20
@@ -17,7 +17,7 @@ MIN_USERS = 20
 class Examples(NamedTuple):
     """Users by their candidates."""
 
-    scaled: Singles  # and by scorers
+    scaled: Float32Array  # and by scorers
     is_allowed: NDArray[np.bool_]
     is_hit: NDArray[np.bool_]
     n_aside: NDArray[np.int64]  # by user: their items set aside, found or not
@@ -31,7 +31,7 @@ class Examples(NamedTuple):
         return float((np.take_along_axis(self.is_hit, top, axis=1) @ discounts / ideal).sum())
 
 
-def blended(scaled: Singles, weights: Floats, activity: Floats) -> Floats:
+def blended(scaled: Float32Array, weights: Floats, activity: Floats) -> Floats:
     """`weights` has two rows: for a usual user, and the change with `activity`."""
     usual, change = np.moveaxis(np.einsum("...f,kf->...k", features(scaled), weights), -1, 0)
     return usual + activity * change

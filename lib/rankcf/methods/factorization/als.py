@@ -1,8 +1,5 @@
 """Implicit-feedback ALS, after Hu, Koren and Volinsky (2008), from second-hand descriptions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from rankcf import progress
@@ -14,7 +11,6 @@ from rankcf.methods.settings import Count, Positive, Seed, Span
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
 class ALS(FactorModel):
     """Minimise the sum over all pairs of c (x - p_u . q_i)^2, plus penalty times the squared
     norms. x marks rated pairs, and c is 1 + confidence for those and 1 for the rest.
@@ -27,12 +23,7 @@ class ALS(FactorModel):
         seed: for the start.
     """
 
-    name: ClassVar = "als"
-    SEARCH: ClassVar = {
-        "factors": Span(8, 128),
-        "confidence": Span(0.3, 30),
-        "penalty": Span(1, 100),
-    }
+    SEARCH = {"factors": Span(8, 128), "confidence": Span(0.3, 30), "penalty": Span(1, 100)}
 
     factors: Count = 32
     confidence: Positive = 2.0
@@ -50,19 +41,16 @@ class ALS(FactorModel):
     def _solve(self, rows: Rows, fixed: Floats) -> Floats:
         """The unrated pairs enter through one Gram matrix, which every row shares."""
         c, fixed = self.confidence, np.ascontiguousarray(fixed)
-        targets, penalties = (
-            np.full(len(rows.values), 1 + 1 / c),
-            np.full(rows.n_rows, self.penalty / c),
-        )
-        return ridge_rows(rows.starts, rows.columns, targets, fixed, penalties, fixed.T @ fixed / c)
+        targets = np.full(len(rows.values), 1 + 1 / c)
+        penalties = np.full(rows.n_rows, self.penalty / c)
+        return ridge_rows(rows._replace(values=targets), fixed, penalties, fixed.T @ fixed / c)
 
     def _fold_in(self, rated: Rows) -> Floats:
         return self._solve(rated, self.item_factors_)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         (rated, ratings), q = user.ratings.row(0), self.item_factors_
-        gram = (
-            q.T @ q + self.confidence * q[rated].T @ q[rated] + self.penalty * np.eye(self.factors)
-        )
+        gram = q.T @ q + self.confidence * q[rated].T @ q[rated]
+        gram += self.penalty * np.eye(self.factors)
         weights = (1 + self.confidence) * q[rated] @ np.linalg.solve(gram, q[item])
         return [Parts("item", rated, weights, ratings, weights)]

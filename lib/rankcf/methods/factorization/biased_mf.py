@@ -1,9 +1,8 @@
 """Biased matrix factorisation, the rating-based yardstick."""
 
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from rankcf.methods.training import Profiles, Training
 PENALTIES = (0.05, 0.07, 0.1, 0.14, 0.2, 0.3, 0.5, 1.0)
 
 
-@dataclass(kw_only=True, eq=False)
 class BiasedMF(FactorModel):
     """score(u, i) = item mean + user bias + p_u . q_i, with p and q fitted to what the two biases
     leave, by alternating least squares.
@@ -32,10 +30,9 @@ class BiasedMF(FactorModel):
         seed: for the start.
     """
 
-    name: ClassVar = "biased-mf"
-    predicts_ratings: ClassVar = True
-    needs_ratings: ClassVar = True
-    SEARCH: ClassVar = {"factors": Span(8, 64), "penalty": Span(0.02, 0.2), "damping": Span(2, 50)}
+    predicts_ratings = True
+    needs_ratings = True
+    SEARCH = {"factors": Span(8, 64), "penalty": Span(0.02, 0.2), "damping": Span(2, 50)}
 
     shortlist: CountOrZero = 30
     factors: Count = 32
@@ -49,21 +46,14 @@ class BiasedMF(FactorModel):
 
     def _fit(self, train: Training) -> None:
         self.penalty_ = self.penalty or self._best_penalty(train)
-        self._keep(
-            *next(
-                islice(
-                    progress.track(self._passes(train), self.passes, self.name),
-                    self.passes - 1,
-                    None,
-                )
-            )
-        )
+        passes = islice(self._passes(train), self.passes)
+        self._keep(*deque(progress.track(passes, self.passes, self.name), maxlen=1).pop())
 
     def _passes(self, train: Training) -> Iterator[tuple[Floats, Floats]]:
         """The factors after each pass. The biases ride along as two more."""
         self.item_means_ = train.item_means(self.damping)
         biases, by_user = self._residuals(train.by_user)
-        by_item = Training(by_user, train.user_keys, train.item_keys).by_item
+        by_item = train.with_values(by_user.values).by_item
         users = 0.3 * random_factors(train.user_keys, self.factors, self.seed)
         while True:
             items = self._solve(by_item, users)
@@ -78,9 +68,8 @@ class BiasedMF(FactorModel):
         passes, best, least = self._passes(rest), PENALTIES[0], np.inf
         for self.penalty_ in PENALTIES:
             users, items = next(islice(passes, 3 if least == np.inf else 1, None))
-            error = np.sum(
-                (pair_dots(aside.starts, aside.columns, users, items) - aside.values) ** 2
-            )
+            predicted = pair_dots(aside.starts, aside.columns, users, items)
+            error = np.sum((predicted - aside.values) ** 2)
             if error >= least:
                 break
             best, least = self.penalty_, error
@@ -95,9 +84,8 @@ class BiasedMF(FactorModel):
         return biases, rated._replace(values=excess - np.repeat(biases, rated.lengths))
 
     def _solve(self, rows: Rows, fixed: Floats) -> Floats:
-        return ridge_rows(
-            *rows, np.ascontiguousarray(fixed), self.penalty_ * (rows.lengths + self.damping)
-        )
+        penalties = self.penalty_ * (rows.lengths + self.damping)
+        return ridge_rows(rows, np.ascontiguousarray(fixed), penalties)
 
     def _fold_in(self, rated: Rows) -> Floats:
         biases, residuals = self._residuals(rated)
@@ -107,9 +95,8 @@ class BiasedMF(FactorModel):
         """p is a ridge solution, so the score is linear in the user's residuals."""
         (rated, ratings), (bias, residuals) = user.ratings.row(0), self._residuals(user.ratings)
         q = self.item_factors_[:, :-2]
-        gram = q[rated].T @ q[rated] + self.penalty_ * (len(rated) + self.damping) * np.eye(
-            self.factors
-        )
+        penalty = self.penalty_ * (len(rated) + self.damping)
+        gram = q[rated].T @ q[rated] + penalty * np.eye(self.factors)
         weights = q[rated] @ np.linalg.solve(gram, q[item])
         labels = ["the item's mean rating", "the user's bias"]
         return [

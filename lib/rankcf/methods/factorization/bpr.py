@@ -1,8 +1,5 @@
 """Bayesian personalised ranking, after Rendle et al. (2009), from second-hand descriptions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +12,6 @@ from rankcf.methods.settings import Count, NonNegative, Positive, Seed, Span
 from rankcf.methods.training import Training
 
 
-@dataclass(kw_only=True, eq=False)
 class BPR(FactorModel):
     """Maximise the sum of log sigmoid(s_ui - s_uj) over users u, their items i and other items j,
     less penalty / 2 times the squared norms, by stochastic ascent on random such triples.
@@ -28,12 +24,7 @@ class BPR(FactorModel):
         seed: for the start and the draws.
     """
 
-    name: ClassVar = "bpr"
-    SEARCH: ClassVar = {
-        "factors": Span(16, 128),
-        "penalty": Span(0.002, 0.08),
-        "step": Span(0.02, 0.3),
-    }
+    SEARCH = {"factors": Span(16, 128), "penalty": Span(0.002, 0.08), "step": Span(0.02, 0.3)}
 
     factors: Count = 64
     penalty: NonNegative = 0.02
@@ -62,26 +53,17 @@ class BPR(FactorModel):
         for turn in progress.track(range(self.passes), self.passes, self.name):
             order, step = rng.permutation(rated.n_rows), self.step * (1 - turn / self.passes)
             draws = rng.bit_generator.random_raw(n_ratings)
-            _steps(
-                rated.starts,
-                rated.columns,
-                order,
-                draws,
-                users,
-                items,
-                step,
-                self.penalty,
-                move_items,
-            )
+            _steps(rated, order, draws, users, items, step, self.penalty, move_items)
         return users
 
 
 @summing_kernel
 def _steps(
-    starts: NDArray, rated: NDArray, order: NDArray, draws: NDArray, users: NDArray, items: NDArray,
-    step: float, penalty: float, move_items: bool,
+    ratings: Rows, order: NDArray, draws: NDArray, users: NDArray, items: NDArray, step: float,
+    penalty: float, move_items: bool,
 ) -> None:  # fmt: skip
     """One user's triples follow each other, so that their vector and items stay in the cache."""
+    starts, rated, _ = ratings
     keep, half, low_half = np.float32(1 - step * penalty), np.uint64(32), np.uint64(2**32 - 1)
     item_keep, n_items = keep if move_items else np.float32(1), np.uint64(len(items) - 1)
     owner, towards = np.full(len(items), -1, np.int32), np.empty(users.shape[1], np.float32)

@@ -1,10 +1,12 @@
 """CoFiRank (Weimer et al., 2007): maximum-margin factorisation for ranking."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
+from numba import objmode
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from rankcf.compute.kernels import kernel
 from rankcf.data.rows import Floats, Rows
@@ -13,7 +15,6 @@ from rankcf.methods.factorization.list_loss import ListLossModel
 from rankcf.methods.settings import Count, NonNegative, Span
 
 
-@dataclass(kw_only=True, eq=False)
 class CoFiRank(ListLossModel):
     """The "ndcg" loss is the maximum, over orders of a user's rated items, of
     1 - NDCG@10(order) + c . (scores in that order - scores in the true order), c_t = t^-0.25.
@@ -28,8 +29,8 @@ class CoFiRank(ListLossModel):
         by_length: weigh each list's loss by its number of ratings.
     """
 
-    name: ClassVar = "cofirank"
-    PUBLISHED: ClassVar = {
+    name = "cofirank"
+    PUBLISHED = {
         "loss": "ndcg",
         "factors": 100,
         "item_bias": False,
@@ -37,7 +38,7 @@ class CoFiRank(ListLossModel):
         "list_size": 50,
         "by_length": False,
     }
-    SEARCH: ClassVar = {"factors": Span(4, 32), "penalty": Span(2, 50)}
+    SEARCH = {"factors": Span(4, 32), "penalty": Span(2, 50)}
 
     loss: Literal["ndcg", "ordinal"] = "ordinal"
     penalty: NonNegative = 12.0
@@ -94,15 +95,14 @@ def ordinal_subgradient(ratings: NDArray, scores: NDArray, out: NDArray) -> None
         for j in range(len(scores)):
             gap = scores[i] - scores[j]
             pairs += ratings[i] > ratings[j]
-            net += ((ratings[i] < ratings[j]) & (gap > -1)) - (
-                (ratings[i] > ratings[j]) & (gap < 1)
-            )
+            net += (ratings[i] < ratings[j]) & (gap > -1)
+            net -= (ratings[i] > ratings[j]) & (gap < 1)
         out[i] = net
     for i in range(len(scores)):
         out[i] /= max(pairs, 1)
 
 
-@kernel
+@partial(kernel, nogil=False)  # it calls SciPy
 def ndcg_subgradient(gains: NDArray, scores: NDArray, out: NDArray) -> None:
     """c at each item's place in the worst order, less c at its place in the true one."""
     n = len(scores)
@@ -120,42 +120,7 @@ def ndcg_subgradient(gains: NDArray, scores: NDArray, out: NDArray) -> None:
     for t in range(n):
         for i in range(n):
             cost[t, i] = gains[i] * discount[t] / ideal - c[t] * scores[i]
-    place = cheapest_assignment(cost)
+    with objmode(place="intp[:]"):
+        place = linear_sum_assignment(cost.T)[1]
     for i in range(n):
         out[i] = c[place[i]] - c[true_place[i]]
-
-
-@kernel
-def cheapest_assignment(cost: NDArray) -> NDArray:
-    """The row given to each column, by shortest augmenting paths.
-
-    SciPy's solver cannot be called from a kernel, and a pass solves thousands of these.
-    """
-    n = len(cost)
-    row_price, column_price = np.zeros(n), np.zeros(n + 1)
-    row_of, came_from = np.full(n + 1, -1), np.zeros(n + 1, np.int64)
-    distance, done = np.empty(n + 1), np.empty(n + 1, np.bool_)
-    for new_row in range(n):
-        column, row_of[n] = n, new_row
-        distance[:], done[:] = np.inf, False
-        while row_of[column] >= 0:
-            done[column], row = True, row_of[column]
-            nearest, least = 0, np.inf
-            for j in range(n):
-                if not done[j]:
-                    reduced = cost[row, j] - row_price[row] - column_price[j]
-                    if reduced < distance[j]:
-                        distance[j], came_from[j] = reduced, column
-                    if distance[j] < least:
-                        nearest, least = j, distance[j]
-            for j in range(n + 1):
-                if done[j]:
-                    row_price[row_of[j]] += least
-                    column_price[j] -= least
-                else:
-                    distance[j] -= least
-            column = nearest
-        while column != n:
-            row_of[column] = row_of[came_from[column]]
-            column = came_from[column]
-    return row_of[:n]

@@ -1,9 +1,8 @@
 """DO-NMF (Ifada, Alim and Sophan, 2019): an NMF start, then ascent on smoothed DCG."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -19,8 +18,9 @@ from rankcf.methods.lists.validation import held_out_precision
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
 from rankcf.methods.training import Training
 
+GAINS: dict[str, Any] = {"exponential": lambda r: 2**r - 1, "linear": np.copy, "flat": np.ones_like}
 
-@dataclass(kw_only=True, eq=False)
+
 class DONMF(NMF):
     """Maximise sum_u sum_{i rated} gain(r_ui) / log2(2 + sum_{j != i} sigmoid((s_uj - s_ui) / T)),
     less `penalty` times the squared norms, where s_ui is the dot product of the factors.
@@ -36,8 +36,8 @@ class DONMF(NMF):
         patience: how many passes without a better validation score end the search.
     """
 
-    name: ClassVar = "do-nmf"
-    PUBLISHED: ClassVar = NMF.PUBLISHED | {
+    name = "do-nmf"
+    PUBLISHED = NMF.PUBLISHED | {
         "temperature": 1.0,
         "gain": "exponential",
         "optimizer": "plain",
@@ -46,11 +46,7 @@ class DONMF(NMF):
         "passes": 10,  # the paper's text gives no number
         "validation": 0.0,
     }
-    SEARCH: ClassVar = {
-        "factors": Span(8, 48),
-        "temperature": Span(0.1, 1),
-        "penalty": Span(0.02, 0.5),
-    }
+    SEARCH = {"factors": Span(8, 48), "temperature": Span(0.1, 1), "penalty": Span(0.02, 0.5)}
 
     temperature: Positive = 0.3
     gain: Literal["exponential", "linear", "flat"] = "flat"
@@ -110,21 +106,15 @@ class DONMF(NMF):
     ) -> Iterator[tuple[float, Floats, Floats]]:
         """The objective and the factors at the start and after every step."""
         with np.errstate(over="ignore"):
-            gain = {
-                "exponential": 2**rated.values - 1,
-                "linear": rated.values,
-                "flat": rated.values**0,
-            }
-        gains = rated._replace(values=gain[self.gain])
+            gains = rated._replace(values=GAINS[self.gain](rated.values))
         require_finite(self.name, gains.values)
         moves = [Adam(self.step).move for _ in range(2)]
         if self.optimizer == "plain":
             moves = [lambda gradient: self.step * gradient] * 2
         while True:
             # The last item stands for unknown ones, and takes no place in the catalogue.
-            dcg, by_user, by_item = objective_and_gradients(
-                gains, users, items[:-1], self.temperature
-            )
+            listed = items[:-1]
+            dcg, by_user, by_item = objective_and_gradients(gains, users, listed, self.temperature)
             yield dcg - self.penalty * float((users**2).sum() + (items**2).sum()), users, items
             users = users + moves[0](by_user - 2 * self.penalty * users)
             if move_items:

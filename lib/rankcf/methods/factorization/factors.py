@@ -1,7 +1,5 @@
 """What the factorisation methods share: a score is a dot product of two short vectors."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,12 +9,11 @@ from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.lists.ranking import Wanted
+from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import learned
 from rankcf.methods.training import Profiles
 
 
-@dataclass(kw_only=True, eq=False)
 class FactorModel(Method):
     """score(u, i) = user_factors_[u] @ item_factors_[i]."""
 
@@ -38,30 +35,23 @@ class FactorModel(Method):
         return self.user_factors_[users.users]
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        return pair_dots(
-            candidates.starts, candidates.columns, self._vectors(users), self.item_factors_
-        )
+        vectors = self._vectors(users)
+        return pair_dots(candidates.starts, candidates.columns, vectors, self.item_factors_)
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
         return self._vectors(users) @ self.item_factors_.T
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
-        return through_rated_items(user, self._vectors(user)[0], self.item_factors_, item)
-
-
-def through_rated_items(user: Profiles, vector: Floats, factors: Floats, item: int) -> list[Parts]:
-    """Split vector @ factors[item] by writing the vector as a mix of the rated items' vectors.
-
-    Of the mixes that come closest, this is the one with the smallest weights.
-    """
-    rated, ratings = user.ratings.row(0)
-    weights = np.linalg.lstsq(factors[rated].T, vector, rcond=1e-3)[0]
-    contributions = weights * (factors[rated] @ factors[item])
-    rest = vector @ factors[item] - contributions.sum()
-    return [
-        Parts("item", rated, contributions, ratings, weights),
-        Parts("other", ["taste that no mix of the rated items gives"], [rest]),
-    ]
+        """The user's vector is written as a mix of their items', with the smallest weights."""
+        rated, ratings = user.ratings.row(0)
+        vector, q = self._vectors(user)[0], self.item_factors_
+        weights = np.linalg.lstsq(q[rated].T, vector, rcond=1e-3)[0]
+        contributions = weights * (q[rated] @ q[item])
+        rest = vector @ q[item] - contributions.sum()
+        return [
+            Parts("item", rated, contributions, ratings, weights),
+            Parts("other", ["taste that no mix of the rated items gives"], [rest]),
+        ]
 
 
 def require_finite(name: str, *arrays: Floats) -> None:

@@ -1,8 +1,5 @@
 """Factorisation under a loss on each user's list of rated items: CoFiRank and ListRank-MF."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from rankcf import progress
@@ -17,7 +14,6 @@ from rankcf.methods.training import Training
 BLOCK_USERS = 512
 
 
-@dataclass(kw_only=True, eq=False)
 class ListLossModel(FactorModel):
     """Minimise sum_u loss(u's scores, u's ratings) + penalty / 2 * squared norms, with Adam.
 
@@ -29,7 +25,7 @@ class ListLossModel(FactorModel):
         seed: for the start.
     """
 
-    needs_ratings: ClassVar = True
+    needs_ratings = True
 
     shortlist: CountOrZero = 30
     factors: Count = 10
@@ -73,11 +69,10 @@ class ListLossModel(FactorModel):
         if self.item_bias:
             users[:, 0], penalties[0] = 1, self.penalty / 10
         user_steps, item_steps = Adam(self.step), Adam(self.step)
+        blocks = spans(len(users), BLOCK_USERS)
         for turn in progress.track(range(self.passes), self.passes, self.name):
             by_user, by_item = [], penalties * items
-            for user_part, item_part in in_parallel(
-                gradients, spans(len(users), BLOCK_USERS), self.name
-            ):
+            for user_part, item_part in in_parallel(gradients, blocks, self.name):
                 by_user.append(user_part)
                 by_item += item_part
             pace = 1 - turn / self.passes

@@ -1,8 +1,5 @@
 """ListRank-MF (Shi, Larson and Hanjalic, 2010), from second-hand descriptions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from rankcf.data.rows import Floats, Rows
@@ -10,7 +7,6 @@ from rankcf.methods.factorization.list_loss import ListLossModel
 from rankcf.methods.settings import NonNegative, Span
 
 
-@dataclass(kw_only=True, eq=False)
 class ListRankMF(ListLossModel):
     """loss = cross-entropy from softmax(ratings) to softmax(sigmoid(scores)), over rated items.
 
@@ -20,8 +16,8 @@ class ListRankMF(ListLossModel):
             most e times as likely as another, while ratings of 1 to 5 ask for e^4.
     """
 
-    name: ClassVar = "listrank-mf"
-    PUBLISHED: ClassVar = {
+    name = "listrank-mf"
+    PUBLISHED = {
         "factors": 5,
         "item_bias": False,
         "penalty": 0.03,  # chosen on validation data
@@ -29,7 +25,7 @@ class ListRankMF(ListLossModel):
         "by_length": False,
         "sharpness": 1.0,
     }
-    SEARCH: ClassVar = {"factors": Span(4, 32), "penalty": Span(2, 50)}
+    SEARCH = {"factors": Span(4, 32), "penalty": Span(2, 50)}
 
     penalty: NonNegative = 8.0
     by_length: bool = True
@@ -43,7 +39,5 @@ class ListRankMF(ListLossModel):
 
 
 def _softmax(rows: Rows, values: Floats) -> Floats:
-    strengths = np.exp(
-        values - np.repeat(np.maximum.reduceat(values, rows.starts[:-1]), rows.lengths)
-    )
+    strengths = np.exp(values - rows.maxima(values))
     return strengths / np.repeat(rows.sums(strengths), rows.lengths)

@@ -1,7 +1,6 @@
 """Non-negative factorisation of the rating matrix."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import linalg
@@ -17,7 +16,6 @@ from rankcf.methods.training import Training
 Factors = tuple[Floats, Floats]  # of the users and the items
 
 
-@dataclass(kw_only=True, eq=False)
 class NMF(FactorModel):
     """R is close to P Q' in squared error, with P, Q >= 0 and unrated items as 0.
 
@@ -30,9 +28,8 @@ class NMF(FactorModel):
         seed: for the solver's start.
     """
 
-    name: ClassVar = "nmf"
-    PUBLISHED: ClassVar = {"factors": 64, "solver": "mu", "iterations": 200}
-    SEARCH: ClassVar = {"factors": Span(4, 48), "ridge": Span(1, 50)}
+    PUBLISHED = {"factors": 64, "solver": "mu", "iterations": 200}
+    SEARCH = {"factors": Span(4, 48), "ridge": Span(1, 50)}
 
     factors: Count = 16
     ridge: NonNegative = 0.0
@@ -45,9 +42,7 @@ class NMF(FactorModel):
 
     def _factorize(self, train: Training) -> Factors:
         if train.by_user.values.min() < 0 or train.by_user.values.max() == 0:
-            raise RankCFError(
-                f"{self.name} needs ratings of 0 or more, some above 0: set rescale=True."
-            )
+            raise RankCFError(f"{self.name} needs ratings of 0 or more, not all 0: use rescale.")
         rank = min(self.factors, train.n_users, train.n_items)
         seconds = 1e-9 * len(train.by_user.values) * rank * self.iterations
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
@@ -81,9 +76,8 @@ class NMF(FactorModel):
         from scipy.optimize import nnls  # slow to import
 
         gram = items.T @ items
-        lower = np.linalg.cholesky(
-            gram + (self.ridge + 1e-9 * (1 + np.trace(gram))) * np.eye(len(gram))
-        )
+        ridge = self.ridge + 1e-9 * (1 + np.trace(gram))
+        lower = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
         projected = self.train_.matrix(rated) @ items
         targets = linalg.solve_triangular(lower, projected.T, lower=True).T
         return np.array([nnls(lower.T, target)[0] for target in targets])

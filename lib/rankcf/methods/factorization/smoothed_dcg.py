@@ -66,10 +66,8 @@ def _block(
                     common[j], plain, by_e = share, plain + share, by_e + share * e[j]
                 above_i, above_k = by_e + e_k * plain, by_e + e_i * plain
             else:
-                above_i, above_k = (
-                    _sigmoids(scores[u], i, wide[0]),
-                    _sigmoids(scores[u], k, wide[1]),
-                )
+                above_i = _sigmoids(scores[u], i, wide[0])
+                above_k = _sigmoids(scores[u], k, wide[1])
             dcg_i, worth_i = _discounted(gains[entry], above_i)
             dcg_k, worth_k = _discounted(gains[partner] * (partner != entry), above_k)
             total += dcg_i + dcg_k

@@ -1,20 +1,16 @@
 """Truncated singular value decomposition of the rating matrix."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from rankcf.compute.linalg import leading_directions
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.explanation import Parts
 from rankcf.methods.factorization.factors import FactorModel
-from rankcf.methods.lists.ranking import Wanted
+from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import Count, Span
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
 class SVD(FactorModel):
     """score(u) = r_u V V', with V the leading right singular vectors and unrated items as 0.
 
@@ -24,9 +20,8 @@ class SVD(FactorModel):
         binary: decompose who rated what, and ignore the ratings' values.
     """
 
-    name: ClassVar = "svd"
-    PUBLISHED: ClassVar = {"factors": 943, "binary": False}
-    SEARCH: ClassVar = {"factors": Span(4, 64), "binary": (False, True)}
+    PUBLISHED = {"factors": 943, "binary": False}
+    SEARCH = {"factors": Span(4, 64), "binary": (False, True)}
 
     factors: Count = 16
     binary: bool = True
@@ -47,8 +42,8 @@ class SVD(FactorModel):
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return np.round(super()._score(users, candidates), 9)
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
-        return np.round(super()._score_catalogue(users, wanted), 9)
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
+        return np.round(super()._score_catalogue(users, request), 9)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rated, ratings = user.ratings.row(0)

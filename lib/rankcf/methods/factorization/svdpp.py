@@ -1,7 +1,6 @@
 """SVD++, after Koren (2008), from second-hand descriptions, fitted by alternating least squares."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from rankcf.methods.settings import Positive, learned
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
 class SVDpp(BiasedMF):
     """`BiasedMF` with p_u + sum_j y_j / sqrt(n_u) for the user's vector, over the n_u items j that
     u rated. So what a user chose to rate says something, whatever they thought of it.
@@ -22,7 +20,7 @@ class SVDpp(BiasedMF):
         choice_penalty: the ridge penalty on y, as a multiple of the one on a user's own vector.
     """
 
-    name: ClassVar = "svd++"
+    name = "svd++"
 
     choice_penalty: Positive = 1.0
 
@@ -33,9 +31,8 @@ class SVDpp(BiasedMF):
         return super()._passes(train)
 
     def _choices(self, rated: Rows) -> Any:
-        return self.train_.matrix(
-            rated, np.repeat(np.maximum(rated.lengths, 1) ** -0.5, rated.lengths)
-        )
+        weights = np.maximum(rated.lengths, 1) ** -0.5
+        return self.train_.matrix(rated, np.repeat(weights, rated.lengths))
 
     def _split(self, residuals: Rows, items: Floats) -> tuple[Floats, Rows]:
         """The part of each user's vector that their choices give, and what it leaves."""
@@ -58,9 +55,8 @@ class SVDpp(BiasedMF):
         for _ in range(3):
             slope = choices.T @ (users - choices @ y) - self.choice_penalty * y
             way = slope / spread
-            curvature = ((choices @ way) ** 2).sum(axis=0) + self.choice_penalty * (way**2).sum(
-                axis=0
-            )
+            curvature = ((choices @ way) ** 2).sum(axis=0)
+            curvature += self.choice_penalty * (way**2).sum(axis=0)
             y = y + way * (slope * way).sum(axis=0) / (curvature + 1e-300)
         self.choice_factors_ = y
 
@@ -69,7 +65,5 @@ class SVDpp(BiasedMF):
         rated, q = user.ratings.columns, self.item_factors_[:, :-2]
         direct = self.choice_factors_[rated] @ q[item] / np.sqrt(len(rated))
         left = self._split(self._residuals(user.ratings)[1], q)[1].values
-        return [
-            baseline,
-            Parts("item", rated, direct + np.asarray(own.weights) * left, own.ratings, own.weights),
-        ]
+        contributions = direct + np.asarray(own.weights) * left
+        return [baseline, Parts("item", rated, contributions, own.ratings, own.weights)]

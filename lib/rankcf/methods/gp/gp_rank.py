@@ -1,20 +1,22 @@
 """GPRank, the default: a Gaussian process to order items, and a learnt blend to find them."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Annotated, Any
 
 import numpy as np
+import polars as pl
 
 from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.methods.base import Method
 from rankcf.methods.blend.model import Blend
 from rankcf.methods.explanation import Parts
 from rankcf.methods.gp.regression import GaussianProcess
-from rankcf.methods.settings import NonNegative, Span
+from rankcf.methods.lists.ranking import Job, ListRequest
+from rankcf.methods.settings import Count, CountOrZero, NonNegative, Seed, Span, setting_fields
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
-class GPRank(GaussianProcess, Blend):
+class GPRank(Method):
     """rank: score(u, i) = m(u, i) + K[i, rated] (K[rated, rated] + noise)^-1 (y - m(u, rated)).
 
     y is the standardised gain of u's ratings, and m its prior mean given what u chose to rate.
@@ -32,52 +34,74 @@ class GPRank(GaussianProcess, Blend):
         liking: how much `recommend` favours items that the user is expected to like.
     """
 
-    name: ClassVar = "gp-rank"
-    SEARCH: ClassVar = {"factors": Span(8, 28), "warp": Span(0.1, 0.8), "local": Span(0.2, 0.8)}
-    SCORING_SETTINGS: ClassVar = ("shortlist", "dislike", "liking")
+    name = "gp-rank"
+    PUBLISHED = Blend.PUBLISHED
+    SEARCH = {"factors": Span(8, 28), "warp": Span(0.1, 0.8), "local": Span(0.2, 0.8)}
+    SCORING_SETTINGS = ("shortlist", "liking")
 
+    dislike: NonNegative = Blend.dislike
+    smoothing: NonNegative = Blend.smoothing
+    head: Count = Blend.head
+    seed: Seed = 0
+    factors: Count = GaussianProcess.factors
+    habits: CountOrZero = GaussianProcess.habits
+    rounds: Count = GaussianProcess.rounds
+    warp: Annotated[float, Span(0.01, 2)] = GaussianProcess.warp
+    local: Annotated[float, Span(0, 0.9)] = GaussianProcess.local
     liking: NonNegative = 0.1
 
-    @property
-    def _has_grades(self) -> bool:
-        return self._mean_and_spread[1] > 1e-6
+    @cached_property
+    def finder(self) -> Blend:
+        """The part that answers `recommend`."""
+        return self._part(Blend)
+
+    @cached_property
+    def ranker(self) -> Any:
+        """The part that answers `rank`: the Gaussian process, or with no grades the finder."""
+        return self._part(GaussianProcess) if np.ptp(self.train_.by_user.values) else self.finder
+
+    def explain(self, user: Any, item: Any, job: Job = "recommend") -> pl.DataFrame:
+        if job == "rank" or self.shortlist:  # a shortlist is ordered by the ranker
+            return self.ranker.explain(user, item, job)
+        return super().explain(user, item, job)
+
+    def __getattr__(self, name: str) -> Any:
+        """The parts' fields and calls, such as `loadings_`, can be reached from here."""
+        for part in () if name.startswith("_") else ("ranker", "finder"):
+            if hasattr(vars(self).get(part), name):
+                return getattr(vars(self)[part], name)
+        return super().__getattr__(name)
+
+    def _part(self, cls: type[Method]) -> Any:
+        part = cls(**{name: getattr(self, name) for name in setting_fields(cls)})
+        part.ratings_, part.scale_, part.train_ = self.ratings_, self.scale_, self.train_
+        return part
 
     @property
-    def _ranker(self) -> Any:
-        """The half that answers `rank`."""
-        return GaussianProcess if self._has_grades else Blend
+    def _parts(self) -> tuple[Method, ...]:
+        return self, self.ranker, self.finder
 
     def _fit(self, train: Training) -> None:
-        Blend._fit(self, train)
-        if not train.events:
-            GaussianProcess._fit(self, train)
+        for part in dict.fromkeys([self.ranker, self.finder]):
+            part._fit(train)
 
-    def _prepare_to_rank(self) -> None:
-        self._ranker._prepare_to_rank(self)
+    def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
+        (self.ranker if job == "rank" else self.finder)._prepare(job, users)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        return self._ranker._score(self, users, candidates)
+        return self.ranker._score(users, candidates)
 
-    def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
-        return self._ranker._explain_rank(self, user, item)
+    def _bonus(self, users: Profiles, items: Positions) -> Floats:
+        if self.ranker is self.finder:
+            return np.zeros(items.shape)
+        return self.liking * self.ranker.liking(users, items)
 
-    def _bonus(self, users: Profiles, rows: Any, items: Positions) -> Floats | float:
-        """liking * the expected y above the user's usual, from the low-rank kernel alone."""
-        if not self._has_grades:
-            return 0.0
-        vectors, usual = [], []
-        for rated, prior, residuals, noise in self._regressions(users):
-            loadings = self.loadings_[rated]
-            weighted = loadings.T / noise
-            shift = np.linalg.solve(weighted @ loadings + np.eye(len(prior)), weighted @ residuals)
-            vectors.append(prior + shift)
-            usual.append(np.mean(loadings @ vectors[-1] + self.item_biases_[rated]))
-        tastes = np.einsum("...f,...f", np.array(vectors)[rows], self.loadings_[items])
-        return self.liking * np.clip(
-            tastes + self.item_biases_[items] - np.array(usual)[rows], -3, 3
-        )
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
+        return self.finder._score_catalogue(users, request, self._bonus)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
-        bonus = np.atleast_1d(self._bonus(user, np.zeros(1, int), np.array([item], np.int32)))
-        liked = Parts("other", ["how much the user is expected to like it"], bonus)
-        return [*super()._explain(user, item), *[liked] * self._has_grades]
+        parts = self.finder._explain(user, item)
+        if self.ranker is not self.finder:
+            bonus = self._bonus(user, np.array([[item]], np.int32))[0]
+            parts.append(Parts("other", ["how much the user is expected to like it"], bonus))
+        return parts

@@ -26,14 +26,11 @@ def learn_habits(train: Training, size: int, seed: int) -> tuple[Floats, Floats]
 
 def features(vectors: Floats, counts: np.ndarray, scale: float, log_mean: float) -> Floats:
     """What a prior mean is regressed on: habits, the log number of ratings, and a constant."""
-    return np.c_[
-        vectors / scale, np.log(np.maximum(counts, 1)) - log_mean, np.full(len(counts), 3.0)
-    ]
+    activity = np.log(np.maximum(counts, 1)) - log_mean
+    return np.c_[vectors / scale, activity, np.full(len(counts), 3.0)]
 
 
 def feature_units(vectors: Floats, counts: np.ndarray) -> list[float]:
     """The `scale` and `log_mean` that standardise these training rows."""
-    return [
-        float(np.sqrt((vectors**2).sum(axis=1).mean())) or 1.0,
-        float(np.log(np.maximum(counts, 1)).mean()),
-    ]
+    scale = float(np.sqrt((vectors**2).sum(axis=1).mean()))
+    return [scale or 1.0, float(np.log(np.maximum(counts, 1)).mean())]

@@ -55,14 +55,3 @@ def solve(
         for i in range(n):
             direction[i] = left[i] + size / before * direction[i]
     return alpha
-
-
-@summing_kernel
-def local_sums(wanted: NDArray, places: NDArray, alpha: NDArray, local: NDArray) -> NDArray:
-    """local[wanted][:, places] @ alpha, and 0 for a wanted item with no place."""
-    sums = np.zeros(len(wanted))
-    for k in range(len(wanted)):
-        if wanted[k] >= 0:
-            for j in range(len(places)):
-                sums[k] += local[np.uint32(wanted[k]), np.uint32(places[j])] * alpha[j]
-    return sums

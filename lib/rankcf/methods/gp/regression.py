@@ -1,7 +1,6 @@
 """Ordering items by one Gaussian-process regression for each user."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -15,13 +14,13 @@ from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.explanation import Parts
 from rankcf.methods.gp import habits, process
 from rankcf.methods.gp.tastes import Side, first_guess, fit_tastes
+from rankcf.methods.lists.ranking import Job
 from rankcf.methods.settings import Count, CountOrZero, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 RARE = 5.0  # imaginary lone raters of each item, so that one shared rater is no strong link
 
 
-@dataclass(kw_only=True, eq=False)
 class GaussianProcess(Method):
     """The ranking half of `GPRank`, which documents its formula and settings."""
 
@@ -52,15 +51,22 @@ class GaussianProcess(Method):
         user, wanted = self._new_user(ratings).profiles, self._find_items([*ratings, *items])
         rated, prior, _, noise = next(self._regressions(user))
         own = np.searchsorted(rated, wanted[: len(ratings)])
-        places, loadings = self._head[1][wanted], self.loadings_[wanted]
-        local = self._local[np.ix_(places, places)] * np.outer(places >= 0, places >= 0)
+        loadings, local = self.loadings_[wanted], self._near(wanted, wanted)
         mean = self.item_biases_[wanted] + loadings @ prior
-        return (
-            mean,
-            loadings @ loadings.T + local,
-            noise[own],
-            self._targets(user.ratings.values)[own],
-        )
+        targets = self._targets(user.ratings.values)
+        return mean, loadings @ loadings.T + local, noise[own], targets[own]
+
+    def liking(self, users: Profiles, items: Positions) -> Floats:
+        """For a row of items a user: the expected y above their usual, by the low-rank kernel."""
+        vectors, usual = [], []
+        for rated, prior, residuals, noise in self._regressions(users):
+            loadings = self.loadings_[rated]
+            weighted = loadings.T / noise
+            shift = np.linalg.solve(weighted @ loadings + np.eye(len(prior)), weighted @ residuals)
+            vectors.append([prior + shift])
+            usual.append([np.mean(loadings @ (prior + shift) + self.item_biases_[rated])])
+        tastes = np.einsum("...f,...f", vectors, self.loadings_[items])
+        return np.clip(tastes + self.item_biases_[items] - usual, -3, 3)
 
     def _gains(self, ratings: Floats) -> Floats:
         low, high = self.scale_.to_values(np.array(self.ratings_.scale))
@@ -78,31 +84,19 @@ class GaussianProcess(Method):
         self.gain_units_ = [float(gains.mean()), float(gains.std()) or 1.0]
         self.habit_strengths_, self.habits_ = habits.learn_habits(train, self.habits, self.seed)
         of_users, counts = self._habits(train.by_user), train.by_user.lengths
-        of_items = (
-            self.habits_ * np.sqrt(self.habit_strengths_) * habits.item_damping(train)[:, None]
-        )
+        of_items = self.habits_ * np.sqrt(self.habit_strengths_)
+        of_items *= habits.item_damping(train)[:, None]
         self.user_units_ = habits.feature_units(of_users, counts)
         item_units = habits.feature_units(of_items, train.item_counts)
 
-        targets = replace(
-            train, by_user=train.by_user._replace(values=self._targets(train.by_user.values))
-        )
+        targets = train.with_values(self._targets(train.by_user.values))
         start = first_guess(targets, self.factors, self.seed)
         size = start.shape[1]
-        users = Side(
-            targets.by_user,
-            habits.features(of_users, counts, *self.user_units_),
-            np.zeros((train.n_users, size)),
-            0.3 * np.eye(size),
-            np.ones(train.n_users),
-        )
-        items = Side(
-            targets.by_item,
-            habits.features(of_items, train.item_counts, *item_units),
-            start,
-            np.diag(np.append((start[:, :-1] ** 2).mean(axis=0) + 1e-6, 0.2)),
-            np.ones(train.n_items),
-        )
+        of_users = habits.features(of_users, counts, *self.user_units_)
+        of_items = habits.features(of_items, train.item_counts, *item_units)
+        variances = np.append((start[:, :-1] ** 2).mean(axis=0) + 1e-6, 0.2)
+        users = Side(targets.by_user, of_users, np.zeros((train.n_users, size)), 0.3 * np.eye(size))
+        items = Side(targets.by_item, of_items, start, np.diag(variances))
         self.noise_ = fit_tastes(users, items, self.rounds)
         design = np.c_[items.means[:, :-1], np.ones(train.n_items)]
         self.item_biases_, self.item_variances_ = items.means[:, -1].copy(), items.bias_variances
@@ -113,24 +107,17 @@ class GaussianProcess(Method):
 
     @cached_property
     def _head(self) -> tuple[Positions, Positions]:
-        """The most rated items, and each item's place among them or -1."""
-        head = np.sort(self.train_.by_popularity[: self.head])
-        places = np.full(self.train_.n_items, -1, np.int32)
-        places[head] = np.arange(len(head))
-        return head, places
+        return self.train_.most_rated(self.head)
 
     @cached_property
     def _fewest_ratings(self) -> int:
         return int(self.train_.by_user.lengths.min())
 
-    def _co_occurrence(self) -> NDArray[np.float32]:
-        counts = self.train_.by_user.lengths
-        return co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
-
     @cached_property
     def _local(self) -> NDArray[np.float32]:
         """The kernel's local part, off the diagonal."""
-        kernel = self._co_occurrence()
+        counts = self.train_.by_user.lengths
+        kernel = co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
         lengths = np.sqrt(kernel.diagonal() + RARE)
         kernel /= lengths
         kernel /= lengths[:, None]
@@ -139,7 +126,12 @@ class GaussianProcess(Method):
         np.fill_diagonal(kernel, 0)
         return kernel
 
-    def _prepare_to_rank(self) -> None:
+    def _near(self, items: Any, others: Positions) -> NDArray[np.float32]:
+        """The local kernel between any items, which is 0 outside the head."""
+        rows, columns = self._head[1][items, None], self._head[1][others]
+        return self._local[rows, columns] * ((rows >= 0) & (columns >= 0))
+
+    def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
         self._local  # noqa: B018 (made here, before threads ask for it)
 
     def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
@@ -147,10 +139,8 @@ class GaussianProcess(Method):
         rated = users.ratings
         counts = np.maximum(rated.lengths, self._fewest_ratings)  # no extrapolating to new users
         priors = habits.features(self._habits(rated), counts, *self.user_units_) @ self.prior_
-        expected = (
-            pair_dots(rated.starts, rated.columns, priors, self.loadings_)
-            + self.item_biases_[rated.columns]
-        )
+        expected = pair_dots(rated.starts, rated.columns, priors, self.loadings_)
+        expected += self.item_biases_[rated.columns]
         residuals = rated._replace(values=self._targets(rated.values) - expected)
         precisions = np.where(users.users < 0, 1.0, self.user_precisions_[users.users])
         noises = self.noise_ * (self.local + (1 - self.local) / precisions)
@@ -163,35 +153,24 @@ class GaussianProcess(Method):
         order = np.argsort(places < 0, kind="stable")
         loadings = np.ascontiguousarray(self.loadings_[items[order]].T, np.float32)
         alpha = np.empty(len(items))
-        alpha[order] = process.solve(
-            residuals[order], noise[order], loadings, places[places >= 0], self._local
-        )
+        in_head = places[places >= 0]
+        alpha[order] = process.solve(residuals[order], noise[order], loadings, in_head, self._local)
         return alpha
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        places, scores = self._head[1], []
+        scores: list[Any] = []
         for row, (items, prior, residuals, noise) in enumerate(self._regressions(users)):
             alpha, wanted = self._solve(items, residuals, noise), candidates.row(row)[0]
-            vector, in_head = prior + alpha @ self.loadings_[items], places[items] >= 0
-            near = process.local_sums(
-                places[wanted], places[items][in_head], alpha[in_head], self._local
-            )
+            vector, near = prior + alpha @ self.loadings_[items], self._near(wanted, items) @ alpha
             scores.append(self.item_biases_[wanted] + self.loadings_[wanted] @ vector + near)
         return np.round(np.concatenate(scores), 10)
 
-    def _explain_rank(self, user: Profiles, item: int) -> list[Parts]:
+    def _explain(self, user: Profiles, item: int) -> list[Parts]:
         items, prior, residuals, noise = next(self._regressions(user))
-        places, kernel = self._head[1], self.loadings_[items] @ self.loadings_[item]
-        if places[item] >= 0:
-            kernel += np.where(places[items] >= 0, self._local[places[item], places[items]], 0)
+        kernel = self.loadings_[items] @ self.loadings_[item] + self._near([item], items)[0]
         labels = ["the item's standing with everyone", "expected from what the user chose to rate"]
+        pulls = kernel * self._solve(items, residuals, noise)
         return [
             Parts("baseline", labels, [self.item_biases_[item], self.loadings_[item] @ prior]),
-            Parts(
-                "item",
-                items,
-                kernel * self._solve(items, residuals, noise),
-                user.ratings.values,
-                kernel,
-            ),
+            Parts("item", items, pulls, user.ratings.values, kernel),
         ]

@@ -31,7 +31,7 @@ class Side:
     features: Floats
     means: Floats
     prior_covariance: Floats
-    precisions: Floats  # w: how far each one's ratings are trusted
+    precisions: Floats = field(init=False)  # w: how far each one's ratings are trusted
     regression: Floats = field(init=False)  # from features to the prior mean
     bias_variances: Floats = field(init=False)
     moments: NDArray[np.float32] = field(init=False)  # of (factors, 1, bias): the upper triangle
@@ -40,7 +40,7 @@ class Side:
         self.means = np.ascontiguousarray(self.means)
         size = self.means.shape[1]
         self.regression = np.zeros((self.features.shape[1], size))
-        self.bias_variances = np.zeros(len(self.means))
+        self.precisions, self.bias_variances = np.ones(len(self.means)), np.zeros(len(self.means))
         extended, (i, j) = self.extended(), np.triu_indices(size + 1)
         self.moments = extended.take(i, axis=1) * extended.take(j, axis=1)
 
@@ -77,10 +77,8 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
     """Each one's posterior given the other side, then the prior. Returns squared errors."""
     size = own.means.shape[1]
     prior_precision = np.linalg.inv(own.prior_covariance)
-    others, from_prior = (
-        widened(other.extended()),
-        own.features @ (own.regression @ prior_precision),
-    )
+    others = widened(other.extended())
+    from_prior = own.features @ (own.regression @ prior_precision)
 
     def block(first: int, stop: int) -> tuple[Floats, Floats]:
         rows, rated = slice(first, stop), own.ratings.span(first, stop)
@@ -88,14 +86,12 @@ def _update(own: Side, other: Side, noise: float) -> Floats:
         sums = add_rows(rated.starts, rated.columns, trust, other.moments)
         with_y = add_rows(rated.starts, rated.columns, trust * rated.values, others)
         inputs = (sums, with_y, own.precisions[rows] / noise, from_prior[rows], prior_precision)
-        errors, total = _posteriors(
-            *inputs, own.means[rows], own.bias_variances[rows], own.moments[rows]
-        )
+        outputs = own.means[rows], own.bias_variances[rows], own.moments[rows]
+        errors, total = _posteriors(*inputs, *outputs)
         return np.maximum(errors + rated.sums(rated.values**2), 0), total
 
-    errors, covariances = zip(
-        *map_blocks(block, len(own.means), 512, "Learning tastes"), strict=True
-    )
+    blocks = map_blocks(block, len(own.means), 512, "Learning tastes")
+    errors, covariances = zip(*blocks, strict=True)
     x = own.features
     own.regression[:] = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ own.means)
     surprise = own.means - x @ own.regression
@@ -132,11 +128,8 @@ def _posteriors(
             for j in range(size):
                 mean += covariance[i, j] * (weights[row] * target[j] + from_prior[row, j])
             means[row, i] = mean
-        bias_variances[row], error, at = (
-            covariance[size - 1, size - 1],
-            gram[size, size] - 2 * with_y[row, size],
-            0,
-        )
+        bias_variances[row] = covariance[size - 1, size - 1]
+        error, at = gram[size, size] - 2 * with_y[row, size], 0
         for i in range(size):
             error -= 2 * target[i] * means[row, i]
             for j in range(size):

@@ -1,8 +1,5 @@
 """EASE, the closed-form item model described by Steck (2019)."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
@@ -15,7 +12,7 @@ from rankcf.errors import RankCFError
 from rankcf.methods.base import Method
 from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.explanation import Parts
-from rankcf.methods.lists.ranking import Wanted
+from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import Positive, Span, learned
 from rankcf.methods.training import Profiles, Training
 
@@ -33,7 +30,6 @@ def ease_weights(gram: NDArray[np.float32], penalty: float | Floats) -> NDArray[
     return inverse
 
 
-@dataclass(kw_only=True, eq=False)
 class EASE(Method):
     """score(u) = x_u B, where x marks rated items and B minimises |X - X B|^2 + penalty |B|^2
     with a zero diagonal. It finds items that a user will rate; rating values play no part.
@@ -42,8 +38,7 @@ class EASE(Method):
         penalty: the ridge penalty.
     """
 
-    name: ClassVar = "ease"
-    SEARCH: ClassVar = {"penalty": Span(30, 3000)}
+    SEARCH = {"penalty": Span(30, 3000)}
 
     penalty: Positive = 500.0
 
@@ -55,9 +50,8 @@ class EASE(Method):
         require_memory(4.5 * train.n_items**2, job, advice)
         require_time(train.n_items**3 / 3e10, job, advice)
         items = np.arange(train.n_items, dtype=np.int32)
-        self.weights_ = ease_weights(
-            co_occurrence(train, items, np.ones(train.n_users)), self.penalty
-        )
+        gram = co_occurrence(train, items, np.ones(train.n_users))
+        self.weights_ = ease_weights(gram, self.penalty)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         scores = [
@@ -66,12 +60,11 @@ class EASE(Method):
         ]
         return np.concatenate(scores)
 
-    def _score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
         starts, items, ratings = users.ratings
         return add_rows(starts, items, np.ones(len(ratings)), self.weights_)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rated, ratings = user.ratings.row(0)
-        return [
-            Parts("item", rated, self.weights_[rated, item], ratings, self.weights_[rated, item])
-        ]
+        weights = self.weights_[rated, item]
+        return [Parts("item", rated, weights, ratings, weights)]

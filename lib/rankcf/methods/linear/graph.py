@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from rankcf.compute.linalg import leading_vectors, sparse_product
 from rankcf.methods.training import Training
 
-Singles = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 
 
 class Graph:
@@ -21,10 +21,10 @@ class Graph:
         self.to_users = train.matrix(values=values)
         self.to_items = self.to_users.T.tocsr()
 
-    def spread(self, signal: Singles) -> Singles:
+    def spread(self, signal: Float32Array) -> Float32Array:
         """N'N signal: from items to those who rated them, and on to their other items."""
         return sparse_product(self.to_items, sparse_product(self.to_users, signal))
 
-    def leading_vectors(self, rank: int, seed: int, rounds: int = 3) -> Singles:
+    def leading_vectors(self, rank: int, seed: int, rounds: int = 3) -> Float32Array:
         """Roughly the leading eigenvectors of N'N, as columns."""
         return leading_vectors(self.to_users, rank, seed, rounds, self.to_items)[1]

@@ -15,12 +15,12 @@ from rankcf.data.rows import Positions, Rows
 from rankcf.errors import UnknownIdError, warn
 from rankcf.methods.lists.requests import as_asked
 
-Named = Positions | Rows  # items for everyone, or for each user asked about
+NamedItems = Positions | Rows  # items for everyone, or for each user asked about
 
 
 class Filters(NamedTuple):
-    only: Named | None = None
-    exclude: Named | None = None
+    only: NamedItems | None = None
+    exclude: NamedItems | None = None
     repeats: bool = False
 
     @classmethod
@@ -35,13 +35,17 @@ class Filters(NamedTuple):
     def are_usual(self) -> bool:
         return self.only is None and self.exclude is None and not self.repeats
 
-    def allowed(self, seen: Rows, n_items: int, first: int = 0) -> NDArray[np.bool_]:
-        """A block of users, who start at `first` among those asked about, by all items."""
+    def span(self, first: int, stop: int) -> "Filters":
+        """The filters of a block of the users asked about."""
+        only, exclude = (one.span(first, stop) if type(one) is Rows else one for one in self[:2])
+        return Filters(only, exclude, self.repeats)
+
+    def allowed(self, seen: Rows, n_items: int) -> NDArray[np.bool_]:
+        """Users by all items."""
         allowed = np.full((seen.n_rows, n_items), self.only is None)
         for named, mark in ((self.only, True), (self.exclude, False)):
             if isinstance(named, Rows):
-                own = named.span(first, first + seen.n_rows)
-                allowed[own.row_of_entry(), own.columns] = mark
+                allowed[named.row_of_entry(), named.columns] = mark
             elif named is not None:
                 allowed[:, named] = mark
         if not self.repeats:
@@ -50,7 +54,7 @@ class Filters(NamedTuple):
         return allowed
 
 
-def _positions(given: Any, users: pl.Series, items: Ids, name: str) -> Named:
+def _positions(given: Any, users: pl.Series, items: Ids, name: str) -> NamedItems:
     frame = _frame(given, items, name)
     items.refuse_respelt(frame["item"], "item", f"`{name}`")
     found = items.find(frame["item"])

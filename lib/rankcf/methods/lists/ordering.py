@@ -19,6 +19,13 @@ def as_candidates(train: Training, users: Profiles, items: Rows) -> Rows:
     return items._replace(values=tie_breakers(user_keys, train.item_keys[items.columns]))
 
 
+def allowed_candidates(train: Training, users: Profiles, allowed: NDArray[np.bool_]) -> Rows:
+    """Every allowed item of each user, from a block of users by all items."""
+    rows, items = np.nonzero(allowed)
+    everything = Rows.from_sorted(rows, items.astype(np.int32), np.empty(0), len(allowed))
+    return as_candidates(train, users, everything)
+
+
 def best_first(candidates: Rows, scores: Floats) -> NDArray[np.intp]:
     """The entries of `candidates` in output order."""
     return np.lexsort((-candidates.values, -scores, candidates.row_of_entry()))

@@ -1,65 +1,54 @@
 """Lists from a scorer: candidates, blocks of users, order and the output frame."""
 
 from collections.abc import Callable
+from copy import copy
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.compute.cluster import core_count, on_cluster
+from rankcf.compute.cluster import core_count, on_cluster, send_by_value
 from rankcf.compute.threads import map_blocks, spans
 from rankcf.data.ids import Ids
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.errors import RankCFError, warn
 from rankcf.methods.lists import ordering
 from rankcf.methods.lists.filters import Filters
-from rankcf.methods.lists.requests import Request, refuse_unknown
-from rankcf.methods.lists.shortlist import shortlist
-from rankcf.methods.training import Profiles, Training
+from rankcf.methods.lists.requests import UserRequest, refuse_unknown
+from rankcf.methods.lists.shortlist import after_shortlist, shortlist
+from rankcf.methods.training import Profiles, Scale
 
 R = TypeVar("R")
+Job = Literal["rank", "recommend"]  # scoring given items, or the whole catalogue
+Scorer = Any  # a fitted `Method`; that class builds on this module, so cannot be named here
 
 TASK_USERS = 2048  # the most in one task on a cluster
 BLOCK_USERS = 128
 BLOCK_SCORES = 1_000_000  # about the most catalogue scores that one thread holds
 
 
-class Wanted(NamedTuple):
+class ListRequest(NamedTuple):
     """Of a block of catalogue scores, only each user's n best allowed ones must be right."""
 
-    allowed: NDArray[np.bool_]
+    allowed: NDArray[np.bool_]  # users by items
     n: int
     repeats: bool
 
-
-class Scorer(Protocol):
-    """All that making lists needs of a model. It is asked only about users who have ratings."""
-
-    name: str
-    train: Training
-    items: Ids
-    shortlist: int  # 0 for the whole catalogue
-
-    def ready_for(self, users: Profiles) -> "Scorer":
-        """A scorer that has done what these users need first, such as finding neighbours."""
-
-    def to_send(self, users: Profiles, cores: int) -> "Scorer":
-        """A scorer for a cluster's workers, with the work that they would all repeat done."""
-
-    def score(self, users: Profiles, candidates: Rows) -> Floats:
-        """One score for each entry of `candidates`."""
-
-    def score_catalogue(self, users: Profiles, wanted: Wanted) -> Floats:
-        """Users by all items."""
+    def spread(self, scores: Floats) -> Floats:
+        """Users by items, from the scores of the allowed pairs."""
+        block = np.zeros(self.allowed.shape)
+        block[self.allowed] = scores
+        return block
 
 
 def rank(
-    scorer: Scorer, request: Request, row_of_pair: Positions, items: pl.Series, client: Any = None
-) -> pl.DataFrame:
+    scorer: Scorer, request: UserRequest, row_of_pair: Positions, items: pl.Series,
+    client: Any = None,
+) -> pl.DataFrame:  # fmt: skip
     """Order the items, each of which belongs to the request's user in `row_of_pair`."""
-    train, users, positions = scorer.train, request.profiles, scorer.items.find(items)
+    train, users, positions = scorer.train_, request.profiles, scorer.ratings_.items.find(items)
     cold = positions < 0
     if len(cold) and cold.all():
         advice = "None of the items to rank is in the training data."
@@ -79,7 +68,7 @@ def rank(
     def score(ready: Scorer, first: int, stop: int) -> Floats:
         return _scores(ready, users.span(first, stop), candidates.span(first, stop))
 
-    blocks = _in_blocks(scorer, users, score, BLOCK_USERS, "Ranking", client)
+    blocks = _in_blocks(scorer, "rank", users, score, BLOCK_USERS, client)
     scores = np.concatenate([np.empty(0), *blocks])
     order = ordering.best_first(candidates, scores)
     ranked = Rows(candidates.starts, candidates.columns[order], scores[order])
@@ -87,19 +76,23 @@ def rank(
 
 
 def recommend(
-    scorer: Scorer, request: Request, n: int, filters: Filters, client: Any = None
+    scorer: Scorer, request: UserRequest, n: int, filters: Filters, client: Any = None
 ) -> pl.DataFrame:
     """Each user's n best items of those that the filters allow."""
-    n, users, size = min(checked_length(n), scorer.train.n_items), request.profiles, BLOCK_USERS
-    if not scorer.shortlist:
-        size = int(np.clip(BLOCK_SCORES // scorer.train.n_items // 32 * 32, 32, BLOCK_USERS))
+    n_items, users = scorer.train_.n_items, request.profiles
+    n = min(checked_length(n), n_items)
+    top = _top_of_shortlist if scorer.shortlist else _top_of_catalogue
 
     def block(ready: Scorer, first: int, stop: int) -> Rows:
-        return _top(ready, users.span(first, stop), n, filters, first)
+        return top(ready, users.span(first, stop), n, filters.span(first, stop))
 
-    blocks = _in_blocks(scorer, users, block, size, "Recommending", client)
-    top = Rows.concatenate([users.ratings.span(0, 0), *blocks])
-    return _frame(scorer, request, top, scorer.items.take(top.columns))
+    if scorer.shortlist:
+        blocks = _in_blocks(scorer, "rank", users, block, BLOCK_USERS, client)
+    else:
+        size = int(np.clip(BLOCK_SCORES // n_items // 32 * 32, 32, BLOCK_USERS))
+        blocks = _in_blocks(scorer, "recommend", users, block, size, client)
+    lists = Rows.concatenate([users.ratings.span(0, 0), *blocks])
+    return _frame(scorer, request, lists, scorer.ratings_.items.take(lists.columns))
 
 
 def checked_length(n: int) -> int:
@@ -108,53 +101,85 @@ def checked_length(n: int) -> int:
     return int(n)
 
 
+def checked_scores(scorer: Scorer, scores: Any, shape: tuple[int, ...]) -> Floats:
+    scores = np.asarray(scores)
+    if scores.shape != shape:
+        raise RankCFError(f"{scorer.name} gave scores of shape {scores.shape}, not {shape}.")
+    if not np.isfinite(scores).all():
+        hint = "The last item has no ratings." if scorer.rescale else "Fit it with rescale=True."
+        raise RankCFError(f"{scorer.name} gave a score that is not a finite number. {hint}")
+    return scores
+
+
+def _in_callers_units(scorer: Scorer, scores: Any, shape: tuple[int, ...]) -> Floats:
+    scale, scores = scorer._score_scale, checked_scores(scorer, scores, shape)
+    return scores if scale == Scale() else scale.to_ratings(scores)
+
+
 def _in_blocks(
-    scorer: Scorer, users: Profiles, work: Callable[[Scorer, int, int], R], size: int, label: str,
+    scorer: Scorer, job: Job, users: Profiles, work: Callable[[Scorer, int, int], R], size: int,
     client: Any,
 ) -> list[R]:  # fmt: skip
     """The blocks are cut the same way here and on a cluster, so the results are the same."""
-    n_users, cores = len(users.users), core_count(client)
-    scorer = scorer.to_send(users, cores) if client else scorer
+    n_users, label = len(users.users), "Making lists"
+    scorer._prepare(job, users, client)
+    if not client:
+        return map_blocks(lambda *span: work(scorer, *span), n_users, size, label)
 
     def task(span: tuple[int, int]) -> list[R]:
-        ready, (start, end) = scorer.ready_for(users.span(*span)), span
+        ready, (start, end) = copy(scorer), span  # a copy, so that a worker keeps no neighbours
+        ready._prepare(job, users.span(start, end))
         return map_blocks(lambda a, b: work(ready, start + a, start + b), end - start, size, label)
 
-    if not client:
-        return task((0, n_users))
-    tasks = spans(n_users, size * max(min(n_users // (4 * cores), TASK_USERS) // size, 1))
+    send_by_value([type(scorer)])
+    task_users = min(n_users // (4 * core_count(client)), TASK_USERS)
+    tasks = spans(n_users, size * max(task_users // size, 1))
     return [block for part in on_cluster(client, task, tasks, label) for block in part]
 
 
 def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:
     """The scorer's scores; popularity for users with no ratings."""
-    scores = scorer.train.item_counts[candidates.columns].astype(np.float64)
+    scores = scorer.train_.item_counts[candidates.columns].astype(np.float64)
     known = np.flatnonzero((users.ratings.lengths > 0) & (candidates.lengths > 0))
     if len(known):
+        theirs = candidates.take(known)
+        found = scorer._score(users.take(known), theirs)
         of_known = np.repeat(users.ratings.lengths > 0, candidates.lengths)
-        scores[of_known] = scorer.score(users.take(known), candidates.take(known))
+        scores[of_known] = _in_callers_units(scorer, found, theirs.columns.shape)
     return scores
 
 
-def _top(scorer: Scorer, users: Profiles, n: int, filters: Filters, first: int) -> Rows:
-    train, known = scorer.train, users.ratings.lengths > 0
-    if scorer.shortlist:
-        mask = None if filters.are_usual else filters.allowed(users.ratings, train.n_items, first)
-        found = shortlist(train, users, min(max(scorer.shortlist, n), train.n_items), mask)
-        candidates = ordering.as_candidates(train, users, found)
-        return ordering.first_n(candidates, _scores(scorer, users, candidates), n)
-    allowed = filters.allowed(users.ratings, train.n_items, first)
-    if known.all():
-        block = scorer.score_catalogue(users, Wanted(allowed, n, filters.repeats))
+def _top_of_shortlist(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:
+    """The shortlist's size is fixed, so that a longer list starts with the shorter one."""
+    train, size = scorer.train_, min(scorer.shortlist, scorer.train_.n_items)
+    allowed = None if filters.are_usual else filters.allowed(users.ratings, train.n_items)
+    candidates = ordering.as_candidates(train, users, shortlist(train, users, size, allowed))
+    top = ordering.first_n(candidates, _scores(scorer, users, candidates), n)
+    if n <= size:
+        return top
+    allowed = filters.allowed(users.ratings, train.n_items)
+    return after_shortlist(train, users, top, n - size, allowed)
+
+
+def _top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:
+    train = scorer.train_
+    allowed = filters.allowed(users.ratings, train.n_items)
+
+    def scores_of(some: Profiles, theirs: NDArray[np.bool_]) -> Floats:
+        found = scorer._score_catalogue(some, ListRequest(theirs, n, filters.repeats))
+        return _in_callers_units(scorer, found, theirs.shape)
+
+    known = np.flatnonzero((users.ratings.lengths > 0) & allowed.any(axis=1))
+    if len(known) == len(allowed):
+        scores = scores_of(users, allowed)
     else:
-        block = np.tile(train.item_counts.astype(np.float64), (len(known), 1))
-        if known.any():
-            wanted = Wanted(allowed[known], n, filters.repeats)
-            block[known] = scorer.score_catalogue(users.take(np.flatnonzero(known)), wanted)
-    return ordering.best_allowed(train, users, block, allowed, n)
+        scores = np.tile(train.item_counts.astype(np.float64), (len(allowed), 1))
+        if len(known):
+            scores[known] = scores_of(users.take(known), allowed[known])
+    return ordering.best_allowed(train, users, scores, allowed, n)
 
 
-def _frame(scorer: Scorer, request: Request, ranked: Rows, items: pl.Series) -> pl.DataFrame:
+def _frame(scorer: Scorer, request: UserRequest, ranked: Rows, items: pl.Series) -> pl.DataFrame:
     rows = ranked.row_of_entry()
     columns = {
         "user": request.ids.gather(rows),

@@ -1,6 +1,7 @@
 """From the ids and ratings that a caller asks about to positions and profiles."""
 
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
 Unknown = Literal["error", "popular"]
 
 
-class Request(NamedTuple):
+class UserRequest(NamedTuple):
     """The users asked about."""
 
     ids: pl.Series  # distinct
@@ -43,12 +44,12 @@ def with_leaks_marked(ranked: pl.DataFrame, pairs: Any, train: Ratings) -> pl.Da
     return ranked.with_columns(trained_on=seen) if has_ratings else ranked
 
 
-def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "error") -> Request:
+def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "error") -> UserRequest:
     """The distinct ids asked about, and their profiles. An unknown user's profile is empty."""
     if unknown not in ("error", "popular"):
         raise unknown_name("choice for unknown users", unknown, ("error", "popular"))
     if users is None:
-        return Request(known.values, train.profiles(), unknown == "popular")
+        return UserRequest(known.values, train.profiles(), unknown == "popular")
     asked = as_asked(users, known)
     positions = known.find(asked.to_list())
     if unknown == "error":
@@ -57,7 +58,7 @@ def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "erro
     rated = train.by_user.take(positions[positions >= 0])
     starts = rated.starts[np.append(0, np.cumsum(positions >= 0))]
     profiles = Profiles(rated._replace(starts=starts), positions, Ids(asked).hashes.copy())
-    return Request(asked, profiles, unknown == "popular")
+    return UserRequest(asked, profiles, unknown == "popular")
 
 
 def find_items(known: Ids, items: list[Any]) -> Positions:
@@ -67,21 +68,19 @@ def find_items(known: Ids, items: list[Any]) -> Positions:
     return positions
 
 
-def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Request:
+def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> UserRequest:
     if known.events and not isinstance(ratings, str):  # counts play no part, as in training
         ratings = dict.fromkeys(ratings.keys() if hasattr(ratings, "keys") else ratings, 1.0)
     ratings = dict(ratings.items()) if hasattr(ratings, "items") else {}  # or a pandas Series
     if not ratings:
         raise RankCFError("A new user needs at least one rating, as {item: rating}.")
-    unknown = [
-        item for item, at in zip(ratings, known.items.find(list(ratings)), strict=True) if at < 0
-    ]
-    if 0 < len(unknown) < len(ratings):
+    is_known = known.items.find(list(ratings)) >= 0
+    if is_known.any() and not is_known.all():
         warn(
-            f"Skipped {len(unknown):,} of the new user's items, such as {unknown[0]!r}, "
-            "that are not in the data."
+            f"Skipped {(~is_known).sum():,} of the new user's items, such as "
+            f"{list(ratings)[is_known.argmin()]!r}, that are not in the data."
         )
-        ratings = {item: one for item, one in ratings.items() if item not in unknown}
+        ratings = dict(compress(ratings.items(), is_known))
     items, first = np.unique(find_items(known.items, list(ratings)), return_index=True)
     if len(items) < len(ratings):
         raise RankCFError("The new user rates the same item twice.")
@@ -95,7 +94,7 @@ def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> Requ
     values = scale.to_values(np.array(list(ratings.values()), np.float64)[first])
     rated = Rows(np.array([0, len(items)], np.int64), items, values)
     profile = Profiles(rated, np.array([NEW_USER], np.int32), np.zeros(1, np.uint64))
-    return Request(pl.Series(["new"]), profile)
+    return UserRequest(pl.Series(["new"]), profile)
 
 
 def as_asked(ids: Any, known: Ids) -> pl.Series:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankcf.compute.kernels import kernel
-from rankcf.compute.top_k import top_k
+from rankcf.compute.top_k import rounded_weights, top_k
 from rankcf.data.rows import Rows
-from rankcf.methods.co_occurrence import Tally, co_raters
+from rankcf.methods.co_occurrence import co_raters, new_tally
 from rankcf.methods.training import Profiles, Training
 
 NEIGHBORS = 60
@@ -24,16 +24,33 @@ def shortlist(
     """Each user's `size` unseen or `allowed` items with most evidence, topped up by popularity."""
     found = _shortlist(
         users.ratings, users.users, train.by_user, train.by_item, train.user_ranks,
-        train.by_popularity, Tally.of(train.n_users), size,
+        train.by_popularity, new_tally(train.n_users), size,
         np.empty((0, 0), np.bool_) if allowed is None else allowed,
     )  # fmt: skip
     return Rows(*found)
 
 
+def after_shortlist(
+    train: Training, users: Profiles, top: Rows, more: int, allowed: NDArray[np.bool_]
+) -> Rows:
+    """The ordered shortlists, each followed by `more` items in order of evidence.
+
+    The method has not scored those, so their scores count down from the shortlist's last.
+    """
+    allowed[top.row_of_entry(), top.columns] = False
+    rest = shortlist(train, users, more, allowed)
+    rows, popularity_place = rest.row_of_entry(), np.argsort(train.by_popularity)
+    order = np.lexsort((popularity_place[rest.columns], -rounded_weights(rest.values), rows))
+    ends = top.starts[rows + 1]
+    items = np.insert(top.columns, ends, rest.columns[order])
+    scores = np.insert(top.values, ends, top.values[ends - 1] - 1 - rest.places())
+    return Rows(top.starts + rest.starts, items, scores)
+
+
 @kernel
 def _shortlist(
     rated: Rows, positions: NDArray, by_user: Rows, by_item: Rows, user_ranks: NDArray,
-    by_popularity: NDArray, tally: Tally, size: int, allowed: NDArray,
+    by_popularity: NDArray, tally: NDArray, size: int, allowed: NDArray,
 ) -> tuple[NDArray, NDArray, NDArray]:  # fmt: skip
     n_items = len(by_item.starts) - 1
     evidence, touched = np.zeros(n_items), np.empty(n_items, np.int32)

@@ -1,12 +1,11 @@
-"""EigenRank (Liu and Yang, 2008), as described in Koskela (2017), section 3.1.2."""
+"""EigenRank (Liu and Yang, 2008), as described in Koskela (2017), section 3.1.2.
 
-from dataclasses import dataclass
-from typing import ClassVar
+The similarity is in `similarity/tau.py`, and the order in `ordering/pairwise.py`.
+"""
 
 from rankcf.methods.neighbors.model import Aggregation, Neighborhood, Similarity
 
 
-@dataclass(kw_only=True, eq=False)
 class EigenRank(Neighborhood):
     """psi(i, j) = sum_v s(u, v) (r(v, i) - r(v, j)) / sum_v s(u, v), with s Kendall's tau.
 
@@ -14,8 +13,8 @@ class EigenRank(Neighborhood):
     random walk. The score of the greedy order is a position, counted from the bottom.
     """
 
-    name: ClassVar = "eigenrank"
-    PUBLISHED: ClassVar = Neighborhood.PUBLISHED | {"similarity": "tau-ties-agree"}
+    name = "eigenrank"
+    PUBLISHED = Neighborhood.PUBLISHED | {"similarity": "tau-ties-agree"}
 
     similarity: Similarity = "tau"
     aggregation: Aggregation = "greedy"

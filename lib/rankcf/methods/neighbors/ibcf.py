@@ -1,9 +1,8 @@
 """Item-based collaborative filtering, as described in Koskela (2017), section 2.2."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -16,15 +15,15 @@ from rankcf.compute.top_k import tie_ranks
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.neighbors.co_rated import cosines, sparse_block_size
-from rankcf.methods.neighbors.measure import Similarities
-from rankcf.methods.neighbors.model import CROWD_DAMPING, Overlap
-from rankcf.methods.neighbors.nearest import nearest, overlap_weights
+from rankcf.methods.neighbors.model import MEAN_DAMPING, Overlap
+from rankcf.methods.neighbors.similarity.cosine import listed_cosines
+from rankcf.methods.neighbors.similarity.formula import Similarities
+from rankcf.methods.neighbors.similarity.measures import sparse_block_size
+from rankcf.methods.neighbors.similarity.nearest import nearest, overlap_weights
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 
-@dataclass(kw_only=True, eq=False)
 class IBCF(Method):
     """score(u, i) = b(i) + sum_j s(i, j) (r(u, j) - b(j)) / (prior + sum_j s(i, j)),
     over the items j that u rated among the items most similar to i.
@@ -38,21 +37,16 @@ class IBCF(Method):
         prior: shrinks toward b where the neighbours carry little weight.
     """
 
-    name: ClassVar = "ibcf"
-    predicts_ratings: ClassVar = True
-    needs_ratings: ClassVar = True
-    PUBLISHED: ClassVar = {
+    predicts_ratings = True
+    needs_ratings = True
+    PUBLISHED = {
         "similarity": "adjusted-cosine",
         "overlap": "none",
         "neighbors": 10,
         "centered": False,
         "prior": 0.0,
     }
-    SEARCH: ClassVar = {
-        "neighbors": Span(20, 500),
-        "overlap_scale": Span(10, 500),
-        "prior": Span(0.01, 3),
-    }
+    SEARCH = {"neighbors": Span(20, 500), "overlap_scale": Span(10, 500), "prior": Span(0.01, 3)}
 
     shortlist: CountOrZero = 30
     similarity: Literal["pearson", "adjusted-cosine"] = "pearson"
@@ -67,25 +61,19 @@ class IBCF(Method):
     def similarities(self, item: Any) -> pl.DataFrame:
         """The item's similarity to each that shares a rater, before overlap weighting."""
         found = _similarities(self._find_items([item]), *self._centred(self.train_))
-        _, others, similarity, shared = next(found)
-        columns = {
-            "item": self.ratings_.items.take(others),
-            "similarity": similarity,
-            "shared": shared,
-        }
-        return pl.DataFrame(columns).sort("similarity", "item", descending=[True, False])
+        _, others, shared, similarity = next(found)
+        columns = {"item": self.ratings_.items.take(others), "similarity": similarity}
+        frame = pl.DataFrame(columns | {"shared": shared})
+        return frame.sort("similarity", "item", descending=[True, False])
 
     def _centred(self, train: Training) -> tuple[Rows, Rows]:
-        by_user, by_item = train.by_user, train.by_item
+        """The ratings by item and by user, less the item's mean or the user's."""
+        rated = train.by_user
         if self.similarity == "pearson":
-            means = by_item.means()
-            centres = means[by_item.row_of_entry()], means[by_user.columns]
+            centred = train.with_values(rated.values - train.by_item.means()[rated.columns])
         else:
-            centres = train.user_means[by_item.columns], train.user_means[by_user.row_of_entry()]
-        return (
-            by_item._replace(values=by_item.values - centres[0]),
-            by_user._replace(values=by_user.values - centres[1]),
-        )
+            centred = train.with_values(rated.centred())
+        return centred.by_item, centred.by_user
 
     def _fit(self, train: Training) -> None:
         k, advice = min(self.neighbors, train.n_items), "Leave out rarely rated items."
@@ -101,19 +89,15 @@ class IBCF(Method):
             return nearest(_similarities(items, *centred), items, k, weights, ranks)
 
         size = sparse_block_size(train.n_items, co_ratings)
-        self.neighbors_ = Rows.concatenate(
-            map_blocks(block, train.n_items, size, "Comparing items")
-        )
+        blocks = map_blocks(block, train.n_items, size, "Comparing items")
+        self.neighbors_ = Rows.concatenate(blocks)
 
     @cached_property
     def _baselines(self) -> tuple[Floats, Floats]:
         """b, and the score of an item with no rated neighbour."""
-        means = self.train_.item_means(CROWD_DAMPING)
-        return (
-            (means, means)
-            if self.centered
-            else (0 * means, 0 * means + self.train_.by_user.values.min())
-        )
+        means = self.train_.item_means(MEAN_DAMPING)
+        lowest = np.full(len(means), self.train_.by_user.values.min())
+        return (means, means) if self.centered else (np.zeros(len(means)), lowest)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         scores = _predict(users.ratings, candidates, self.neighbors_, *self._baselines, self.prior)
@@ -132,18 +116,14 @@ class IBCF(Method):
 
 def _similarities(items: Positions, by_item: Rows, by_user: Rows) -> Iterator[Similarities]:
     """Each item against all that share a rater: the users' kernels, on the transpose."""
-    return cosines(by_item.take(items), by_user, np.zeros(by_item.n_rows))
+    return listed_cosines(by_item.take(items), by_user, np.zeros(by_item.n_rows))
 
 
 @kernel
 def _predict(
-    rated: Rows,
-    candidates: Rows,
-    neighbors: Rows,
-    baselines: NDArray,
-    fallbacks: NDArray,
+    rated: Rows, candidates: Rows, neighbors: Rows, baselines: NDArray, fallbacks: NDArray,
     prior: float,
-) -> NDArray:
+) -> NDArray:  # fmt: skip
     scores = np.empty(len(candidates.columns))
     excess, is_rated = np.zeros(len(baselines)), np.zeros(len(baselines))
     for row in range(len(rated.starts) - 1):
@@ -155,9 +135,8 @@ def _predict(
             for at in range(neighbors.starts[item], neighbors.starts[item + 1]):
                 total += neighbors.values[at] * excess[neighbors.columns[at]]
                 weight += neighbors.values[at] * is_rated[neighbors.columns[at]]
-            scores[entry] = (
-                baselines[item] + total / (prior + weight) if weight else fallbacks[item]
-            )
+            predicted = baselines[item] + total / (prior + weight)
+            scores[entry] = predicted if weight else fallbacks[item]
         for other in rated.columns[rated.starts[row] : rated.starts[row + 1]]:
             excess[other], is_rated[other] = 0.0, 0.0
     return scores

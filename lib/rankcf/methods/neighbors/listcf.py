@@ -1,13 +1,12 @@
-"""ListCF (Huang et al., 2015), as described in Koskela (2017), section 3.1.4."""
+"""ListCF (Huang et al., 2015), as described in Koskela (2017), section 3.1.4.
 
-from dataclasses import dataclass
-from typing import ClassVar
+The similarity is in `similarity/kl.py`, and the order in `ordering/listwise.py`.
+"""
 
 from rankcf.methods.neighbors.model import Aggregation, Neighborhood, Similarity
 from rankcf.methods.settings import NonNegative
 
 
-@dataclass(kw_only=True, eq=False)
 class ListCF(Neighborhood):
     """s(u, v) = 1 - (KL(P_u, P_v) + KL(P_v, P_u)) / 2, with P the softmax of shared ratings.
 
@@ -15,8 +14,8 @@ class ListCF(Neighborhood):
     cross-entropy, to the neighbours' own. It depends on the other candidates.
     """
 
-    name: ClassVar = "listcf"
-    PUBLISHED: ClassVar = Neighborhood.PUBLISHED | {
+    name = "listcf"
+    PUBLISHED = Neighborhood.PUBLISHED | {
         "overlap": "linear",
         "overlap_scale": 6.0,
         "step": 2.0,

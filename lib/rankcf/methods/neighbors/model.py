@@ -1,28 +1,25 @@
 """What the four neighbourhood methods share. They differ only in their settings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from threading import Lock
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import polars as pl
 
+from rankcf.compute.cluster import connect, core_count
+from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Positions, Rows, offsets
 from rankcf.errors import TooLargeError
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.lists.ordering import tie_breakers
+from rankcf.methods.lists.ordering import allowed_candidates, tie_breakers
+from rankcf.methods.lists.ranking import Job, ListRequest
 from rankcf.methods.lists.shortlist import shortlist
-from rankcf.methods.neighbors import listwise, pairwise
-from rankcf.methods.neighbors.search import NeighborSearch
-from rankcf.methods.neighbors.votes import (
-    CROWD,
-    Votes,
-    collect_votes,
-    predicted_ratings,
-    votes_by_voter,
-)
+from rankcf.methods.neighbors.ordering import listwise, mean, pairwise
+from rankcf.methods.neighbors.ordering.votes import EVERYONE, Votes, collect_votes
+from rankcf.methods.neighbors.similarity.search import NeighborSearch
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
 from rankcf.methods.training import Profiles, Training
 
@@ -34,13 +31,12 @@ Overlap = Literal["none", "shrink", "linear", "capped"]
 Vote = Literal["difference", "sign"]
 
 EAGER_SECONDS = 30  # if everyone's neighbours would take one core longer, they wait until asked for
-CROWD_DAMPING = 5.0
+MEAN_DAMPING = 5.0  # imaginary ratings at the overall mean, added to each item's
 MAX_CANDIDATES = {"walk": 2000, "schulze": 500, "listwise 2": 300, "listwise 3": 50}
 
 _EXTENDING = Lock()  # callers in two threads may both add neighbours to one model
 
 
-@dataclass(kw_only=True, eq=False)
 class Neighborhood(Method):
     """Find each user's most similar users, then combine their ratings of the candidates.
 
@@ -49,7 +45,7 @@ class Neighborhood(Method):
         overlap: how a similarity that rests on c co-rated items is discounted. With h the
             `overlap_scale`, "shrink" is c / (c + h), "linear" c / h, "capped" min(c / h, 1).
         neighbors: how many users are kept. Only positive similarities count.
-        prior: the weight of one more neighbour, the crowd, who gives each item its mean rating.
+        prior: the weight of one more neighbour, who gives each item its mean rating.
             It decides the order where the real neighbours have little to say.
         aggregation: how the neighbours' ratings become an order.
         vote: whether "greedy" and "walk" average rating differences or only their signs.
@@ -61,16 +57,12 @@ class Neighborhood(Method):
             of 0, each step is as long as is safe; a fixed one overshoots on large neighbourhoods.
     """
 
-    needs_ratings: ClassVar = True
-    PUBLISHED: ClassVar = {"neighbors": 100, "overlap": "none", "prior": 0.0}
-    SCORING_SETTINGS: ClassVar = (
+    needs_ratings = True
+    PUBLISHED = {"neighbors": 100, "overlap": "none", "prior": 0.0}
+    SCORING_SETTINGS = (
         "shortlist", "prior", "aggregation", "vote", "alpha", "rated_in_walk", "step", "steps",
     )  # fmt: skip
-    SEARCH: ClassVar = {
-        "neighbors": Span(50, 1000),
-        "overlap_scale": Span(10, 500),
-        "prior": Span(0.01, 3),
-    }
+    SEARCH = {"neighbors": Span(50, 1000), "overlap_scale": Span(10, 500), "prior": Span(0.01, 3)}
 
     shortlist: CountOrZero = 30
     similarity: Similarity = "pearson"
@@ -101,11 +93,24 @@ class Neighborhood(Method):
             return "the item's score among the user's shortlist"
         return "the item's total preference over the rest of the user's shortlist"
 
+    def fit(self, ratings: Ratings, *, client: Any = None, lazy: bool = False) -> Self:
+        super().fit(ratings, lazy=True)
+        if client or not (lazy or self._search.measure.seconds(ratings.by_user) > EAGER_SECONDS):
+            self.prepare(client=client)
+        return self
+
+    def prepare(
+        self, users: Iterable[Any] | None = None, client: Any = None, lists: bool = False
+    ) -> Self:
+        with connect(client) as connected:
+            self._find_neighbors(self._find_users(users).profiles, connected)
+        return self
+
     def similarities(self, user: Any) -> pl.DataFrame:
         """The user's similarity to everyone who shares an item, before overlap weighting."""
         self._search.measure.get_ready()
         profile = self._find_users([user]).profiles
-        _, others, similarity, shared = next(self._search.measure.compare(profile))
+        _, others, shared, similarity = next(self._search.measure.compare(profile))
         columns = {"user": self.ratings_.users.take(others), "similarity": similarity}
         frame = pl.DataFrame(columns | {"shared": shared}).filter(pl.col("shared") > 0)
         return frame.sort("similarity", "user", descending=[True, False])
@@ -113,42 +118,35 @@ class Neighborhood(Method):
     def neighbors_of(self, user: Any) -> pl.DataFrame:
         """The user's neighbours and their weights, closest first."""
         profile = self._find_users([user]).profiles
-        self._prepare(profile)
+        self._find_neighbors(profile)
         others, weights = self._neighbors(profile).row(0)
         frame = pl.DataFrame({"user": self.ratings_.users.take(others), "weight": weights})
         return frame.sort("weight", "user", descending=[True, False])
 
     @cached_property
     def _search(self) -> NeighborSearch:
-        return NeighborSearch(
-            self.train_,
-            self.similarity,
-            self.top_k,
-            self.overlap,
-            self.overlap_scale,
-            self.neighbors,
-        )
+        how = self.similarity, self.top_k, self.overlap, self.overlap_scale, self.neighbors
+        return NeighborSearch(self.train_, *how)
 
     @cached_property
-    def _crowd(self) -> Floats:
-        return self.train_.item_means(CROWD_DAMPING)
+    def _item_means(self) -> Floats:
+        return self.train_.item_means(MEAN_DAMPING)
 
     def _fit(self, train: Training) -> None:
         self.neighbors_ = train.by_user.span(0, 0)
         self.row_of_user_ = np.full(train.n_users, -1, np.int32)
 
-    def _is_quick_for_everyone(self) -> bool:
-        return self._search.measure.seconds(self.train_.by_user) < EAGER_SECONDS
-
     def _waiting(self, users: Profiles) -> Profiles:
         waiting = np.flatnonzero((users.users >= 0) & (self.row_of_user_[users.users] < 0))
         return users if len(waiting) == len(users.users) else users.take(waiting)
 
-    def _prepare_to_send(self, users: Profiles, cores: int) -> None:
-        if len((users := self._waiting(users)).users):
-            self._search.get_ready(users, cores)
+    def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
+        if not client:
+            self._find_neighbors(users)
+        elif len((users := self._waiting(users)).users):
+            self._search.get_ready(users, core_count(client))
 
-    def _prepare(self, users: Profiles, client: Any = None) -> None:
+    def _find_neighbors(self, users: Profiles, client: Any = None) -> None:
         if len((users := self._waiting(users)).users):
             found = self._search.find(users, client)
             with _EXTENDING:
@@ -164,35 +162,32 @@ class Neighborhood(Method):
         return self.neighbors_.take(self.row_of_user_[users.users])
 
     def _votes(self, users: Profiles, candidates: Rows) -> Votes:
-        train, neighbors = self.train_, self._neighbors(users)
-        return collect_votes(
-            neighbors, candidates, train.by_item, train.n_users, self._crowd, self.prior
-        )
+        neighbors = self._neighbors(users)
+        return collect_votes(self.train_, neighbors, candidates, self._item_means, self.prior)
 
     def _voter_means(self, votes: Votes) -> Floats:
-        return np.where(
-            votes.voters == CROWD, self.train_.mean, self.train_.user_means[votes.voters]
-        )
+        means = self.train_.user_means[votes.voters]
+        return np.where(votes.voters == EVERYONE, self.train_.mean, means)
 
-    def _score_top(self, users: Profiles, candidates: Rows, n: int) -> Floats:
-        return self._score(users, candidates, n)
+    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
+        candidates = allowed_candidates(self.train_, users, request.allowed)
+        return request.spread(self._score(users, candidates, request.n))
 
     def _score(self, users: Profiles, candidates: Rows, n: int = 2**31) -> Floats:
+        """The greedy order stops after each user's n best."""
         self._refuse_long_lists(int(candidates.lengths.max()))
         if self.aggregation == "walk":
             return self._walk(users, candidates)
         votes = self._votes(users, candidates)
         if self.aggregation == "mean":
-            scores = predicted_ratings(votes, self._voter_means(votes), users.ratings.means())
+            scores = mean.predicted_ratings(votes, self._voter_means(votes), users.ratings.means())
             return np.round(scores, 12)  # scores that are equal but for rounding must tie
-        by_voter = Rows(*votes_by_voter(votes))
         if self.aggregation == "greedy":
-            return pairwise.greedy_scores(votes, by_voter, self.vote == "sign", n)
+            return pairwise.greedy_scores(votes, votes.by_voter(), self.vote == "sign", n)
         if self.aggregation == "schulze":
-            return pairwise.schulze_scores(votes, by_voter)
-        return np.round(
-            listwise.listwise_scores(votes, by_voter, self.top_k, self.step, self.steps), 14
-        )
+            return pairwise.schulze_scores(votes, votes.by_voter())
+        descent = self.top_k, self.step, self.steps
+        return np.round(listwise.listwise_scores(votes, votes.by_voter(), *descent), 14)
 
     def _walk(self, users: Profiles, candidates: Rows) -> Floats:
         """A candidate draws jumps with weight 1, and a rated item with e^(rating - own mean)."""
@@ -207,8 +202,8 @@ class Neighborhood(Method):
         items = np.insert(candidates.columns, after, rated.columns[best])
         jumps = np.insert(np.ones(len(candidates.columns)), after, pull)
         votes = self._votes(users, Rows(starts, items, jumps))
-        by_voter = Rows(*votes_by_voter(votes))
-        shares = pairwise.walk_scores(votes, by_voter, self.vote == "sign", jumps, self.alpha)
+        signs = self.vote == "sign"
+        shares = pairwise.walk_scores(votes, votes.by_voter(), signs, jumps, self.alpha)
         return np.round(np.delete(shares, after + np.arange(len(after))), 12)
 
     def _refuse_long_lists(self, longest: int) -> None:
@@ -222,30 +217,27 @@ class Neighborhood(Method):
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rivals = shortlist(self.train_, user, self.shortlist or 30).columns
         items = np.append(np.int32(item), rivals[rivals != item])
-        votes = self._votes(
-            user, Rows(offsets(np.array([len(items)])), items, np.zeros(len(items)))
-        )
-        table, baseline = votes.dense(), []
+        votes = self._votes(user, Rows(np.array([0, len(items)]), items, np.zeros(len(items))))
+        by_voter, table = votes.by_voter(), np.full((len(votes.voters), len(items)), np.nan)
+        table[by_voter.row_of_entry(), by_voter.columns] = by_voter.values
+        baseline = []
         if self.aggregation == "mean":
             pulls = _shares(table[:, :1] - self._voter_means(votes)[:, None], votes.weights)
             baseline = [Parts("baseline", ["the user's mean rating"], user.ratings.means())]
         elif self.aggregation == "listwise":
-            by_voter = Rows(*votes_by_voter(votes))
-            shares, pulls = listwise.descend(
-                votes, by_voter, 0, self.top_k, self.step, self.steps, 0
-            )
-            baseline = [
-                Parts("baseline", ["the even start and the floor"], [shares[0] - pulls.sum()])
-            ]
+            descent = self.top_k, self.step, self.steps
+            shares, pulls = listwise.descend(votes, by_voter, 0, *descent, 0)
+            start = shares[0] - pulls.sum()
+            baseline = [Parts("baseline", ["the even start and the floor"], [start])]
         else:
             gaps = table[:, :1] - table[:, 1:]
             pulls = _shares(np.sign(gaps) if self.vote == "sign" else gaps, votes.weights)
         voted = ~np.isnan(table[:, 0])
-        real, crowd = voted & (votes.voters != CROWD), votes.voters == CROWD
-        label = ["the item's mean rating"] * crowd.sum()
+        real, prior = voted & (votes.voters != EVERYONE), votes.voters == EVERYONE
+        label = ["the item's mean rating"] * prior.sum()
         return [
             *baseline,
-            Parts("other", label, pulls[crowd], table[crowd, 0], votes.weights[crowd]),
+            Parts("other", label, pulls[prior], table[prior, 0], votes.weights[prior]),
             Parts("neighbor", votes.voters[real], pulls[real], table[real, 0], votes.weights[real]),
         ]
 

@@ -1,24 +1,21 @@
-"""The rating-based neighbourhood method, under the names that the two papers give it."""
+"""The rating-based neighbourhood method, under the names that the two papers give it.
 
-from dataclasses import dataclass
-from typing import ClassVar
+The similarity is in `similarity/cosine.py`, and the order in `ordering/mean.py`.
+"""
 
 from rankcf.methods.neighbors.model import Neighborhood
 
 
-@dataclass(kw_only=True, eq=False)
 class PointCF(Neighborhood):
     """score(u, i) = mean(u) + sum_v s(u, v) (r(v, i) - mean(v)) / sum_v s(u, v).
 
     s is the Pearson correlation, or with `similarity="cosine"` the vector similarity.
     """
 
-    name: ClassVar = "pointcf"
+    name = "pointcf"
 
 
-@dataclass(kw_only=True, eq=False)
 class UBCF(PointCF):
     """PointCF, whose published settings here are Ifada et al.'s: 50 neighbours."""
 
-    name: ClassVar = "ubcf"
-    PUBLISHED: ClassVar = PointCF.PUBLISHED | {"neighbors": 50}
+    PUBLISHED = PointCF.PUBLISHED | {"neighbors": 50}

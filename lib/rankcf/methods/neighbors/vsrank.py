@@ -1,13 +1,12 @@
-"""VSRank (Wang, Sun, Gao and Ma, 2014), as described in Koskela (2017), section 3.1.3."""
+"""VSRank (Wang, Sun, Gao and Ma, 2014), as described in Koskela (2017), section 3.1.3.
 
-from dataclasses import dataclass
-from typing import ClassVar
+The similarity is in `similarity/terms.py`, and the order in `ordering/pairwise.py`.
+"""
 
 from rankcf.methods.neighbors.model import Aggregation, Neighborhood, Overlap, Similarity
 from rankcf.methods.settings import Count, NonNegative, Span
 
 
-@dataclass(kw_only=True, eq=False)
 class VSRank(Neighborhood):
     """s(u, v) = cosine of the users' vectors of "i over j" terms, weighted degree * specialty.
 
@@ -15,13 +14,8 @@ class VSRank(Neighborhood):
     `similarity="weighted-tau"` and `aggregation="schulze"` are the paper's alternatives.
     """
 
-    name: ClassVar = "vsrank"
-    PUBLISHED: ClassVar = Neighborhood.PUBLISHED | {"vote": "sign"}
-    SEARCH: ClassVar = {
-        "neighbors": Span(50, 1000),
-        "prior": Span(0.003, 1),
-        "vote": ("difference", "sign"),
-    }
+    PUBLISHED = Neighborhood.PUBLISHED | {"vote": "sign"}
+    SEARCH = {"neighbors": Span(50, 1000), "prior": Span(0.003, 1), "vote": ("difference", "sign")}
 
     similarity: Similarity = "term-cosine"
     overlap: Overlap = "none"

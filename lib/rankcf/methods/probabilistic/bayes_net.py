@@ -1,13 +1,8 @@
 """A decision tree for each item, after Breese et al. as described in Koskela (2017), 2.3.1."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
-
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.compute.kernels import kernel
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats, Offsets, Rows, offsets
 from rankcf.methods.base import Method
@@ -19,7 +14,6 @@ from rankcf.methods.training import Profiles, Training
 MAX_RATERS = 5000  # a tree learns from a random sample if its item has more
 
 
-@dataclass(kw_only=True, eq=False)
 class BayesNet(Method):
     """score(u, i) = u's mean rating + the value of the leaf of i's tree that u reaches.
 
@@ -34,10 +28,9 @@ class BayesNet(Method):
         damping: a node with n raters keeps n / (n + damping) of the step from its parent's mean.
     """
 
-    name: ClassVar = "bayes-net"
-    predicts_ratings: ClassVar = True
-    needs_ratings: ClassVar = True
-    SEARCH: ClassVar = {"depth": Span(1, 6), "min_leaf": Span(10, 100), "damping": Span(20, 1000)}
+    predicts_ratings = True
+    needs_ratings = True
+    SEARCH = {"depth": Span(1, 6), "min_leaf": Span(10, 100), "damping": Span(20, 1000)}
 
     shortlist: CountOrZero = 30
     depth: Count = 4
@@ -47,29 +40,8 @@ class BayesNet(Method):
 
     roots_: Offsets = learned()  # by item: where its tree's nodes start
     links_: NDArray[np.int64] = learned()  # by node: the item asked about, left, right, raters
-    thresholds_: Floats = learned()  # by node
+    thresholds_: Floats = learned()  # by node: an opinion (-1, 0 or 1) up to this goes left
     values_: Floats = learned()  # by node: the mean centred rating
-
-    def tree(self, item: Any) -> pl.DataFrame:
-        """The item's nodes, root first. A user goes `left` if their opinion is at most `threshold`.
-
-        An opinion is 1 (liked), 0 (not rated) or -1 (disliked). A leaf asks about no item.
-        """
-        position = self._find_items([item])[0]
-        nodes = slice(self.roots_[position], self.roots_[position + 1])
-        asks, left, right, raters = self.links_[nodes].T
-        asked = self.ratings_.items.take(np.maximum(asks, 0)).scatter(
-            np.flatnonzero(asks == LEAF), None
-        )
-        columns = {
-            "asks": asked,
-            "threshold": self.thresholds_[nodes],
-            "left": left,
-            "right": right,
-        }
-        return pl.DataFrame(
-            columns | {"raters": raters, "value": self.scale_.slope * self.values_[nodes]}
-        )
 
     def _fit(self, train: Training) -> None:
         asked = train.by_popularity[: self.questions]
@@ -87,55 +59,36 @@ class BayesNet(Method):
             raters, centred = raters[sample], (ratings - user_means[raters])[sample]
             return grow_tree(rated.starts, answers, asked, item, raters, centred, *limits)
 
-        blocks = map_blocks(
-            lambda *span: [*map(grow, range(*span))], train.n_items, 64, "Growing trees"
-        )
+        blocks = map_blocks(lambda *at: [*map(grow, range(*at))], train.n_items, 64, "Growing")
         trees = [tree for block in blocks for tree in block]
         self.roots_ = offsets(np.array([len(links) for links, _, _ in trees]))
         self.links_, self.thresholds_, self.values_ = map(np.concatenate, zip(*trees, strict=True))
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        opinions = users.ratings._replace(values=_opinions(users.ratings))
-        leaves = _leaves(opinions, candidates, self.roots_, self.links_, self.thresholds_)
+        opinions = self.train_.matrix(users.ratings, _opinions(users.ratings))
+        rows, roots = candidates.row_of_entry(), self.roots_[candidates.columns]
+        leaves = roots.copy()
+        while len(at := np.flatnonzero(self.links_[leaves, 0] != LEAF)):  # all go down one level
+            asks, left, right, _ = self.links_[leaves[at]].T
+            goes_left = opinions[rows[at], asks] <= self.thresholds_[leaves[at]]
+            leaves[at] = roots[at] + np.where(goes_left, left, right)
         return np.repeat(users.ratings.means(), candidates.lengths) + self.values_[leaves]
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         rated = user.ratings
-        given = dict(
-            zip(rated.columns, zip(_opinions(rated), rated.values, strict=True), strict=True)
-        )
+        opinions = dict(zip(rated.columns, _opinions(rated), strict=True))
+        ratings = dict(zip(rated.columns, rated.values, strict=True))
         node = root = self.roots_[item]
         labels = ["the user's mean rating", "the item's mean above its raters' own"]
         parts = [Parts("baseline", labels, [rated.means()[0], self.values_[root]])]
         while (asks := self.links_[node, 0]) != LEAF:
-            opinion, rating = given.get(asks, (0, np.nan))
-            child = root + self.links_[node, 1 if opinion <= self.thresholds_[node] else 2]
-            parts.append(
-                Parts(
-                    "item", np.array([asks]), [self.values_[child] - self.values_[node]], [rating]
-                )
-            )
+            goes_left = opinions.get(asks, 0) <= self.thresholds_[node]
+            child = root + self.links_[node, 1 if goes_left else 2]
+            step = self.values_[child] - self.values_[node]
+            parts.append(Parts("item", np.array([asks]), [step], [ratings.get(asks, np.nan)]))
             node = child
         return parts
 
 
 def _opinions(rated: Rows) -> Floats:
-    return np.where(rated.values >= np.repeat(rated.means(), rated.lengths) - 1e-9, 1.0, -1.0)
-
-
-@kernel
-def _leaves(
-    opinions: Rows, candidates: Rows, roots: NDArray, links: NDArray, thresholds: NDArray
-) -> NDArray:
-    leaves, opinion = np.empty(len(candidates.columns), np.int64), np.zeros(len(roots))
-    for row in range(len(opinions.starts) - 1):
-        for at in range(opinions.starts[row], opinions.starts[row + 1]):
-            opinion[opinions.columns[at]] = opinions.values[at]
-        for entry in range(candidates.starts[row], candidates.starts[row + 1]):
-            node = root = roots[candidates.columns[entry]]
-            while links[node, 0] != LEAF:
-                node = root + links[node, 1 if opinion[links[node, 0]] <= thresholds[node] else 2]
-            leaves[entry] = node
-        for at in range(opinions.starts[row], opinions.starts[row + 1]):
-            opinion[opinions.columns[at]] = 0
-    return leaves
+    return np.where(rated.centred() >= -1e-9, 1.0, -1.0)

@@ -1,10 +1,11 @@
 """The cluster model, as described in Koskela (2017), section 2.3.2."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from rankcf.compute.linalg import leading_directions
@@ -17,7 +18,6 @@ from rankcf.methods.training import Profiles, Training
 DIRECTIONS = 8
 
 
-@dataclass(kw_only=True, eq=False)
 class Cluster(Method):
     """score(u, i) = item mean + user bias + what u's cluster rates i beyond those two.
 
@@ -29,11 +29,9 @@ class Cluster(Method):
         seed: for k-means.
     """
 
-    name: ClassVar = "cluster"
-    predicts_ratings: ClassVar = True
-    needs_ratings: ClassVar = True
-    SLOW_IMPORTS: ClassVar = ("sklearn.cluster",)
-    SEARCH: ClassVar = {"clusters": Span(2, 40), "damping": Span(3, 100)}
+    predicts_ratings = True
+    needs_ratings = True
+    SEARCH = {"clusters": Span(2, 40), "damping": Span(3, 100)}
 
     shortlist: CountOrZero = 30
     clusters: Count = 12
@@ -60,28 +58,18 @@ class Cluster(Method):
         return closeness.argmax(axis=1)
 
     def _fit(self, train: Training) -> None:
-        from sklearn.cluster import KMeans
-        from sklearn.exceptions import ConvergenceWarning
-
         self.item_means_ = train.item_means(5)
         residuals = self._residuals(train.by_user)[1]
         self.directions_ = leading_directions(residuals, DIRECTIONS)[1]
         k_means = KMeans(min(self.clusters, train.n_users), n_init=3, random_state=self.seed)
         with warnings.catch_warnings(), threadpool_limits(1):  # threads would reorder sums
-            warnings.simplefilter(
-                "ignore", ConvergenceWarning
-            )  # fewer distinct users than clusters
+            warnings.simplefilter("ignore", ConvergenceWarning)  # too few users differ
             self.centres_ = k_means.fit(self._tastes(residuals)).cluster_centers_
         self.cluster_of_user_ = self._assign(residuals)
-        cell = (
-            self.cluster_of_user_[train.by_user.row_of_entry()] * train.n_items
-            + train.by_user.columns
-        )
-        size = len(self.centres_) * train.n_items
-        offsets = np.bincount(cell, residuals.data, size) / (
-            np.bincount(cell, None, size) + self.damping
-        )
-        self.offsets_ = offsets.reshape(-1, train.n_items)
+        rated, size = train.by_user, len(self.centres_) * train.n_items
+        cell = self.cluster_of_user_[rated.row_of_entry()] * train.n_items + rated.columns
+        totals, counts = np.bincount(cell, residuals.data, size), np.bincount(cell, None, size)
+        self.offsets_ = (totals / (counts + self.damping)).reshape(-1, train.n_items)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         (biases, residuals), rows = self._residuals(users.ratings), candidates.row_of_entry()
@@ -93,9 +81,8 @@ class Cluster(Method):
         raters, ratings = self.train_.by_item.row(item)
         same = self.cluster_of_user_[raters] == self._assign(residuals)[0]
         members, ratings = raters[same], ratings[same]
-        excess = (
-            ratings - self.item_means_[item] - self._residuals(self.train_.by_user.take(members))[0]
-        )
+        their_biases = self._residuals(self.train_.by_user.take(members))[0]
+        excess = ratings - self.item_means_[item] - their_biases
         labels = ["the item's mean rating", "the user's bias"]
         return [
             Parts("baseline", labels, [self.item_means_[item], bias[0]]),

@@ -11,26 +11,25 @@ from rankcf.compute.simd import LANES, aligned_zeros
 from rankcf.compute.threads import map_blocks, spans, thread_count
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.co_occurrence import meetings
-from rankcf.methods.neighbors import terms
-from rankcf.methods.neighbors.measure import Measure, Similarities, Strip, co_ratings, mean_overlap
+from rankcf.methods.neighbors.similarity import terms
+from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip
+from rankcf.methods.neighbors.similarity.measures import Measure
 from rankcf.methods.training import Profiles, Training
 
 ANCHORS_AT_A_TIME = 256
-KEPT_ANCHORS = 4096  # their specialties take 67 MB; later anchors' are counted for each block
 
 # A thread's last array of products, which reading it has cleared. A new one for each block would
 # cost users squared in all, however few of them meet.
 _cleared = threading.local()
 
 
-class TermSimilarity(Measure):
+class TermMeasure(Measure):
     """A product costs the terms of the known user, so in the triangle the quiet users go first."""
 
-    triangle_counts_overlaps = False
-
-    def __init__(self, train: Training, similarity: str) -> None:
-        super().__init__(train, similarity)
-        self.is_tau, self.has_triangle = similarity == "weighted-tau", mean_overlap(train) > 1
+    def __init__(self, train: Training, is_tau: bool, needs_overlaps: bool) -> None:
+        super().__init__(Formula(train))
+        self.is_tau = is_tau
+        self.has_triangle = train.mean_overlap > 1 and not needs_overlaps  # it counts none
         self.order = np.argsort(train.by_user.lengths, kind="stable").astype(np.int32)
         self.places = np.argsort(self.order).astype(np.int32)
         self.new_number = np.full(train.n_items, train.cold_item, np.int32)
@@ -40,20 +39,16 @@ class TermSimilarity(Measure):
         self.norms = np.empty(0)  # by place
 
     def get_ready(self) -> None:
-        """Find the length of each training user's vector and the specialties to keep, once."""
-        if len(self.norms):
-            return
-        n_items, n_kept = self.train.n_items, min(self.train.n_items, KEPT_ANCHORS)
-        unmet = 1 - self.tables.confidences[1]  # a new user may be the only one to rate a pair
-        kept = np.full(n_kept * (n_kept + 1), unmet, np.float32)
+        """Find the length of each training user's vector, once."""
+        n_items = self.train.n_items
 
         def squares(first: int, stop: int) -> Floats:
             inputs = (self.known, self.known, self.tables, terms.Scratch.of(n_items))
-            return self._squares(first, stop, inputs, kept)
+            return terms.squares(first, stop, *inputs, terms.Terms.of(self.known))
 
-        parts = map_blocks(squares, n_items, n_items // 32 + 1, "Weighing terms")
-        self.tables = self.tables._replace(kept=kept)
-        self.norms = np.sqrt(np.sum(parts, axis=0))
+        if not len(self.norms):
+            parts = map_blocks(squares, n_items, n_items // 32 + 1, "Weighing terms")
+            self.norms = np.sqrt(np.sum(parts, axis=0))
 
     def block_size(self, n_asking: int) -> int:
         """Every block rereads the known users' terms, so blocks are as large as memory allows."""
@@ -66,7 +61,7 @@ class TermSimilarity(Measure):
         train = self.train
         n_terms = float(np.square(train.by_user.lengths, dtype=float).sum()) / 2
         n_blocks = -(-rated.n_rows // self.block_size(rated.n_rows))
-        visits, terms_a_rating = co_ratings(train, rated), n_terms / len(train.by_user.values)
+        visits, terms_a_rating = train.co_ratings(rated), n_terms / len(train.by_user.values)
         rereading = min(2 * n_terms * n_blocks, 25 * visits * terms_a_rating)  # only those met
         nanoseconds = 4 * n_terms + rereading + visits * (5 + terms_a_rating / 40)
         return nanoseconds * (1 + self.is_tau) / 1e9
@@ -78,22 +73,20 @@ class TermSimilarity(Measure):
             distinct = np.union1d(tables.distinct, rated.values)
             levels = np.searchsorted(distinct, tables.distinct).astype(np.uint32)[known.levels]
             known = known._replace(levels=levels)
-            tables = terms.Tables.of(distinct, train.n_users)._replace(kept=tables.kept)
+            tables = terms.Tables.of(distinct, train.n_users)
         inputs = (self._anchored(rated, tables), known, tables, terms.Scratch.of(train.n_items))
-        shape, products = (
-            (1 + self.is_tau, train.n_users, rated.n_rows),
-            vars(_cleared).pop("products", None),
-        )
+        shape = 1 + self.is_tau, train.n_users, rated.n_rows
+        products = vars(_cleared).pop("products", None)
         if products is None or products.shape != shape:
             products = np.zeros(shape, np.float32)
         self._add_products(inputs, False, products)
         own_norms = self.norms[self.places[users.users]]
         if (users.users < 0).any():
-            own_norms = np.sqrt(self._squares(0, train.n_items, inputs, tables.kept[:0]))
+            own_norms = np.sqrt(terms.squares(0, train.n_items, *inputs, terms.Terms.of(inputs[0])))
         for span, _, met in meetings(rated, train.by_item, train.n_users):
             norms = own_norms[span], self.norms
             found = terms.take_similarities(products, span.start, met, self.places, *norms)
-            yield Similarities(met.starts, met.others, found, met.shared)
+            yield Similarities(*met, found)
         _cleared.products = products
 
     def triangle_blocks(self) -> list[tuple[int, int]]:
@@ -111,9 +104,8 @@ class TermSimilarity(Measure):
         asking = self._anchored(self.train.by_user.take(self.order[first:stop]), self.tables)
         inputs = (asking, self.known, self.tables, terms.Scratch.of(self.train.n_items))
         width = -(-(stop - first) // 16) * 16  # whole cache lines
-        products = aligned_zeros((1 + self.is_tau) * stop, width, np.float32).reshape(
-            -1, stop, width
-        )
+        cells = aligned_zeros((1 + self.is_tau) * stop, width, np.float32)
+        products = cells.reshape(-1, stop, width)
         self._add_products(inputs, True, products)
         no_overlaps = np.zeros((LANES, stop), np.int32)
         for low, high in reversed(spans(stop - first, LANES)):
@@ -125,12 +117,6 @@ class TermSimilarity(Measure):
 
     def _anchored(self, rated: Rows, tables: terms.Tables) -> terms.Anchored:
         return terms.Anchored.of(rated, self.new_number, tables.distinct)
-
-    def _squares(self, first: int, stop: int, inputs: tuple, kept: NDArray) -> Floats:
-        """Each asking user's sum of squared weights over a span of anchors."""
-        squares = np.zeros(len(inputs[0].row_starts) - 1)
-        terms.add_squares(first, stop, *inputs, terms.Terms.of(inputs[0]), squares, kept)
-        return squares
 
     def _add_products(self, inputs: tuple, triangle: bool, products: NDArray) -> None:
         """Known users by asking users: dot products and, for tau, those of the magnitudes."""

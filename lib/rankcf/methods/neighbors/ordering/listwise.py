@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.data.rows import Rows
-from rankcf.methods.neighbors.votes import Votes
+from rankcf.methods.neighbors.ordering.votes import Votes
 
 START, FLOOR, TOLERANCE = np.e**3, np.e, 1e-4
 TINY = 1e-100
@@ -97,11 +97,7 @@ def descend(
         if a != b and a != c and b != c:  # numbers that repeat a candidate are no prefixes
             shares[a] += phi[g]
             total += phi[g]
-    for a in range(n):
-        shares[a] /= total
-    for voter in range(len(pulls)):
-        pulls[voter] /= total
-    return shares, pulls
+    return shares / total, pulls / total
 
 
 @kernel

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.data.rows import Rows
-from rankcf.methods.neighbors.votes import Votes
+from rankcf.methods.neighbors.ordering.votes import Votes
 
 MAX_KEPT = 256
 
@@ -84,25 +84,14 @@ def walk_scores(votes: Votes, by_voter: Rows, signs: bool, jumps: NDArray, alpha
         jump = jumps[first : first + n] / jumps[first : first + n].sum()
         for i in range(n):
             _preference_row(votes, by_voter, whole, row, i, signs, step[i], weight)
-            lowest, total = step[i].min(), 0.0
-            for j in range(n):
-                step[i, j] = np.exp(lowest - step[i, j])  # psi[j, i] = -psi[i, j]
-                total += step[i, j]
-            for j in range(n):
-                step[i, j] = alpha * step[i, j] / total + (1 - alpha) * jump[j]
+            moves = np.exp(step[i].min() - step[i])  # psi[j, i] = -psi[i, j]
+            step[i] = alpha * moves / moves.sum() + (1 - alpha) * jump
         share = jump
         for _ in range(1000):
-            before, share = share, np.zeros(n)
-            for i in range(n):
-                for j in range(n):
-                    share[j] += before[i] * step[i, j]
-            change = 0.0
-            for j in range(n):
-                change += abs(share[j] - before[j])
-            if change < 1e-13:
+            before, share = share, share @ step
+            if np.abs(share - before).sum() < 1e-13:
                 break
-        for j in range(n):
-            scores[first + j] = share[j]
+        scores[first : first + n] = share
     return scores
 
 

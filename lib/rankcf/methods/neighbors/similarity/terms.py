@@ -1,4 +1,9 @@
-"""VSRank's dot products, one anchor item at a time, without ever storing all terms.
+"""VSRank's similarity: the cosine of two users' vectors of "i over j" terms.
+
+    weight = log2(1 + |r_i - r_j|) * (a log2(opinions / holders) + 1 - a), signed by direction
+
+The holders share the term, the opinions are theirs and their opponents', and the confidence a is
+log10(1 + 9 opinions / users). The dot products are made without ever storing all terms.
 
 Items are renumbered by falling popularity, and the term for a pair belongs to its less popular
 item, the anchor. A user's terms at an anchor are then a prefix of their row. For each anchor
@@ -12,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.compute.kernels import inlined_kernel, inner_kernel, kernel
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.simd import LANES, aligned_zeros, prefetch, weighted_row_sum
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.co_occurrence import Meetings
 
 MAX_TABLED_LEVELS = 256
 RATERS_AHEAD = 8  # the products outgrow the cache, so their cells are asked for this early
@@ -39,14 +43,8 @@ class Anchored(NamedTuple):
         by_user = by_user.tocsc().tocsr()  # the quickest way to sort each row
         places = (np.arange(len(levels)), by_user.indices, by_user.indptr)
         by_item = sparse.csr_array(places, shape).tocsc()
-        return cls(
-            by_user.indices.astype(np.uint32),
-            by_user.data,
-            rows.starts,
-            by_item.indptr.astype(np.int64),
-            by_item.indices.astype(np.int32),
-            by_item.data,
-        )
+        index = by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32), by_item.data
+        return cls(by_user.indices.astype(np.uint32), by_user.data, rows.starts, *index)
 
 
 class Tables(NamedTuple):
@@ -56,20 +54,15 @@ class Tables(NamedTuple):
     degrees: NDArray[np.float32]  # signed, by two levels; empty if there are too many
     log_counts: Floats
     confidences: Floats  # by the number of users with an opinion on the pair
-    kept: NDArray[np.float32]  # the first anchors' specialties, at `_cell`, once they are known
 
     @classmethod
     def of(cls, distinct: Floats, n_users: int) -> "Tables":
         tabled = distinct[: len(distinct) * (len(distinct) <= MAX_TABLED_LEVELS)]
         gaps = tabled[:, None] - tabled
         counts = np.arange(n_users + 2)
-        return cls(
-            distinct,
-            (np.sign(gaps) * np.log2(1 + np.abs(gaps))).astype(np.float32),
-            np.log2(np.maximum(counts, 1)),
-            np.log10(1 + 9 * counts / n_users),
-            np.empty(0, np.float32),
-        )
+        degrees = (np.sign(gaps) * np.log2(1 + np.abs(gaps))).astype(np.float32)
+        confidences = np.log10(1 + 9 * counts / n_users)
+        return cls(distinct, degrees, np.log2(np.maximum(counts, 1)), confidences)
 
 
 class Scratch(NamedTuple):
@@ -106,11 +99,6 @@ class Terms(NamedTuple):
         return cls(starts, np.empty(size, np.int32), np.empty(size, np.float32))
 
 
-@inlined_kernel
-def _cell(anchor: int, item: int) -> int:
-    return (anchor + 1) * anchor + 2 * item
-
-
 @inner_kernel
 def _open_anchor(
     anchor: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch
@@ -132,11 +120,6 @@ def _open_anchor(
                 if slot[paired] == 0:
                     slot[paired], used[n_slots], tally[paired] = n_slots, paired, 0
                     n_slots += 1
-    if _cell(anchor, 0) < len(tables.kept):
-        for s in range(1, n_slots):
-            cell = _cell(anchor, used[s])
-            at.specialty[2 * s], at.specialty[2 * s + 1] = tables.kept[cell], tables.kept[cell + 1]
-        return n_slots
     for k in range(known.anchor_starts[anchor], known.anchor_starts[anchor + 1] * (n_slots > 1)):
         level = levels[known.entries[k]]
         for entry in range(known.row_starts[known.raters[k]], known.entries[k]):
@@ -180,14 +163,12 @@ def _weights(
 
 
 @kernel
-def add_squares(
+def squares(
     first: int, stop: int, asking: Anchored, known: Anchored, tables: Tables, at: Scratch,
-    own: Terms, squares: NDArray, kept: NDArray,
-) -> None:  # fmt: skip
-    """squares[u] += asking user u's sum of squared weights over these anchors.
-
-    The specialties met on the way are written to `kept`, as far as it reaches.
-    """
+    own: Terms,
+) -> NDArray:  # fmt: skip
+    """Each asking user's sum of squared weights over these anchors."""
+    totals = np.zeros(len(asking.row_starts) - 1)
     for anchor in range(first, stop):
         n_slots = _open_anchor(anchor, asking, known, tables, at)
         start, end = asking.anchor_starts[anchor], asking.anchor_starts[anchor + 1]
@@ -196,11 +177,10 @@ def add_squares(
             total = 0.0
             for t in range(np.uint64(own.starts[k]), np.uint64(own.starts[k + 1])):
                 total += own.weights[t] * own.weights[t]
-            squares[asking.raters[start + k]] += total
+            totals[asking.raters[start + k]] += total
         for s in range(1, n_slots):
-            at.slot[at.used[s]], cell = 0, _cell(anchor, at.used[s])
-            if cell < len(kept):
-                kept[cell], kept[cell + 1] = at.specialty[2 * s], at.specialty[2 * s + 1]
+            at.slot[at.used[s]] = 0
+    return totals
 
 
 @kernel
@@ -230,8 +210,7 @@ def add_products(
             _weights(own_start, own_end, asking, tables, at, unsigned, own)
         to_terms = end - start - own_end if triangle else -own_start
         for top in range(own_end, own_start, -LANES):
-            low = max(top - LANES, own_start)
-            n_lines = 0
+            low, n_lines = max(top - LANES, own_start), 0
             for cell in range(n_slots * LANES):
                 dense[cell] = 0
             for lane in range(top - low):
@@ -242,32 +221,31 @@ def add_products(
                 for t in range(np.uint64(own.starts[row]), np.uint64(own.starts[row + 1])):
                     dense[np.uint64(own.slots[t] * LANES + lane)] = own.weights[t]
             for k in range(top + to_terms if triangle else end - start):
-                if starts[k] < starts[k + 1]:
-                    weighted_row_sum(
-                        sums, 0, dense, LANES, 0, slots, weights, starts[k], starts[k + 1]
-                    )  # type: ignore[call-arg]
-                    v = np.uint32(known.raters[start + k])
-                    later = known.raters[min(start + k + RATERS_AHEAD, end - 1)]
-                    for line in range(n_lines):
-                        prefetch(products, later * products.shape[1] + lines[line])
-                    for lane in range(top - low):
-                        products[v, askers[lane]] += sums[lane]
+                a, b = starts[k], starts[k + 1]
+                if a == b:
+                    continue
+                weighted_row_sum(sums, 0, dense, LANES, 0, slots, weights, a, b)  # type: ignore[call-arg]
+                v = np.uint32(known.raters[start + k])
+                later = known.raters[min(start + k + RATERS_AHEAD, end - 1)]
+                for line in range(n_lines):
+                    prefetch(products, later * products.shape[1] + lines[line])
+                for lane in range(top - low):
+                    products[v, askers[lane]] += sums[lane]
         for s in range(1, n_slots):
             at.slot[at.used[s]] = 0
 
 
 @kernel
 def take_similarities(
-    products: NDArray, first: int, met: Meetings, places: NDArray, own_norms: NDArray,
+    products: NDArray, first: int, met: Rows, places: NDArray, own_norms: NDArray,
     norms: NDArray,
 ) -> NDArray:  # fmt: skip
     """Divide and clear the products of users who meet; no others can have any."""
-    found, others = np.empty(len(met.others)), met.others
+    found, others = np.empty(len(met.columns)), met.columns
     for row in range(len(own_norms)):
         u = first + row
         for k in range(met.starts[row], met.starts[row + 1]):
-            v, later = places[others[k]], places[others[min(k + 4 * RATERS_AHEAD, len(found) - 1)]]
-            prefetch(products, later * products.shape[2] + u)  # type: ignore[call-arg]
+            v = places[others[k]]
             divisor = products[1, v, u] if len(products) > 1 else own_norms[row] * norms[v]
             found[k] = products[0, v, u] / max(divisor, 1e-30)
             products[0, v, u] = products[-1, v, u] = 0
