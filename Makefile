@@ -7,7 +7,7 @@ export BOOK_DATA := $(value DATA)
 export BOOK_READING := $(value READING)
 unexport DATA READING
 
-.PHONY: book test site lab refresh benchmark requirements
+.PHONY: book lint quick test site lab refresh benchmark requirements
 
 book: $(READY)  ## Build the book; DATA=my.csv adds pages about your own ratings.
 ifeq ($(value DATA),)
@@ -30,10 +30,19 @@ lab: $(READY)  ## Open the book's notebooks in JupyterLab.
 	$(BIN)/jupyter lab $$(test "$$(id -u)" = 0 && echo --allow-root) $(LAB_OPTIONS) \
 		--ServerApp.root_dir=. --LabApp.default_url=/lab/tree/book/index.ipynb
 
-test: $(READY)
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+QUICK := tests/experiments/test_staleness.py::test_every_shipped_study_and_accuracy_benchmark_is_current \
+	tests/evaluation tests/data/test_splits.py tests/data/test_ratings.py \
+	$(addprefix tests/methods/test_,blend.py gp.py lists.py models.py neighbors.py)
+
+quick: lint  ## For the edit loop: the formulas' tests, and whether any record has gone stale.
+	env -u RANKCF_DATA $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal $(QUICK)
+
+test: lint
 	$(BIN)/pytest --nbval --numprocesses 2 --dist loadfile tests book
 
 refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py for some only.

@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 
 import pytest
 
+from rankcf.compute import kernels
 from rankcf.paths import PACKAGE
 
 LAYERS = ("compute", "data", "methods", "testing", "evaluation", "experiments", "report", "cli")
@@ -73,3 +74,21 @@ def test_a_cached_kernel_follows_a_change_in_the_file_that_it_calls(after_edit, 
     assert after_edit(script) == "1\n"
     assert after_edit(script, "compute/top_k.py", "TIE_BITS = 24", "TIE_BITS = 25") == "1\n"
     assert after_edit(script, "inner.py", "return 1", "return 2").startswith("2\n")
+
+
+def test_a_kernels_stamp_covers_every_kernel_and_constant_that_it_names():
+    """The stamp follows `from module import name`, and only to modules that hold kernels."""
+    for module in (one for one in FILES if kernels._source_stamp(one)):
+        tree = ast.parse(FILES[module].read_bytes())
+        imported = (one for one in tree.body if isinstance(one, ast.ImportFrom))
+        sources = {alias.name: one.module for one in imported for alias in one.names}
+        functions = (one for one in tree.body if isinstance(one, ast.FunctionDef))
+        compiled = (
+            one for one in functions if "kernel" in str([*map(ast.unparse, one.decorator_list)])
+        )
+        for node in (node for one in compiled for line in one.body for node in ast.walk(line)):
+            source = sources.get(getattr(node, "id", None), "")
+            assert not source.startswith("rankcf") or kernels._source_stamp(source), (
+                module,
+                node.id,
+            )

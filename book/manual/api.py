@@ -25,7 +25,7 @@ from rankcf.report.notebook import show_text
 
 
 def described(thing, name):
-    signature = inspect.signature(thing)
+    signature = inspect.signature(thing.__init__ if thing is rankcf.Protocol else thing)
     parameters = [
         one.replace(annotation=one.empty)
         for one in signature.parameters.values()

@@ -260,7 +260,8 @@ print(theirs.round(1) + 0)
 # | With repeats | How often and how lately you chose the item yourself |
 #
 # It scores only 200 candidates for each user, which are the items that many scorers like or that
-# one likes much. If the data has timestamps, it hides the latest eighth instead of a random one,
+# one likes much. A longer list goes on with the items that came nearest to being candidates.
+# If the data has timestamps, it hides the latest eighth instead of a random one,
 # provided that most of that comes from users who were seen earlier. The weights then learn to
 # foretell, and not merely to fill gaps.
 #

@@ -26,13 +26,7 @@ from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import (
-    as_matrix,
-    as_ratings,
-    corner,
-    matrix_table,
-    scores_of,
-)
+from rankcf.report.examples import as_ratings, corner, matrix_table, scores_of
 from rankcf.report.notebook import is_ours, read_dataset, results, show, table
 
 # %% tags=["parameters"]
@@ -290,10 +284,13 @@ results(comparison)
 # %%
 train, test = rankcf.Protocol().split(ratings, seed)
 model, silent = rankcf.EigenRank.published().fit(train), []
-for who, items in (
-    test.to_frame().group_by("user", maintain_order=True).agg("item").head(100).rows()
-):
-    seen = 1.0 * ~np.isnan(as_matrix(train, model.neighbors_of(who)["user"], items))
+rated = set(train.to_frame().select("user", "item").rows())
+to_order = test.to_frame().group_by("user", maintain_order=True).agg("item")
+for who, items in to_order.head(100).rows():
+    neighbors = model.neighbors_of(who)["user"]
+    seen = np.zeros((len(neighbors), len(items)))
+    for row, neighbor in enumerate(neighbors):
+        seen[row] = [(neighbor, item) in rated for item in items]
     silent.append(np.mean((seen.T @ seen)[np.triu_indices(len(items), 1)] == 0))
 print(f"{np.mean(silent):.0%} of pairs")
 

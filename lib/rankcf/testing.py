@@ -50,8 +50,7 @@ def check_method(method: str | type[Method] | Method) -> int:
 def _check(check: Check) -> Check:
     @wraps(check)
     def on_a_copy(model: Method) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DataWarning)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
             check(model.with_settings())
 
     CHECKS.append(on_a_copy)
@@ -179,16 +178,18 @@ def serves_new_users(model: Method) -> None:
 
 @_check
 def tells_new_users_from_known_ones(model: Method) -> None:
-    """Two new users with other tastes do not both get the scores of one training user."""
-    train, tastes = _split()[0], ({1: 5, 2: 1, 3: 4}, {1: 1, 4: 5, 5: 2})
-    items = model.fit(train).ratings_.items.values
+    """New users who copy two users with unlike scores do not both get one training user's."""
+    train = _split()[0]
+    two, items = train.users.take(np.argsort(train.by_user.lengths)[[0, -1]]), train.items.values
+    copies = [dict(train.to_frame().filter(user=one)[:, 1:3].rows()) for one in two]
     pairs = train.users.values.to_frame("user").join(items.to_frame("item"), how="cross")
-    known = [model.rank(pairs), model.recommend(n=1000, repeats=True)]
-    ranked = [model.rank_for(one, items) for one in tastes]
-    listed = [model.recommend_for(one, 1000, repeats=True) for one in tastes]
-    for theirs, (first, second) in zip(map(_score_rows, known), (ranked, listed), strict=True):
-        is_copied = _score_rows(first) == _score_rows(second) < theirs
-        assert not is_copied, "a new user's position is -1, which is no index"
+    known = [model.fit(train).rank(pairs), model.recommend(n=1000, repeats=True)]
+    ranked = [model.rank_for(one, items) for one in copies]
+    listed = [model.recommend_for(one, 1000, repeats=True) for one in copies]
+    for theirs, (first, second) in zip(known, (ranked, listed), strict=True):
+        are_unlike = len(_score_rows(theirs.filter(pl.col("user").is_in(two.implode())))) > 1
+        is_copied = _score_rows(first) == _score_rows(second) <= _score_rows(theirs)
+        assert not (are_unlike and is_copied), "a new user's position is -1, which is no index"
 
 
 @_check

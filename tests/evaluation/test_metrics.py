@@ -168,3 +168,23 @@ def test_ids_that_gained_zeros_are_refused(tastes, protocol):
     padded = test.with_columns(pl.col("item").cast(pl.String).str.zfill(3), score=1)
     with pytest.raises(RankCFError, match=r"such as '0\d\d' for '\d\d'"):
         evaluate(padded, test, protocol=protocol)
+
+
+def test_with_nothing_to_gain_any_list_is_perfect_but_no_list_is_not():
+    test = pl.DataFrame({"user": [1, 2, 3], "item": 1, "rating": [0, 0, 5]})
+    assert evaluate(test[:1].with_columns(score=1), test)["ndcg@1"] == pytest.approx(1 / 3)
+
+
+def test_an_unknown_item_is_not_taken_for_another_users_held_out_one():
+    test = pl.DataFrame({"user": [1, 1, 2], "item": [1, 2, 1]})
+    lists = pl.DataFrame({"user": [1, 2], "item": [1, 99], "score": 1})
+    assert evaluate(lists, test, [1], protocol="top-n")["precision@1"] == pytest.approx(0.5)
+
+
+def test_scores_that_count_up_are_refused_and_scores_that_count_down_are_not(tastes):
+    place = pl.int_range(pl.len()).over("user")
+    best_first = tastes.sort("user", "rating", descending=True)
+    with pytest.raises(RankCFError, match="count up in ones"):
+        evaluate(best_first.with_columns(score=place + 1), tastes)
+    falling = best_first.with_columns(score=pl.len().over("user") - place)
+    assert evaluate(falling, tastes)["ndcg@10"] == pytest.approx(1)

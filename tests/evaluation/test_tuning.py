@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 import rankcf
 from rankcf import Protocol, Ratings
+from rankcf.evaluation.protocols import Outcome
 
 
 @pytest.fixture
@@ -51,3 +53,12 @@ def test_a_journal_that_cannot_be_written_only_warns(tastes, tmp_path):
     (tmp_path / "file").touch()
     with pytest.warns(rankcf.DataWarning, match="cannot be resumed"):
         assert rankcf.tune("item-mean", tastes, trials=2, journal=tmp_path / "file/log").trials
+
+
+def test_later_trials_gather_where_the_score_is_highest(tastes, monkeypatch):
+    def run(protocol, model, train, test):
+        return Outcome({protocol.headline: -abs(np.log(model.damping / 10))}, None)
+
+    monkeypatch.setattr(Protocol, "run", run)
+    late = rankcf.tune("item-mean", tastes, trials=30).trials[15:]
+    assert 5 < np.median([trial["settings"]["damping"] for trial in late]) < 20

@@ -223,14 +223,14 @@ def test_cutoffs_and_a_hit_threshold(tastes):
     assert found.mean("svd") == pytest.approx(len(hits) / 3 / liked["user"].n_unique(), abs=1e-6)
 
 
-def test_outside_lists_get_the_row_that_the_same_method_would(tastes):
-    train, test = rankcf.kfold(tastes)
+def test_outside_lists_get_the_row_that_the_same_method_would(small):
+    train, test = rankcf.kfold(densest_part(small, 300, 500))
     lists = rankcf.SVD().fit(train).recommend(n=20)
     options = {"test": test, "protocol": "top-n"}
     comparison = rankcf.compare(train, "svd", lists={"theirs": lists.drop("score")}, **options)
     for metric in ("precision@10", "ndcg@20", "coverage@10"):
         assert comparison.mean("theirs", metric) == pytest.approx(comparison.mean("svd", metric))
-    assert comparison.beats("popularity", "theirs")
+    assert comparison.beats("theirs", "random")
     assert not comparison.beats("theirs", "svd")
     short = rankcf.compare(train, "random", lists={"x": lists.filter(rank=1)[1:]}, **options)
     assert "x: 1 test user(s) have no list" in " ".join(short.result["notes"])

@@ -41,14 +41,16 @@ def test_a_studys_comments_layout_and_imports_are_no_part_of_its_digest():
     code = "from rankcf.report import plots\nx = f(1, 2)\n"
     same = "# why\nfrom rankcf.plots import (\n    a,\n)\nx = f(\n    1, 2\n)  # how\n"
     assert reproduce.code_digest(code) == reproduce.code_digest(same)
+    in_loop, after = "for a in b:\n    c()\n    d()", "for a in b:\n    c()\nd()"
+    assert reproduce.code_digest(in_loop) != reproduce.code_digest(after)
     assert reproduce.code_digest(code) != reproduce.code_digest(code.replace("2", "3"))
 
 
 def test_figures_may_move_by_rounding_and_no_more():
-    stored = {"a": {"scores": [3.5, 0.0], "limited": "{}"}, "b": {"order": [2.0]}}
+    stored = {"a": {"scores": [3.5, 0.0], "settings": "[]"}, "b": {"order": [2.0]}}
     assert behavior.moved(stored, stored | {"a": {"scores": [3.50001, 1e-6]}}) == []
     assert behavior.moved(stored, stored | {"a": {"scores": [3.51, 0.0]}}) == ["a"]
-    assert behavior.moved(stored, stored | {"a": {"limited": "{'passes': 9}"}}) == ["a"]
+    assert behavior.moved(stored, stored | {"a": {"settings": "[('passes', 9)]"}}) == ["a"]
     assert behavior.moved(stored, stored | {"c": {"order": [2.0]}}) == ["c"]
 
 
@@ -73,6 +75,12 @@ print(json.dumps(stale))
         ("methods/lists/similar.py", "DAMPING = 10", "DAMPING = 11", []),
         ("methods/blend/scorers.py", "DAMPING = 0.4", "DAMPING = 0.45", list(WATCHED)[2:]),
         ("methods/registry.py", "if published else", "if False else", list(WATCHED)[:2]),
+        (
+            "experiments/entries.py",
+            "self.method, self.published,",
+            "self.method, False,",
+            list(WATCHED),
+        ),
         ("evaluation/metrics.py", "2**grade - 1", "3**grade - 1", list(WATCHED)[:2]),
         ("methods/neighbors/vsrank.py", '{"vote": "sign"}', "{}", list(WATCHED)[:2]),
     ],

@@ -147,3 +147,58 @@ def test_biased_mf_does_not_chase_noise():
     found = rankcf.compare(frame, ["biased-mf", fixed])
     assert found.beats("item-mean", "fixed")
     assert found.mean("biased-mf") > found.mean("item-mean") - 0.005
+
+
+def plain_parts(x, user, own):
+    """The parts that need no times, for one user whose items have the weights `own`."""
+    by_user, by_item = x.sum(axis=1), x.sum(axis=0)
+    n, damping = x / np.sqrt(np.outer(by_user, by_item)), by_item**0.4
+    vectors = np.linalg.svd(n)[2].T
+    filters = {"one hop": n.T @ n, "two hops": n.T @ n @ n.T @ n}
+    filters |= {f"rank {k}": vectors[:, :k] @ vectors[:, :k].T for k in (32, 128, 512)}
+    parts = {name: own / damping @ one * damping for name, one in filters.items()}
+
+    gram = x.T @ (x * np.sqrt(by_user.mean() / by_user)[:, None])
+    counts = gram.diagonal() + 1
+    penalties = 60 * counts.mean() ** 0.4 * np.sqrt(counts / counts.mean())
+    inverse = np.linalg.inv(gram + np.diag(penalties))
+    parts["ease"] = own @ (np.eye(len(gram)) - inverse / inverse.diagonal())
+
+    for name, power in (("similar users", 0.4), ("similar niche users", 0.5)):
+        closeness = n @ (own / by_item**power) * (np.arange(len(x)) != user)
+        parts[name] = (closeness / closeness.max()) ** 3 @ x
+    return parts | {"popularity": by_item}
+
+
+@pytest.mark.parametrize("dislike", [0, 0.6])
+def test_each_part_and_the_score_are_their_formulas(tastes, dislike):
+    model, stars = rankcf.Blend(dislike=dislike), np.zeros((120, 60))
+    x, scores = dense_scores(model, tastes)
+    stars[x > 0] = tastes["rating"]
+    surprise = (stars[0] - stars[x > 0].mean()) / stars[x > 0].std()
+    own = x[0] * np.clip(1 + dislike * (surprise + 0.5), 0, 1)
+    assert (own < x[0]).any() == bool(dislike)
+
+    expected = plain_parts(x, 0, own)
+    found = model._raw(model._scorers, model.train_.profiles(np.array([0])))[:, :-1, 0]
+    assert list(model.parts()) == list(expected)
+    for (name, part), ours in zip(expected.items(), found, strict=True):
+        np.testing.assert_allclose(ours, part, atol=2e-3 * part.max(), err_msg=name)
+
+    # Each part is divided by its 4-norm, in which the user's own items hardly count.
+    z = found / (np.maximum(found, 0) ** 4 @ np.where(x[0], 1e-12, 1))[:, None] ** 0.25
+    activity = np.clip(np.log(x[0].sum() / (x.sum(axis=1).mean() / 1.5)) / 2, -1, 1)
+    weights = np.array([1, activity]) @ model.weights_[0]
+    terms = weights[:, None] * np.r_[3 * z, np.log1p(np.maximum(z, 0) / 0.01)]
+    np.testing.assert_allclose(
+        scores.to_numpy()[x[0] == 0], terms.sum(axis=0)[x[0] == 0], atol=0.02
+    )
+
+
+def test_the_default_adds_liking_to_the_blends_score(tastes):
+    model = rankcf.GPRank().fit(rankcf.read_ratings(tastes))
+    plain, liked = (model.rescored(liking=one).recommend([1], 60).sort("item") for one in (0, 2))
+    blend = rankcf.Blend().fit(model.ratings_).recommend([1], 60).sort("item")
+    np.testing.assert_allclose(plain["score"], blend["score"], atol=1e-6)
+    expected = model.rank(plain.select("user", "item")).sort("item")["score"]
+    assert np.corrcoef(liked["score"] - plain["score"], expected)[0, 1] > 0.9

@@ -1,5 +1,7 @@
 """Making lists: filters, the shortlist, ties and lengths."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from polars.testing import assert_frame_equal
 import rankcf
 from rankcf.compute.top_k import top_k
 from rankcf.methods.lists import ranking
+from rankcf.methods.lists.validation import held_out_precision
 
 
 def test_a_method_that_scores_the_catalogue_gets_its_best_unseen_items(tastes):
@@ -54,6 +57,7 @@ def test_filters_act_before_the_cut(tastes, name):
     for exclude in (best, {1: best}, pl.DataFrame({"user": 1, "item": list(best)})):
         assert len(listed(exclude=exclude) - best - seen) == 4
     assert listed(exclude={2: best}) == best
+    assert listed(only=worst, exclude=worst[:1]) == set(worst[1:])
     assert listed(60, repeats=True) == set(range(101, 161))
     assert set(model.recommend_for({worst[0]: 5}, only=worst)["item"]) == set(worst[1:])
 
@@ -114,3 +118,49 @@ def test_a_list_goes_on_after_the_shortlist_in_order_of_evidence(tastes):
     assert model.stages(12).endswith(
         "shortlist of 4 by co-occurrence, and then 8 more in that order"
     )
+
+
+class Indifferent(rankcf.Method):
+    def _score(self, users, candidates):
+        return np.zeros(len(candidates.columns))
+
+
+@pytest.mark.parametrize("items", [range(101, 105), [101, 901, 902, 903]], ids=["known", "unrated"])
+def test_ties_fall_by_a_draw_of_each_users_own(tastes, items):
+    pairs = pl.DataFrame(
+        [(u, i) for u in range(1, 121) for i in items], ["user", "item"], orient="row"
+    )
+    model = Indifferent().fit(rankcf.read_ratings(tastes))
+    with warnings.catch_warnings(action="ignore", category=rankcf.DataWarning):
+        ranked = model.rank(pairs)
+        assert_frame_equal(model.rank(pairs.reverse()).sort("user", "rank"), ranked)
+    # By chance each item is first for 30 of the 120 users, give or take 5.
+    firsts = ranked.filter(rank=1)["item"].value_counts()["count"]
+    assert len(firsts) == 4 and firsts.is_between(15, 45).all()
+
+
+def test_a_new_users_ratings_count_as_a_known_users_in_any_order_and_scale(tastes):
+    percent = tastes.with_columns(rating=25 * (pl.col("rating") - 1))
+    model = rankcf.IBCF().fit(rankcf.read_ratings(percent))  # it knows a user only by their ratings
+    own = dict(percent.filter(user=1).reverse().select("item", "rating").rows())
+    unseen = sorted(set(range(101, 161)) - set(own))
+    known = model.rank(pl.DataFrame({"user": 1, "item": unseen}))
+    assert_frame_equal(model.rank_for(own, unseen).drop("user"), known.drop("user"))
+
+
+def test_predicted_ratings_are_in_the_callers_units(tastes):
+    percent = tastes.with_columns(rating=25 * (pl.col("rating") - 1))
+    top = rankcf.ItemMean(damping=0, shortlist=0).fit(rankcf.read_ratings(percent)).recommend([1])
+    means = dict(percent.group_by("item").agg(pl.col("rating").mean()).rows())
+    np.testing.assert_allclose(top["score"], [means[item] for item in top["item"]])
+
+
+def test_held_out_precision_is_the_share_of_the_best_unseen_that_were_set_aside(tastes):
+    train = rankcf.Popularity().fit(rankcf.read_ratings(tastes)).train_
+    rest, aside = train.validation_split(0.3, seed=0)
+    scores, shares = np.random.default_rng(0).random((120, 61)), []
+    for user in np.flatnonzero(aside.lengths):
+        unseen = np.setdiff1d(range(60), rest.by_user.row(user)[0])
+        best = unseen[np.argsort(-scores[user, unseen])[:10]]
+        shares.append(np.isin(best, aside.row(user)[0]).mean())
+    assert held_out_precision(scores.__getitem__, rest, aside) == pytest.approx(np.mean(shares))

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import nnls
 from scipy.special import expit, log_softmax, softmax
 
 import rankcf
@@ -99,6 +100,41 @@ def test_donmf_starts_from_nmf(ratings):
     np.testing.assert_allclose(
         first_users_scores(start), first_users_scores(rankcf.NMF().fit(ratings)), atol=1e-5
     )
+
+
+def test_a_published_donmf_pass_is_one_step_up_the_penalised_objective(tastes, matrix):
+    few = Ratings.from_frame(tastes.filter(pl.col("user") <= 12))
+    stars = matrix[:12, few.items.values - 101]
+    settings = {"factors": 2, "step": 0.001, "penalty": 3.0}
+    start, moved = (rankcf.DONMF.published(passes=n, **settings).fit(few) for n in (0, 1))
+    users, items = start.user_factors_.astype(float), start.item_factors_[:-1].astype(float)
+
+    def objective(users, items):
+        dcg = sum(
+            chapter("donmf").smoothed_dcg(
+                items @ user, np.flatnonzero(own), 2 ** own[own > 0] - 1, 1
+            )
+            for user, own in zip(users, stars, strict=True)
+        )
+        return dcg - 3 * ((users**2).sum() + (items**2).sum())
+
+    by_user = finite_differences(lambda x: objective(x, items), users)
+    by_item = finite_differences(lambda x: objective(users, x), items)
+    np.testing.assert_allclose((moved.user_factors_ - users) / 0.001, by_user, atol=0.01)
+    np.testing.assert_allclose((moved.item_factors_[:-1] - items) / 0.001, by_item, atol=0.01)
+
+
+def test_donmf_gives_up_after_as_many_passes_as_its_patience(ratings):
+    assert len(rankcf.DONMF(step=1e-12, patience=3).fit(ratings).history) == 1 + 3
+
+
+def test_a_new_nmf_user_is_the_penalised_non_negative_fit(ratings, matrix):
+    model = rankcf.NMF(factors=4, ridge=20).fit(ratings)
+    items = model.item_factors_[:-1]
+    user = nnls(np.vstack([items, np.sqrt(20) * np.eye(4)]), np.append(matrix[0], np.zeros(4)))[0]
+    own = {101 + item: matrix[0, item] for item in np.flatnonzero(matrix[0])}
+    found = model.rank_for(own, range(101, 161)).sort("item")["score"]
+    np.testing.assert_allclose(found, items @ user, atol=1e-4)
 
 
 def test_divergence_is_an_error_that_leaves_no_model(ratings):

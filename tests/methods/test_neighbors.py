@@ -330,6 +330,32 @@ def test_random_walk_with_the_personal_jump(matrix, alpha):
     np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-8)
 
 
+def test_the_walk_visits_only_the_users_best_rated_items():
+    matrix = np.random.default_rng(0).uniform(1, 5, (9, 7))
+    scores, votes, weights = first_user(matrix, aggregation="walk", rated_in_walk=2)
+    best = np.argsort(matrix[0])[-2:]
+    jump = np.append(np.ones(7), np.exp(matrix[0, best] - matrix[0].mean()))
+    psi = eigenrank.preferences(np.c_[votes, votes[:, best]], weights)
+    np.testing.assert_allclose(scores, eigenrank.random_walk(psi, jump, 0.85)[:7], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "particular"),
+    [
+        ("pointcf", {"similarity": "pearson", "aggregation": "mean"}),
+        (
+            "eigenrank",
+            {"similarity": "tau-ties-agree", "aggregation": "greedy", "vote": "difference"},
+        ),
+        ("vsrank", {"similarity": "term-cosine", "aggregation": "greedy", "vote": "sign"}),
+        ("listcf", {"similarity": "kl", "overlap": "linear", "overlap_scale": 6, "top_k": 1}),
+    ],
+)
+def test_published_settings_are_those_of_the_thesis_and_its_program(name, particular):
+    expected = {"neighbors": 100, "overlap": "none", "prior": 0} | particular
+    assert expected.items() <= rankcf.make_method(name, published=True).settings.items()
+
+
 @given(matrix=matrices())
 def test_schulze(matrix):
     scores, votes, _ = first_user(matrix, aggregation="schulze")
@@ -403,6 +429,19 @@ def test_ibcf(similarity, matrix):
     )
 
 
+@given(matrix=matrices())
+def test_ibcf_shrinks_toward_the_items_mean(matrix):
+    model = rankcf.IBCF(overlap="none", prior=0.7, rescale=False).fit(as_ratings(matrix))
+    centred, rated = matrix - np.nanmean(matrix, axis=0), ~np.isnan(matrix)
+    weights = np.array([measures.cosine(centred[:, 0], column) for column in centred.T])
+    weights[0] = 0
+    weights[(weights < 1e-7) | ~rated[0]] = 0
+    means = (np.nansum(matrix, axis=0) + 5 * np.nanmean(matrix)) / (rated.sum(axis=0) + 5)
+    expected = means[0] + weights @ np.nan_to_num(matrix[0] - means) / (0.7 + weights.sum())
+    ranked = model.rank(pl.DataFrame({"user": [0], "item": [0]}))
+    assert ranked["score"][0] == pytest.approx(expected, abs=1e-7)
+
+
 def test_lists_too_long_for_a_cubic_order_are_refused(small):
     with pytest.raises(rankcf.TooLargeError, match="at most 500 items"):
         rankcf.PointCF.published(aggregation="schulze").fit(small, lazy=True).recommend([1])
@@ -415,3 +454,42 @@ def test_asking_about_a_few_users_finds_only_their_neighbors(small, monkeypatch)
     monkeypatch.setenv("RANKCF_MAX_MINUTES", "1e-6")
     with pytest.raises(rankcf.TooLargeError, match="would take about"):
         model.recommend()
+
+
+@pytest.mark.parametrize("name", ["pointcf", "eigenrank", "vsrank", "listcf"])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_nobody_is_their_own_neighbor_but_their_twin_is(tastes, name, lazy):
+    twin = tastes.filter(user=5).with_columns(user=pl.lit(999, pl.Int64))
+    model = rankcf.make_method(name).fit(Ratings.from_frame(pl.concat([tastes, twin])), lazy=lazy)
+    neighbors = model.neighbors_of(5)["user"]
+    assert 5 not in neighbors and neighbors[0] == 999
+
+
+def test_no_item_is_its_own_neighbor(tastes):
+    neighbors = rankcf.IBCF().fit(Ratings.from_frame(tastes)).neighbors_
+    assert len(neighbors.columns) and (neighbors.columns != neighbors.row_of_entry()).all()
+
+
+def test_the_shortlist_counts_the_sixty_closest_other_users(tastes):
+    """Seen items are allowed here, so a user's own row would show in the evidence."""
+    train = rankcf.Popularity().fit(Ratings.from_frame(tastes)).train_
+    x = (train.matrix().toarray() > 0) * 1.0
+    closeness = (x @ x.T) ** 2 / np.outer(x.sum(axis=1), x.sum(axis=1)) * (1 - np.eye(len(x)))
+    after, sixtieth = np.sort(closeness)[:, -61:-59].T
+    user = np.argmax(sixtieth - after)  # one whose sixtieth neighbour is not tied
+    expected = np.where(closeness[user] >= sixtieth[user], closeness[user], 0) @ x
+    found = shortlist(train, train.profiles(np.array([user])), 60, x[:1] >= 0)
+    np.testing.assert_allclose(found.values, expected[found.columns])
+
+
+def test_a_user_with_too_many_ratings_for_a_table_is_compared_by_lists(monkeypatch):
+    monkeypatch.setattr("rankcf.methods.neighbors.similarity.measures.MAX_COUNT", 5 * 7)
+    matrix = np.random.default_rng(0).integers(1, 6, (40, 9)) * 1.0
+    matrix[np.arange(40) != 20, 7:] = nan
+    model = rankcf.PointCF.published().fit(as_ratings(matrix))
+    assert isinstance(model._search.measure, CountedMeasure)
+    for user in (19, 20, 21):
+        found = model.neighbors_of(user)
+        expected = [measures.pearson(matrix[user], other) for other in matrix[found["user"]]]
+        assert len(found) > 5
+        np.testing.assert_allclose(found["weight"], expected)

@@ -11,6 +11,7 @@ from scipy import sparse
 import rankcf
 from rankcf import Entry, RankCFError
 from rankcf.methods.settings import learned
+from rankcf.testing import CHECKS
 
 
 class Reversed(rankcf.ItemMean):
@@ -136,6 +137,16 @@ class ListsByPosition(Together):
 def test_the_shipped_contract_catches_a_new_user_served_as_a_known_one(method):
     with pytest.raises(RankCFError, match=r"fails 1 of(?s:.*)position is -1"):
         rankcf.check_method(method)
+
+
+def test_the_shipped_contract_lets_users_share_a_segment():
+    class Segments(rankcf.ItemMean):
+        def _score(self, users, candidates):
+            is_busy = np.repeat(users.ratings.lengths > 15, candidates.lengths)
+            return np.where(is_busy, 1, -1) * super()._score(users, candidates)
+
+    (check,) = (one for one in CHECKS if one.__name__ == "tells_new_users_from_known_ones")
+    assert check(Segments()) is None
 
 
 def test_mistakes_in_a_path(tmp_path, approval):

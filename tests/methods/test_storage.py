@@ -54,13 +54,15 @@ def test_a_version_2_model_gives_the_lists_that_it_gave(path, tmp_path):
     assert_frame_equal(pl.concat(answers), expected, abs_tol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["ratings.csv", "new.PARQUET", "notes"])
+@pytest.mark.parametrize("name", ["ratings.csv", "new.PARQUET", "notes", "matrix.npz"])
 def test_a_model_never_takes_the_place_of_other_data(tmp_path, name):
     for existing in ("ratings.csv", "notes"):
         (tmp_path / existing).write_text("kept")
+    np.savez(tmp_path / "matrix.npz", data=[1])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(RankCFError, match="no name for a model, or holds other data"):
         rankcf.load(FIXTURES / "pointcf.npz").save(tmp_path / name)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept", "kept"]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_truncated_foreign_and_newer_files(tmp_path):
@@ -90,8 +92,9 @@ def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
         file.write(b"half")
         raise KeyboardInterrupt
 
-    (tmp_path / "model.npz").write_text("old")
+    old = (FIXTURES / "svd.npz").read_bytes()
+    (tmp_path / "model.npz").write_bytes(old)
     monkeypatch.setattr(np, "savez", interrupted)
     with pytest.raises(KeyboardInterrupt):
         rankcf.load(FIXTURES / "pointcf.npz").save(tmp_path / "model.npz")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model.npz", "old")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("model.npz", old)]

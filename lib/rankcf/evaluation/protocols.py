@@ -50,31 +50,34 @@ class Protocol:
     is_top_n: ClassVar = False  # whether lists are found in the whole catalogue
     baseline: ClassVar = "item-mean"
     headline_metric: ClassVar = "ndcg"
+    usual_share: ClassVar = 0.2
     usual_cutoffs: ClassVar[tuple[int, ...]] = metrics.CUTOFFS
 
     name: str = "holdout"
     per_user: int | None = None
     folds: int = 5
     given: int = 10
-    test_share: float | None = 0.2
+    test_share: float | None = None
     max_users: int | None = None
     cutoffs: Sequence[int] | None = None
     relevant: float | None = None
     repeats: bool = False
 
-    def __new__(cls, name: str = "holdout", *options: Any, **keywords: Any) -> "Protocol":
+    def __new__(cls, name: str = "", *options: Any, **keywords: Any) -> "Protocol":
         """`Protocol("next")` is a `Next`, as `Path("a")` is a `PosixPath`."""
-        if name not in PROTOCOLS:
+        if (name := name or cls.name) not in PROTOCOLS:
             raise unknown_name("protocol", name, PROTOCOLS)
         if cls is not Protocol and not hasattr(cls, "HELD_OUT"):  # a subclass from a notebook
             cls = type(cls.__name__, (cls, PROTOCOLS[name]), {})
         return super().__new__(PROTOCOLS[name] if cls is Protocol else cls)
 
     def __post_init__(self) -> None:
+        if PROTOCOLS[self.name].HELD_OUT != self.HELD_OUT:
+            raise RankCFError(f"A protocol keeps its name: make a new Protocol({self.name!r}).")
         if self.test_share is None:
-            object.__setattr__(self, "test_share", type(self).test_share)
+            object.__setattr__(self, "test_share", self.usual_share)
         for option in {"per_user", "folds", "given", "test_share", "repeats"} - {*self.OPTIONS}:
-            if getattr(self, option) != getattr(Protocol, option):
+            if getattr(self, option) not in (getattr(Protocol, option), self.usual_share):
                 owners = [name for name, one in PROTOCOLS.items() if option in one.OPTIONS]
                 raise RankCFError(f"{option} belongs to protocol {' or '.join(owners)} only.")
         if self.max_users is not None and self.max_users < 2:
@@ -283,13 +286,11 @@ class TopN(Finding):
         return splits.kfold(ratings, self.folds, number, seed)
 
 
-@dataclass(frozen=True)
 class Next(Finding, ByTime):
     OPTIONS = ("test_share", "repeats")
     HELD_OUT = "the latest {test_share:.0%} of events held out"
     baseline = "recent-popularity"
-
-    test_share: float | None = 0.15
+    usual_share = 0.15
 
 
 PROTOCOLS = {"holdout": Holdout, "top-n": TopN, "next": Next, "time": ByTime, "given-n": GivenN}

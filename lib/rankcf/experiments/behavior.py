@@ -17,7 +17,7 @@ from rankcf import progress
 from rankcf.data.ids import hash_ids
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
-from rankcf.data.splits import densest_part
+from rankcf.data.splits import densest_part, holdout
 from rankcf.errors import DataWarning
 from rankcf.evaluation.protocols import Protocol
 from rankcf.evaluation.tuning import tune
@@ -29,7 +29,8 @@ Behavior = dict[str, dict[str, Any]]  # by probe, its figures by kind
 # Another processor rounds otherwise. That moves scores a little, and may swap two that nearly tie.
 TOLERANCES = {"scores": 2e-4, "order": 2e-3, "metrics": 1e-5}
 # With these limits a small sample is cut as large data is, and few passes keep rounding small.
-LIMITS = {"neighbors": 20, "head": 40, "questions": 20, "passes": 2, "iterations": 10}
+LIMITS = {"neighbors": 20, "head": 40, "questions": 20, "passes": 8, "iterations": 10}
+ONLY_FOR_LISTS = ("shortlist", "dislike", "smoothing", "liking")  # settings that `rank` ignores
 # The samples and the protocol of each job. Each similarity has a fast form for each shape of data.
 JOBS = {
     "rank": [(sample, Protocol(per_user=5)) for sample in ("stars", "continuous", "sparse")],
@@ -88,8 +89,10 @@ def _variants(rows: list[dict[str, Any]]) -> Iterator[tuple[str, bool, tuple]]:
 @cache
 def _method_figures(name: str, published: bool, changes: tuple, job: str) -> dict[str, Any]:
     model = make_method(name, published, **dict(changes))
-    limited = {key: value for key, value in model.settings.items() if key in LIMITS}
-    model = model.with_settings(**{key: min(limited[key], LIMITS[key]) for key in limited})
+    unused = ONLY_FOR_LISTS if job == "rank" else ()
+    settings = {key: value for key, value in model.settings.items() if key not in unused}
+    limits = LIMITS | {"passes": 2} if published else LIMITS  # published DO-NMF magnifies rounding
+    model.set_params(**{key: min(settings[key], limits[key]) for key in limits.keys() & settings})
     scores, order = [], []
     for sample, protocol in JOBS[job]:
         train, test = protocol.split(_samples()[sample], seed=0)
@@ -100,22 +103,35 @@ def _method_figures(name: str, published: bool, changes: tuple, job: str) -> dic
         scores += [lists["score"].std(), lists.filter(rank=1)["score"].mean()]
         # A number for each item makes a sum that moves when items change places.
         order.append(np.mean(hash_ids(lists["item"]) / 2.0**60 / lists["rank"].to_numpy()))
-    return {"scores": _rounded(scores), "order": _rounded(order), "limited": repr(limited)}
+    return {
+        "scores": _rounded(scores),
+        "order": _rounded(order),
+        "settings": repr(sorted(settings.items())),
+    }
 
 
 @cache
-def _protocol_figures(protocol: str) -> dict[str, Any]:
-    """A whole comparison of the yardsticks: splits, metrics and the statistics over users."""
-    splits = min(Protocol(protocol).split_counts[1], 2)
-    found = compare(_samples()["stars"], "popularity", protocol=protocol, splits=splits)
-    figures = found.table().select("^.*@.*$", "low", "vs_baseline_low").to_numpy()
-    return {"metrics": _rounded(figures.sum(axis=0))}
+def _protocol_figures(name: str) -> dict[str, Any]:
+    """Whole comparisons of the baselines, on the protocol's splits and on a given one."""
+    stars, protocol = _samples()["stars"], Protocol(name, max_users=100)
+    train, test = protocol.split(stars, seed=1)
+    asked: Any = {"methods": ["popularity", "item-mean"], "protocol": protocol}
+    splits, sweep = min(protocol.split_counts[1], 2), {"damping": [1, 20]}
+    own = compare(stars, splits=splits, settings=sweep, **asked)
+    given = compare(train, test=test, published=True, **asked)
+    tables = (one.table().select("^.*@.*$", "low", "vs_baseline_low") for one in (own, given))
+    return {
+        "metrics": _rounded([table.to_numpy().sum(axis=0) for table in tables]),
+        "settings": repr(given.entry("item-mean")["settings"]),
+        "spared": holdout(stars, spared=test)[1].fingerprint,
+    }
 
 
 @cache
 def _tuning_figures() -> dict[str, Any]:
-    trials = tune("item-mean", _samples()["stars"], trials=6).trials[1:]
-    return {"metrics": _rounded([[one["settings"]["damping"], one["score"]] for one in trials])}
+    found = tune("item-mean", _samples()["stars"], trials=6)
+    tried = [(one["settings"].get("damping", 0), one["score"]) for one in found.trials]
+    return {"metrics": _rounded([*np.ravel(tried), found.score])}
 
 
 @cache

@@ -52,7 +52,7 @@ def compare(
     already has may be listed. With `trials`, each method is first tuned inside each training part.
     A Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
-    if not isinstance(repeats, bool):
+    if not isinstance(repeats, bool | None):
         raise RankCFError(f"repeats is True or False. Did you mean splits={repeats}?")
     ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
     changes = {"cutoffs": cutoffs, "relevant": relevant, "repeats": repeats or None}

@@ -1,5 +1,6 @@
 """Finding the stale records, and running their studies' notebooks with papermill."""
 
+import ast
 import json
 import re
 import tempfile
@@ -91,10 +92,10 @@ def why_stale(record: records.Record, study_digest: str | None) -> list[str]:
 
 
 def code_digest(*sources: str) -> str:
-    """Of a study's own code, without its comments, imports from rankcf and white space."""
-    imports = r"^from rankcf\S* import (\([^)]*\)|.*)"
-    bare = re.sub(rf"(?m){imports}|(^ *|  )#.*", "", "\n".join(sources))
-    return sha256("".join(bare.split()).encode()).hexdigest()[:16]
+    """Of a study's own code, without its comments, its layout and its imports from rankcf."""
+    code = ast.unparse(ast.parse("\n".join(sources)))
+    bare = re.sub(r"(?m)^from rankcf.*\n|['\"]", "", code)  # Pythons differ in their quotes
+    return sha256(bare.encode()).hexdigest()[:16]
 
 
 def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,8 +40,10 @@ class Saved(NamedTuple):
 def check_target(path: str | os.PathLike[str]) -> None:
     """A model may replace another, but neither replace a table nor take a table's name."""
     file = Path(path).expanduser()
-    is_taken = file.is_file() and file.stat().st_size > 0 and file.suffix != ".npz"
-    if re.search(TABLE_ENDING + "$", file.name, re.I) or (is_taken and not looks_like_model(file)):
+    is_other = file.is_file() and file.stat().st_size > 0 and not looks_like_model(file)
+    if file.is_file() and zipfile.is_zipfile(file):  # such as a sparse matrix in another .npz
+        is_other = not zipfile.Path(file, f"{HEADER}.npy").exists()
+    if is_other or re.search(TABLE_ENDING + "$", file.name, re.I):
         raise RankCFError(f"{path} is no name for a model, or holds other data. Try model.npz.")
 
 

@@ -20,7 +20,8 @@ def corner(ratings: Ratings, n_users: int = 200, n_items: int = 60) -> tuple[Flo
     The user in row 0 has rated about a third of the items, so there is something to recommend.
     """
     part = densest_part(ratings, n_users, n_items)
-    matrix = as_matrix(part, part.users.values, part.items.values)
+    matrix = np.full((part.n_users, part.n_items), np.nan)
+    matrix[part.by_user.row_of_entry(), part.by_user.columns] = part.by_user.values
     stars = np.rint(np.interp(matrix, (np.nanmin(matrix), np.nanmax(matrix)), (1, 5)))
     stars = np.roll(stars, -np.abs(part.by_user.lengths - part.n_items / 3).argmin(), axis=0)
     if np.isnan(stars[0]).sum() < 3:
@@ -45,14 +46,6 @@ def as_ratings(matrix: Floats) -> Ratings:
     rows, columns = np.nonzero(~np.isnan(matrix))
     frame = pl.DataFrame({"user": rows, "item": columns, "rating": matrix[rows, columns]})
     return Ratings.from_frame(frame, scale=(np.nanmin(matrix), np.nanmax(matrix)))
-
-
-def as_matrix(ratings: Ratings, users: Any, items: Any) -> Floats:
-    """These users by these items, with NaN for no rating."""
-    rows = ratings.by_user.take(ratings.users.find(list(users)))
-    matrix = np.full((rows.n_rows, ratings.n_items + 1), np.nan)  # the last is for unknown items
-    matrix[rows.row_of_entry(), rows.columns] = rows.values
-    return matrix[:, ratings.items.find(list(items))]
 
 
 def matrix_table(matrix: Any, rows: Sequence[Any], columns: Sequence[str], digits: int = 0) -> None:

@@ -66,8 +66,7 @@ def export(
 def _picture(comparison: Comparison, ratings: Ratings, plot: str | None, kind: str) -> bytes:
     from rankcf.report import plots
 
-    plot = plot or ("sweep" if comparison.sweeps else "time")
-    if plot not in PLOTS:
+    if (plot := plot or ("sweep" if comparison.sweeps else "time")) not in PLOTS:
         raise unknown_name("plot", plot, PLOTS)
     if plot == "profile":
         return plots.image(plots.data_profile(ratings), kind)

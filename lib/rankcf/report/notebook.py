@@ -25,7 +25,6 @@ from rankcf.report.export import export
 # The book's saved outputs must not depend on how fast the machine was.
 progress.enabled = os.environ.get("RANKCF_PROGRESS") == "1"
 
-
 warnings.filterwarnings("ignore", "IProgress not found")  # from libraries whose bars we never show
 _shown: set[str] = set()
 
@@ -34,12 +33,10 @@ def _show_warning(message: Warning | str, category: type[Warning], *where: Any) 
     """A warning about the data belongs on the page, without the path of the cell's file."""
     if not issubclass(category, DataWarning):
         _usual_warning(message, category, *where)
-        return
-    if str(message) in _shown:
-        return
-    _shown.add(str(message))
-    display(Markdown(f"*Note: {tables.markdown_text(str(message))}*"))
-    progress.log(f"Note: {message}")
+    elif str(message) not in _shown:
+        _shown.add(str(message))
+        display(Markdown(f"*Note: {tables.markdown_text(str(message))}*"))
+        progress.log(f"Note: {message}")
 
 
 _usual_warning, warnings.showwarning = warnings.showwarning, _show_warning  # type: ignore[assignment]

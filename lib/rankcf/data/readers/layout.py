@@ -72,7 +72,7 @@ def _known_header(head: Head, options: Options) -> Start | None:
     lines = [" ".join(cells).split() for _, cells in head]
     first_words = [words[0].lower() for words in lines]
     if "@data" in first_words:  # ARFF lists its columns' names above the rows
-        names = [words[1].strip("'") for words in lines if words[0].lower() == "@attribute"]
+        names = [one[1].strip("'") for one in lines if one[0].lower() == "@attribute" and one[1:]]
         line, after = head[first_words.index("@data")][0], head[-1][1]
         return Start(line + 1, names, len(names)) if len(after) == len(names) else None
     return None

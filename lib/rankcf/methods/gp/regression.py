@@ -110,10 +110,6 @@ class GaussianProcess(Method):
         return self.train_.most_rated(self.head)
 
     @cached_property
-    def _fewest_ratings(self) -> int:
-        return int(self.train_.by_user.lengths.min())
-
-    @cached_property
     def _local(self) -> NDArray[np.float32]:
         """The kernel's local part, off the diagonal."""
         counts = self.train_.by_user.lengths
@@ -137,7 +133,9 @@ class GaussianProcess(Method):
     def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
         """For each user: the rated items, the prior's vector, the residuals and their noise."""
         rated = users.ratings
-        counts = np.maximum(rated.lengths, self._fewest_ratings)  # no extrapolating to new users
+        counts = rated.lengths
+        if (users.users < 0).any():  # do not extrapolate below the fewest ratings in training
+            counts = np.maximum(counts, self.train_.by_user.lengths.min())
         priors = habits.features(self._habits(rated), counts, *self.user_units_) @ self.prior_
         expected = pair_dots(rated.starts, rated.columns, priors, self.loadings_)
         expected += self.item_biases_[rated.columns]

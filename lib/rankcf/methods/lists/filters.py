@@ -31,10 +31,6 @@ class Filters(NamedTuple):
         )
         return cls(next(named), next(named), bool(repeats))
 
-    @property
-    def are_usual(self) -> bool:
-        return self.only is None and self.exclude is None and not self.repeats
-
     def span(self, first: int, stop: int) -> "Filters":
         """The filters of a block of the users asked about."""
         only, exclude = (one.span(first, stop) if type(one) is Rows else one for one in self[:2])

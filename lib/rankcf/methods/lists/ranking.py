@@ -152,13 +152,11 @@ def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:
 def _top_of_shortlist(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:
     """The shortlist's size is fixed, so that a longer list starts with the shorter one."""
     train, size = scorer.train_, min(scorer.shortlist, scorer.train_.n_items)
-    allowed = None if filters.are_usual else filters.allowed(users.ratings, train.n_items)
+    is_usual = n <= size and filters.only is filters.exclude is None and not filters.repeats
+    allowed: Any = None if is_usual else filters.allowed(users.ratings, train.n_items)
     candidates = ordering.as_candidates(train, users, shortlist(train, users, size, allowed))
     top = ordering.first_n(candidates, _scores(scorer, users, candidates), n)
-    if n <= size:
-        return top
-    allowed = filters.allowed(users.ratings, train.n_items)
-    return after_shortlist(train, users, top, n - size, allowed)
+    return after_shortlist(train, users, top, n - size, allowed) if n > size else top
 
 
 def _top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import kernel
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.co_occurrence import meetings
-from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip, SumOfProducts
+from rankcf.methods.neighbors.similarity.formula import DenseRows, Formula, SharedSum, Similarities
 from rankcf.methods.neighbors.similarity.tables import TILE, Counting, count, margins
 from rankcf.methods.training import Training
 
@@ -26,12 +26,12 @@ class Cosine(Formula):
     def from_lists(self, rated: Rows) -> Iterator[Similarities]:
         return listed_cosines(self._centred(rated), self.train.by_item, self.centres)
 
-    def from_tables(self, rated: Rows, counting: Counting, strip: Strip) -> None:
+    def from_tables(self, rated: Rows, counting: Counting, out: DenseRows) -> None:
         low, step, _ = counting.grid
         own, theirs = rated.means() * self.centered, np.append(self.centres, np.zeros(TILE))
-        _counted(counting, (own - low) / step, (theirs - low) / step, *strip)
+        _counted(counting, (own - low) / step, (theirs - low) / step, *out)
 
-    def from_products(self, rated: Rows, total: SumOfProducts, shared: NDArray) -> Floats:
+    def from_products(self, rated: Rows, total: SharedSum, shared: NDArray) -> Floats:
         xx, yy = total("xx", "1"), total("1", "xx")
         norms = np.sqrt(xx * yy)
         norms[(xx <= FLAT) | (yy <= FLAT)] = np.inf
@@ -49,8 +49,7 @@ def listed_cosines(rated: Rows, by_item: Rows, centres: Floats) -> Iterator[Simi
     """Of each row and each other user's ratings less their centre."""
     sums = np.zeros((len(centres), 3))
     for _, rows, met in meetings(rated, by_item, len(centres)):
-        found = _listed(rows, by_item, centres, met, sums)
-        yield Similarities(*met, found)
+        yield Similarities(*met, _listed(rows, by_item, centres, met, sums))
 
 
 @kernel

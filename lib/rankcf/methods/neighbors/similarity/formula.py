@@ -13,7 +13,7 @@ from rankcf.methods.neighbors.similarity.tables import Counting
 from rankcf.methods.training import Training
 
 # Given the names of two features f and g: users by training users, the sums of f(x) g(y).
-SumOfProducts = Callable[[str, str], Floats]
+SharedSum = Callable[[str, str], Floats]
 
 
 class Similarities(NamedTuple):
@@ -25,7 +25,7 @@ class Similarities(NamedTuple):
     similarity: Floats
 
 
-class Strip(NamedTuple):
+class DenseRows(NamedTuple):
     """A few users, by rows, against the training users from the first on."""
 
     similarity: Floats
@@ -42,11 +42,11 @@ class Formula:
         """For sparse data: the cost follows the co-ratings, and not the number of users."""
         raise NotImplementedError
 
-    def from_tables(self, rated: Rows, counting: Counting, strip: Strip) -> None:
-        """For stars, where most users meet: fills the strip from counts of pairs of ratings."""
+    def from_tables(self, rated: Rows, counting: Counting, out: DenseRows) -> None:
+        """For stars, where most users meet: fills `out` from counts of pairs of ratings."""
         raise NotImplementedError
 
-    def from_products(self, rated: Rows, total: SumOfProducts, shared: NDArray) -> Floats:
+    def from_products(self, rated: Rows, total: SharedSum, shared: NDArray) -> Floats:
         """For any real ratings, where most users meet: from sums over the shared items."""
         raise NotImplementedError
 
@@ -73,8 +73,7 @@ def _gather(
     """Where the co-ratings of each pair of users start, then x and y. `cursor` is scratch."""
     starts, raters, values = by_item
     bounds = np.zeros(len(met.columns) + 1, np.int64)
-    for k in range(len(met.columns)):
-        bounds[k + 1] = bounds[k] + met.values[k]
+    bounds[1:] = np.cumsum(met.values)
     x, y = np.empty(bounds[-1]), np.empty(bounds[-1])
     for row in range(len(met.starts) - 1):
         for k in range(met.starts[row], met.starts[row + 1]):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.data.rows import Floats, Rows
 from rankcf.errors import RankCFError
-from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip, SumOfProducts
+from rankcf.methods.neighbors.similarity.formula import DenseRows, Formula, SharedSum, Similarities
 from rankcf.methods.neighbors.similarity.tables import MAX_RANGE, TILE, Counting, count, margins
 from rankcf.methods.training import Training
 
@@ -30,10 +30,10 @@ class Divergence(Formula):
             return self._pair_by_pair(rated, lambda *pairs: _listed_top_k(*pairs, self.top_k))
         return self._pair_by_pair(rated, _listed)
 
-    def from_tables(self, rated: Rows, counting: Counting, strip: Strip) -> None:
-        _counted(counting, *strip)
+    def from_tables(self, rated: Rows, counting: Counting, out: DenseRows) -> None:
+        _counted(counting, *out)
 
-    def from_products(self, rated: Rows, total: SumOfProducts, shared: NDArray) -> Floats:
+    def from_products(self, rated: Rows, total: SharedSum, shared: NDArray) -> Floats:
         with np.errstate(invalid="ignore"):
             divergence = (total("ex", "1") - total("e", "x")) / total("e", "1")
             divergence += (total("1", "ex") - total("x", "e")) / total("1", "e")

@@ -9,7 +9,7 @@ from rankcf.compute.linalg import sparse_product
 from rankcf.compute.simd import LANES, aligned_zeros
 from rankcf.compute.threads import spans
 from rankcf.data.rows import Floats, Offsets, Rows
-from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip
+from rankcf.methods.neighbors.similarity.formula import DenseRows, Formula, Similarities
 from rankcf.methods.neighbors.similarity.tables import MAX_COUNT, TILE, Counting, Grid, Index
 from rankcf.methods.training import Profiles, Training
 
@@ -46,12 +46,12 @@ class Measure:
     def triangle_blocks(self) -> list[tuple[int, int]]:
         return spans(self.train.n_users, self.block_size(self.train.n_users))
 
-    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, Strip]]:
-        """Strips of these places in `order`, each with its first. Only earlier places are valid."""
+    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, DenseRows]]:
+        """These places in `order` against the earlier ones: a first place, and rows from it on."""
         raise NotImplementedError
 
 
-class StripMeasure(Measure):
+class WholeRowMeasure(Measure):
     """Works on whole rows of users, which pays where most users share some items."""
 
     has_triangle = True
@@ -69,22 +69,22 @@ class StripMeasure(Measure):
             if not suits[first]:
                 yield from super().compare(users.span(first, stop))
                 continue
-            strip = self._strip(users.ratings.span(first, stop), n_users)
-            for similarity, shared in zip(*strip, strict=True):
+            out = self._rows(users.ratings.span(first, stop), n_users)
+            for similarity, shared in zip(*out, strict=True):
                 yield Similarities(one_row, self.order, shared[:n_users], similarity[:n_users])
 
-    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, Strip]]:
+    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, DenseRows]]:
         for start in range(first, stop, self.rows_at_a_time):
             end = min(start + self.rows_at_a_time, stop)
-            yield start, self._strip(self.train.by_user.span(start, end), end, start)
+            yield start, self._rows(self.train.by_user.span(start, end), end, start)
 
-    def _strip(self, rated: Rows, stop: int, first: int | None = None) -> Strip:
+    def _rows(self, rated: Rows, stop: int, first: int | None = None) -> DenseRows:
         """These users against the first `stop` training users. If they are the training users
         from `first` on, each need only be compared with those before them."""
         raise NotImplementedError
 
 
-class CountedMeasure(StripMeasure):
+class CountedMeasure(WholeRowMeasure):
     """From tables that count pairs of ratings."""
 
     def __init__(self, formula: Formula, grid: Grid) -> None:
@@ -103,18 +103,18 @@ class CountedMeasure(StripMeasure):
     def _own_places(self) -> Offsets:
         return self.index.own_places(self.train.by_user)
 
-    def _strip(self, rated: Rows, stop: int, first: int | None = None) -> Strip:
+    def _rows(self, rated: Rows, stop: int, first: int | None = None) -> DenseRows:
         if first is None:
             ends = self.index.starts[-1, rated.columns + 1]
         else:
             ends = self._own_places[slice(*self.train.by_user.starts[[first, stop]])]
         shape = rated.n_rows, -(-stop // TILE) * TILE
-        strip = Strip(np.empty(shape), np.empty(shape, np.int32))
-        self.formula.from_tables(rated, Counting.of(self.grid, self.index, rated, ends), strip)
-        return strip
+        out = DenseRows(np.empty(shape), np.empty(shape, np.int32))
+        self.formula.from_tables(rated, Counting.of(self.grid, self.index, rated, ends), out)
+        return out
 
 
-class DenseMeasure(StripMeasure):
+class DenseMeasure(WholeRowMeasure):
     """A sum over shared items of f(x) g(y) is a product of two matrices that hold 0 for no rating.
 
     Each sum runs over the items in order, so it is the same from either user's side.
@@ -131,7 +131,7 @@ class DenseMeasure(StripMeasure):
     def seconds(self, rated: Rows) -> float:
         return rated.n_rows * (0.4 * len(self.train.by_user.values) + 30 * self.train.n_users) / 1e9
 
-    def _strip(self, rated: Rows, stop: int, first: int | None = None) -> Strip:
+    def _rows(self, rated: Rows, stop: int, first: int | None = None) -> DenseRows:
         own, cells = {}, (rated.columns, rated.row_of_entry())
         for name, values in self._features(rated).items():
             own[name] = aligned_zeros(self.train.n_items, LANES, np.float64)
@@ -141,4 +141,4 @@ class DenseMeasure(StripMeasure):
             return sparse_product(self.known[g], own[f], np.empty((stop, LANES))).T[: rated.n_rows]
 
         shared = total("1", "1").astype(np.int32, order="C")
-        return Strip(self.formula.from_products(rated, total, shared), shared)
+        return DenseRows(self.formula.from_products(rated, total, shared), shared)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import inlined_kernel, kernel
 from rankcf.compute.simd import bit_count
 from rankcf.data.rows import Floats, Rows
-from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip, SumOfProducts
+from rankcf.methods.neighbors.similarity.formula import DenseRows, Formula, SharedSum, Similarities
 from rankcf.methods.neighbors.similarity.tables import TILE, Counting, count
 from rankcf.methods.training import Training
 
@@ -26,10 +26,10 @@ class Tau(Formula):
     def from_lists(self, rated: Rows) -> Iterator[Similarities]:
         return self._pair_by_pair(rated, lambda *pairs: _listed(*pairs, self.ties_agree))
 
-    def from_tables(self, rated: Rows, counting: Counting, strip: Strip) -> None:
-        _counted(counting, self.ties_agree, *strip)
+    def from_tables(self, rated: Rows, counting: Counting, out: DenseRows) -> None:
+        _counted(counting, self.ties_agree, *out)
 
-    def from_products(self, rated: Rows, total: SumOfProducts, shared: NDArray) -> Floats:
+    def from_products(self, rated: Rows, total: SharedSum, shared: NDArray) -> Floats:
         """Pairs of items are no sum over items, so they are counted as bits."""
         return _from_bits(_pair_bits(*rated, self.words), self._bits, shared, self.ties_agree)
 

@@ -12,7 +12,7 @@ from rankcf.compute.threads import map_blocks, spans, thread_count
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.co_occurrence import meetings
 from rankcf.methods.neighbors.similarity import terms
-from rankcf.methods.neighbors.similarity.formula import Formula, Similarities, Strip
+from rankcf.methods.neighbors.similarity.formula import DenseRows, Formula, Similarities
 from rankcf.methods.neighbors.similarity.measures import Measure
 from rankcf.methods.training import Profiles, Training
 
@@ -100,7 +100,7 @@ class TermMeasure(Measure):
             for stop in range(end, first, -size)
         ]
 
-    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, Strip]]:
+    def triangle(self, first: int, stop: int) -> Iterator[tuple[int, DenseRows]]:
         asking = self._anchored(self.train.by_user.take(self.order[first:stop]), self.tables)
         inputs = (asking, self.known, self.tables, terms.Scratch.of(self.train.n_items))
         width = -(-(stop - first) // 16) * 16  # whole cache lines
@@ -113,7 +113,7 @@ class TermMeasure(Measure):
             own_norms = self.norms[first + low : first + high, None]
             divisors = sizes[0] if self.is_tau else own_norms * self.norms[: first + high]
             dots /= np.maximum(divisors, 1e-30, out=divisors)
-            yield first + low, Strip(dots, no_overlaps)
+            yield first + low, DenseRows(dots, no_overlaps)
 
     def _anchored(self, rated: Rows, tables: terms.Tables) -> terms.Anchored:
         return terms.Anchored.of(rated, self.new_number, tables.distinct)

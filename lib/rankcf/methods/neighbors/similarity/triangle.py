@@ -31,10 +31,10 @@ def mutual_neighbors(measure: Measure, k: int, by_overlap: Floats) -> Rows:
     state = neighbors, weights, counts, floors, ranks
 
     def offer(block: tuple[int, int]) -> None:
-        for first, strip in measure.triangle(*block):
-            own = _nearest_earlier(first, *strip, by_overlap, order, ranks, k)
+        for first, dense in measure.triangle(*block):
+            own = _nearest_earlier(first, *dense, by_overlap, order, ranks, k)
             with lock:
-                _offer(first, strip.similarity, *own, order, *state)
+                _offer(first, dense.similarity, *own, order, *state)
 
     def finish(first: int, stop: int) -> Rows:
         _cut(first, stop, *state)
@@ -79,13 +79,13 @@ def _cut(
 
 @kernel
 def _offer(
-    first: int, strip: NDArray, own: NDArray, own_weights: NDArray, own_counts: NDArray,
+    first: int, dense: NDArray, own: NDArray, own_weights: NDArray, own_counts: NDArray,
     order: NDArray, neighbors: NDArray, weights: NDArray, counts: NDArray, floors: NDArray,
     ranks: NDArray,
 ) -> None:  # fmt: skip
-    """Give the strip's users their own choices, and offer them to the earlier users."""
-    full, passing = neighbors.shape[1], np.empty(strip.shape[1] + 1, np.int64)
-    for row in range(len(strip)):
+    """Give the rows' users their own choices, and offer them to the earlier users."""
+    full, passing = neighbors.shape[1], np.empty(dense.shape[1] + 1, np.int64)
+    for row in range(len(dense)):
         u = first + row
         if counts[u] + own_counts[row] > full:
             _cut(u, u + 1, neighbors, weights, counts, floors, ranks)
@@ -96,9 +96,9 @@ def _offer(
         n_passing = np.uint64(0)
         for v in range(u):
             passing[n_passing] = v
-            n_passing += np.uint64(strip[row, v] >= floors[v])
+            n_passing += np.uint64(dense[row, v] >= floors[v])
         for v in passing[:n_passing]:
-            neighbors[v, counts[v]], weights[v, counts[v]] = order[u], strip[row, v]
+            neighbors[v, counts[v]], weights[v, counts[v]] = order[u], dense[row, v]
             counts[v] += 1
             if counts[v] == full:
                 _cut(v, v + 1, neighbors, weights, counts, floors, ranks)
