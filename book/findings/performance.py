@@ -12,7 +12,8 @@
 # # Performance
 #
 # The thesis spent minutes to hours on each method, and gave up on the full Netflix data. This
-# chapter measures how long the same work takes here, and explains why.
+# chapter measures how long the same work takes here, and explains why. A timing belongs to one
+# version of the code, so [the last section](#timing-commits) says at which commit each was taken.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -253,8 +254,8 @@ table(
 )
 
 # %% [markdown]
-# Kernels are compiled on first use and cached. During a first `compare`, a second process compiles
-# the last methods' kernels. These commands ran on the bundled data, with an empty cache and again:
+# Kernels are compiled on first use and cached. These commands ran on the bundled data, first with an
+# empty cache and then again:
 
 # %% tags=["hide-input"]
 table(
@@ -304,8 +305,7 @@ show_text(
 # **Count, then compute.** Ratings take few values. So the inner loop does no arithmetic on them: it
 # adds 1 to a 16-bit cell for (my rating, their rating, that user). The cell's address is worked out
 # once, when the index is built. Users are taken in bands of 8,192, whose table fits the cache.
-# Here is the idea in plain Python. The library's loop, in `tables.py`, is compiled and
-# unrolled.
+# Here is the idea in plain Python. The library's loop, in `similarity/tables.py`, is compiled.
 
 # %%
 
@@ -353,6 +353,21 @@ print("overlaps:", counts.sum(axis=(0, 1)))
 # **Deal out blocks.** Kernels release Python's lock, and a thread pool hands out blocks of users as
 # threads become free. Blocks are cut the same way for any number of threads, so results do not
 # depend on it.
+#
+# ### What each device saves
+#
+# Code that is there only for speed has to save time that a user would notice. We timed each of these
+# against the plain code that would replace it, on the machine above, with the code of commit `d511e3c`.
+#
+# | Device | Without it |
+# |---|---|
+# | Comparing each pair of users once | PointCF's search on MovieLens-1M takes 0.58 s, not 0.38 s, and VSRank's 4.8 s, not 2.0 s |
+# | Our own randomised SVD | scikit-learn's takes two to three times as long, and 1.4 s to import |
+# | Sweeping over all users to find who shares an item, where most do | Lists from a shortlist take about a quarter longer |
+# | A cosine kernel for sparse data | IBCF's fit takes twice as long |
+# | Our own solver for many small ridge regressions | They take up to twice as long |
+# | Arrays aligned to the processor's cache lines | NMF's fit takes about a quarter longer |
+# | Asking the processor for VSRank's sums ahead of their use | VSRank's search takes about a quarter longer |
 #
 # ### Beside a bare loop
 #
@@ -590,3 +605,40 @@ table(
         for job, (alone, spread) in shares.items()
     ]
 )
+
+# %% [markdown]
+# (timing-commits)=
+# ## When the timings were taken
+#
+# `make benchmark` takes them again. Unlike an accuracy, a timing is never marked as stale, because
+# any edit can move it.
+
+# %% tags=["hide-input"]
+taken = {
+    "Fit and rank, first runs, and the bare loop": [record["commit"]],
+    "Reading a file": [read_record(record_path("reading", "synthetic"))["commit"]],
+    "The thesis's timings": [
+        read_record(record_path("thesis", name))["commit"] for name in THESIS_DATA
+    ],
+    "Larger data, and Netflix's size": [
+        read_record(record_path("scale", part))["commit"] for part in scale
+    ],
+}
+rows = [
+    {"timings": what, "commit": ", ".join(sorted(set(commits)))}
+    for what, commits in taken.items()
+]
+for shape in SHAPES:
+    by_commit = {}
+    for row in calls[shape]["result"]["rows"]:
+        by_commit.setdefault(row["commit"], []).append(row["name"])
+    most = max(by_commit, key=lambda commit: len(by_commit[commit]))
+    others = [
+        f"{commit} for {', '.join(names)}"
+        for commit, names in by_commit.items()
+        if commit != most
+    ]
+    rows.append(
+        {"timings": f"Every call on {shape}", "commit": "; ".join([most, *others])}
+    )
+table(rows)

@@ -26,7 +26,7 @@ def top_k(
     """Fill `kept` with the members of largest positive weight, in the order given; say how many.
 
     A histogram of the leading bits finds the bucket that holds the k-th largest, so that only
-    about k members are compared. Their key is the weight's leading 40 bits and then
+    its members are sorted. Their key is the weight's leading 40 bits and then
     `ranks[member]`, so that weights equal but for rounding tie, and the higher rank wins.
     """
     n, k, bits, largest = len(members), len(kept), weights.view(np.int64), 0
@@ -50,8 +50,8 @@ def top_k(
     for slot in range(found):
         rounded = (bits[places[slot]] + (1 << TIE_BITS - 1)) & ~TIE_MASK
         keys[slot] = rounded | ranks[members[places[slot]]]
-    count = 0
-    threshold = np.partition(keys[:found], found - k)[found - k] if found > k else 0
+    count, in_cut_bucket = 0, keys[:found][keys[:found] >> 46 <= top - cut]
+    threshold = np.sort(in_cut_bucket)[found - k] if found > k else 0
     for slot in range(found):
         if keys[slot] >= threshold and count < k:
             kept[count], kept_weights[count] = members[places[slot]], weights[places[slot]]

@@ -28,12 +28,20 @@ def co_raters(items: NDArray, by_item: Rows, tally: NDArray) -> tuple[NDArray, N
     array. Given a user-by-item index and some users, it finds items instead.
     """
     counts, found, n_found = tally[0], tally[1], np.uint64(0)
-    starts, raters = by_item.starts, by_item.columns
+    starts, raters, visits = by_item.starts, by_item.columns, 0
+    for item in items:
+        visits += starts[item + 1] - starts[item]
+    sweep = visits > 2 * len(counts)  # then looking at everyone once costs less than noting each
     for item in items:
         for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-            user = found[n_found] = np.uint32(raters[entry])
-            n_found += np.uint64(counts[user] == 0)
+            user = np.uint32(raters[entry])
+            if not sweep:
+                found[n_found] = user
+                n_found += np.uint64(counts[user] == 0)
             counts[user] += 1
+    for other in range(len(counts) * sweep):
+        found[n_found] = other
+        n_found += np.uint64(counts[other] != 0)
     shared = np.empty(n_found, np.int32)
     for k in range(n_found):
         shared[k], counts[np.uint32(found[k])] = counts[np.uint32(found[k])], 0

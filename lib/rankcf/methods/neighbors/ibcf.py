@@ -1,6 +1,6 @@
 """Item-based collaborative filtering, as described in Koskela (2017), section 2.2."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
@@ -60,33 +60,34 @@ class IBCF(Method):
 
     def similarities(self, item: Any) -> pl.DataFrame:
         """The item's similarity to each that shares a rater, before overlap weighting."""
-        found = _similarities(self._find_items([item]), *self._centred(self.train_))
+        found = self._comparer(self.train_)(self._find_items([item]))
         _, others, shared, similarity = next(found)
         columns = {"item": self.ratings_.items.take(others), "similarity": similarity}
         frame = pl.DataFrame(columns | {"shared": shared})
         return frame.sort("similarity", "item", descending=[True, False])
 
-    def _centred(self, train: Training) -> tuple[Rows, Rows]:
-        """The ratings by item and by user, less the item's mean or the user's."""
+    def _comparer(self, train: Training) -> Callable[[Positions], Iterator[Similarities]]:
+        """Compares items with all that share a rater: the users' cosine, on the transpose."""
         rated = train.by_user
         if self.similarity == "pearson":
             centred = train.with_values(rated.values - train.by_item.means()[rated.columns])
         else:
             centred = train.with_values(rated.centred())
-        return centred.by_item, centred.by_user
+        by_item, no_centres = centred.by_item, np.zeros(train.n_items)
+        return lambda items: listed_cosines(by_item.take(items), centred.by_user, no_centres)
 
     def _fit(self, train: Training) -> None:
         k, advice = min(self.neighbors, train.n_items), "Leave out rarely rated items."
         require_memory(24.0 * train.n_items * k, "Keeping every item's neighbours", advice)
         co_ratings = np.square(train.by_user.lengths, dtype=float).sum()
         require_time(5e-9 * co_ratings / thread_count(), "Comparing all items", advice)
-        centred = self._centred(train)
+        compare = self._comparer(train)
         weights = overlap_weights(self.overlap, self.overlap_scale, int(train.item_counts.max()))
         ranks = tie_ranks(train.item_keys)
 
         def block(first: int, stop: int) -> Rows:
             items = np.arange(first, stop, dtype=np.int32)
-            return nearest(_similarities(items, *centred), items, k, weights, ranks)
+            return nearest(compare(items), items, k, weights, ranks)
 
         size = sparse_block_size(train.n_items, co_ratings)
         blocks = map_blocks(block, train.n_items, size, "Comparing items")
@@ -112,11 +113,6 @@ class IBCF(Method):
         label = "the item's mean rating" if self.centered else "the start of the scale"
         start = baselines[item] if len(both) else fallbacks[item]
         return [Parts("baseline", [label], [start]), Parts("item", both, pulls, ratings, weights)]
-
-
-def _similarities(items: Positions, by_item: Rows, by_user: Rows) -> Iterator[Similarities]:
-    """Each item against all that share a rater: the users' kernels, on the transpose."""
-    return listed_cosines(by_item.take(items), by_user, np.zeros(by_item.n_rows))
 
 
 @kernel

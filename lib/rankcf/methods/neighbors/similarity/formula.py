@@ -62,8 +62,7 @@ class Formula:
         """`of_pairs(bounds, x, y)` is given the co-ratings, and where those of each pair start."""
         cursor = np.empty(self.train.n_users, np.int32)
         for _, rows, met in meetings(rated, self.train.by_item, self.train.n_users):
-            found = of_pairs(*_gather(rows, self.train.by_item, met, cursor))
-            yield Similarities(*met, found)
+            yield Similarities(*met, of_pairs(*_gather(rows, self.train.by_item, met, cursor)))
 
 
 @kernel

@@ -20,8 +20,7 @@ class Tau(Formula):
     def __init__(self, train: Training, ties_agree: bool) -> None:
         super().__init__(train)
         self.ties_agree = ties_agree
-        # Enough 64-bit words for a bit for each pair of items, in whole vectors.
-        self.words = (train.n_items * (train.n_items - 1) // 1024 + 1) * 8
+        self.words = train.n_items * (train.n_items - 1) // 128 + 1  # a bit for each pair of items
 
     def from_lists(self, rated: Rows) -> Iterator[Similarities]:
         return self._pair_by_pair(rated, lambda *pairs: _listed(*pairs, self.ties_agree))
@@ -31,7 +30,8 @@ class Tau(Formula):
 
     def from_products(self, rated: Rows, total: SharedSum, shared: NDArray) -> Floats:
         """Pairs of items are no sum over items, so they are counted as bits."""
-        return _from_bits(_pair_bits(*rated, self.words), self._bits, shared, self.ties_agree)
+        own = np.ascontiguousarray(_pair_bits(*rated, self.words).T)
+        return _from_bits(own, self._bits, shared, self.ties_agree)
 
     def products_pay(self) -> bool:
         fits = 16 * self.words * self.train.n_users < MAX_BITS_BYTES
@@ -78,9 +78,7 @@ def _counted(counting: Counting, ties_agree: bool, similarity: NDArray, shared: 
         for first in range(0, similarity.shape[1], TILE):
             offset = np.uint64(count(counting, row, first))
             result, overlap = similarity[row, first:], shared[row, first:]
-            for b in range(len(table)):
-                for v in range(TILE):
-                    below[b, v] = 0
+            below.reshape(-1)[:] = 0
             for v in range(TILE):
                 concordant[v], discordant[v], total[v] = 0, 0, 0
             for a in range(len(table)):
@@ -108,8 +106,8 @@ def _pair_bits(starts: NDArray, items: NDArray, ratings: NDArray, words: int) ->
     """For each user and pair of items: whether they prefer either, and whether the later one."""
     bits = np.zeros((len(starts) - 1, 2, words), np.uint64)
     for user in range(len(bits)):
-        for a in range(starts[user], starts[user + 1]):
-            for b in range(starts[user], a):
+        for a in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            for b in range(np.uint64(starts[user]), a):
                 pair = np.uint64(items[a] * (items[a] - 1) // 2 + items[b])
                 word, place = pair >> np.uint64(6), pair & np.uint64(63)
                 bits[user, 0, word] |= np.uint64(ratings[a] != ratings[b]) << place
@@ -119,13 +117,16 @@ def _pair_bits(starts: NDArray, items: NDArray, ratings: NDArray, words: int) ->
 
 @kernel
 def _from_bits(own: NDArray, known: NDArray, shared: NDArray, ties_agree: bool) -> NDArray:
+    """`own` has the users along its last axis, so that the innermost loop takes several at once."""
     taus = np.empty(shared.shape)
     for v in range(shared.shape[1]):
-        for u in range(len(own)):
-            decided = discordant = 0
-            for word in range(own.shape[2]):
-                both = own[u, 0, word] & known[v, 0, word]
-                decided += bit_count(both)  # type: ignore[call-arg]
-                discordant += bit_count(both & (own[u, 1, word] ^ known[v, 1, word]))
-            taus[u, v] = tau_of(decided - discordant, discordant, shared[u, v], ties_agree)
+        decided, discordant = np.zeros(len(taus), np.int64), np.zeros(len(taus), np.int64)
+        for word in range(len(own)):
+            prefers, later = known[v, 0, word], known[v, 1, word]
+            for u in range(len(taus) if prefers else 0):
+                both = own[word, 0, u] & prefers
+                decided[u] += bit_count(both)  # type: ignore[call-arg]
+                discordant[u] += bit_count(both & (own[word, 1, u] ^ later))
+        for u in range(len(taus)):
+            taus[u, v] = tau_of(decided[u] - discordant[u], discordant[u], shared[u, v], ties_agree)
     return taus

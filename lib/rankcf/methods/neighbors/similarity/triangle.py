@@ -71,10 +71,7 @@ def _cut(
         if counts[v] > k:
             counts[v] = top_k(found[: counts[v]], kept[: counts[v]], ranks, found[:k], kept[:k])
         if counts[v] == k:
-            lowest = kept[0]
-            for slot in range(k):
-                lowest = min(lowest, kept[slot])
-            floors[v] = lowest * NEARLY
+            floors[v] = kept[:k].min() * NEARLY
 
 
 @kernel
