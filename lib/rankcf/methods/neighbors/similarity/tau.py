@@ -119,8 +119,8 @@ def _pair_bits(starts: NDArray, items: NDArray, ratings: NDArray, words: int) ->
 def _from_bits(own: NDArray, known: NDArray, shared: NDArray, ties_agree: bool) -> NDArray:
     """`own` has the users along its last axis, so that the innermost loop takes several at once."""
     taus = np.empty(shared.shape)
+    decided, discordant = np.zeros(len(taus), np.int64), np.zeros(len(taus), np.int64)
     for v in range(shared.shape[1]):
-        decided, discordant = np.zeros(len(taus), np.int64), np.zeros(len(taus), np.int64)
         for word in range(len(own)):
             prefers, later = known[v, 0, word], known[v, 1, word]
             for u in range(len(taus) if prefers else 0):
@@ -129,4 +129,5 @@ def _from_bits(own: NDArray, known: NDArray, shared: NDArray, ties_agree: bool) 
                 discordant[u] += bit_count(both & (own[word, 1, u] ^ later))
         for u in range(len(taus)):
             taus[u, v] = tau_of(decided[u] - discordant[u], discordant[u], shared[u, v], ties_agree)
+            decided[u] = discordant[u] = 0
     return taus
