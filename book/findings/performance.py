@@ -108,7 +108,8 @@ table(
 
 # %% [markdown]
 # "Fit" includes the neighbour search for the users asked about, and all that `recommend` needs.
-# A call is repeated up to five times, until 0.8 s have passed, and the quickest counts.
+# A call, ours or a peer's, is timed up to five times, and the quickest counts. One that takes over
+# 1.5 s is timed once.
 #
 # ### Beside the fastest peer
 #

@@ -50,12 +50,12 @@ def clock(work, *arguments):
 
 
 def quickest(work):
-    """The least seconds of up to five tries, which stop once they have taken 0.8 s in all.
+    """The least seconds of five tries, or of one if that takes over 1.5 s.
 
     A try that had to compile does not count.
     """
     times = []
-    while len(times) < 5 and sum(times) < 0.8:
+    while len(times) < 5 and min(times, default=0) < 1.5:
         with event.install_recorder("numba:compile") as compiling:
             seconds = clock(work)[1]
         times += [seconds] * (not compiling.buffer)
