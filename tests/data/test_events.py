@@ -39,3 +39,11 @@ def test_a_method_orders_events_or_says_that_it_cannot(clicks, name):
             model.fit(clicks)
         return
     assert model.fit(clicks).rank_for([101, 102], range(103, 130))["score"].n_unique() > 10
+
+
+def test_a_folders_events_are_read_unless_it_has_ratings(tmp_path):
+    (tmp_path / "items.csv").write_text("item,brand\n1,a\n2,b\n")
+    (tmp_path / "events.csv").write_text("user,item\n1,1\n1,2\n2,1\n")
+    assert len(rankcf.read_ratings(tmp_path)) == 3
+    (tmp_path / "my_ratings.csv").write_text("user,item,rating\n1,1,5\n2,2,3\n")
+    assert len(rankcf.read_ratings(tmp_path)) == 2

@@ -18,10 +18,10 @@ DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 ARCHIVE = re.compile(r".*\.(zip|tar|tgz|tar\.\w+)", re.I)
 NETFLIX_NAME = re.compile(r"(mv|combined_data)_\d+\.txt", re.I)
 TABLE_ENDING = r"\.(dat|csv|tsv|txt|parquet|xlsx|jsonl?|ndjson|mtx|arff)(\.(gz|bz2|xz))?"
-# In order of preference.
-TABLE_NAMES = (
+TABLE_NAMES = (  # in order of preference
     rf"u\.data|vote\.txt|ratings?{TABLE_ENDING}",
     rf".*ratings?\w*{TABLE_ENDING}",
+    rf"events{TABLE_ENDING}",
     rf"(?!readme|licen[sc]e).*({TABLE_ENDING}|\.gz)",
 )
 
