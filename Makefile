@@ -42,8 +42,8 @@ QUICK := tests/experiments/test_staleness.py::test_every_shipped_study_and_accur
 quick: lint  ## For the edit loop: the formulas' tests, and whether any record has gone stale.
 	env -u RANKCF_DATA $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal $(QUICK)
 
-test: lint
-	$(BIN)/pytest --nbval --numprocesses 2 --dist loadfile tests book
+test: lint  ## Files run in the order given, so that the many short notebooks even out the two workers.
+	$(BIN)/pytest --nbval --numprocesses 2 --dist loadfile --no-loadscope-reorder tests book
 
 refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py for some only.
 	$(BIN)/python book/refresh.py $(PAGES)

@@ -74,7 +74,7 @@ print(json.dumps(stale))
     [
         ("methods/lists/similar.py", "DAMPING = 10", "DAMPING = 11", []),
         ("methods/blend/scorers.py", "DAMPING = 0.4", "DAMPING = 0.45", list(WATCHED)[2:]),
-        ("methods/registry.py", "if published else", "if False else", list(WATCHED)[:2]),
+        ("methods/registry.py", "if published else", "if False else", list(WATCHED)),
         (
             "experiments/entries.py",
             "self.method, self.published,",
