@@ -90,9 +90,8 @@ def split(
     plan = rankcf.Protocol.of(protocol, ratings, **chosen)
     train, test = plan.split(ratings, seed, fold)
     frames = dict(zip(paths, (train.to_log(), test.to_log()), strict=True))
-    if (
-        train.is_shuffled and plan.is_top_n
-    ):  # a random fold has no future, so times would mislead a method
+    # A random fold has no future, so times would mislead a method.
+    if train.is_shuffled and plan.is_top_n:
         frames = {path: frame.drop("timestamp", strict=False) for path, frame in frames.items()}
     for path, frame in frames.items():
         if path.is_file() and not force and path.read_bytes() != to_csv(frame).encode():

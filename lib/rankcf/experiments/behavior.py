@@ -26,9 +26,10 @@ from rankcf.methods.registry import BUILT_IN, make_method
 
 Behavior = dict[str, dict[str, Any]]  # by probe, its figures by kind
 
-# Another processor rounds otherwise. That moves scores a little, and may swap two that nearly tie.
+# Processors round differently. That moves scores a little, and may swap two items that nearly tie.
 TOLERANCES = {"scores": 2e-4, "order": 2e-3, "metrics": 1e-5}
-# With these limits a small sample is cut as large data is, and few passes keep rounding small.
+# Caps on settings. Low ones make the small samples meet the limits that large data meets, such as
+# having more users than neighbours. Few passes keep rounding errors small.
 LIMITS = {"neighbors": 20, "head": 40, "questions": 20, "passes": 8, "iterations": 10}
 ONLY_FOR_LISTS = ("shortlist", "dislike", "smoothing", "liking")  # settings that `rank` ignores
 # The samples and the protocol of each job. Each similarity has a fast form for each shape of data.

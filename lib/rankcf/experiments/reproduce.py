@@ -92,7 +92,7 @@ def why_stale(record: records.Record, study_digest: str | None) -> list[str]:
 
 
 def code_digest(*sources: str) -> str:
-    """Of a study's own code, without its comments, its layout and its imports from rankcf."""
+    """A digest of a study's code that ignores comments, layout and imports from rankcf."""
     code = ast.unparse(ast.parse("\n".join(sources)))
     bare = re.sub(r"(?m)^from rankcf.*\n|['\"]", "", code)  # Pythons differ in their quotes
     return sha256(bare.encode()).hexdigest()[:16]
@@ -136,7 +136,7 @@ class Job(NamedTuple):
         return {key: str(records.record_path(one, self.dataset, self.folder)) for key, one in paths}
 
     def digest(self) -> str:
-        """Of the notebook's code as far as the cell tagged `record`, and of its inputs."""
+        """A digest of the notebook's code up to the cell tagged `record`, and of its inputs."""
         code = []
         for cell in json.loads(self.study.notebook.read_bytes())["cells"]:
             code += ["".join(cell["source"])] * (cell["cell_type"] == "code")
