@@ -96,6 +96,8 @@ def _kinds(cls: Any) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any, kind: Any) -> Any:
+    if get_origin(kind) is typing.Union and get_args(kind)[1:] == (type(None),):
+        return None if value is None else _checked(name, value, get_args(kind)[0])
     if get_origin(kind) is Literal:
         if value not in get_args(kind):
             raise unknown_name(name, value, map(str, get_args(kind)))

@@ -46,7 +46,7 @@ class Blend(Method):
     PUBLISHED = {"rescale": True}  # our own design, so there is nothing to reproduce
     SEARCH = {"dislike": Span(0, 1)}
 
-    dislike: NonNegative = 0.6
+    dislike: NonNegative = 1.0
     smoothing: NonNegative = 0.3
     head: Count = 4096
     seed: Seed = 0

@@ -31,6 +31,7 @@ class GPRank(Method):
         rounds: of variational EM.
         warp: y = e^(warp * stars), which like NDCG's gain stresses the top of the scale.
         local: the share of the noise that co-occurrence is taken to explain, among the `head`.
+            With None it is chosen from the training ratings.
         liking: how much `recommend` favours items that the user is expected to like.
     """
 
@@ -47,7 +48,7 @@ class GPRank(Method):
     habits: CountOrZero = GaussianProcess.habits
     rounds: Count = GaussianProcess.rounds
     warp: Annotated[float, Span(0.01, 2)] = GaussianProcess.warp
-    local: Annotated[float, Span(0, 0.9)] = GaussianProcess.local
+    local: Annotated[float, Span(0, 0.9)] | None = GaussianProcess.local
     liking: NonNegative = 0.1
 
     @cached_property

@@ -12,6 +12,12 @@ from rankcf.compute.kernels import summing_kernel
 TOLERANCE = 1e-3
 
 
+def left_out_errors(kernels: NDArray, residuals: NDArray) -> NDArray:
+    """For each dense kernel: the squared errors, summed, of predicting each rating from the rest."""
+    inverses = np.linalg.inv(kernels)
+    return np.square(inverses @ residuals / inverses.diagonal(axis1=1, axis2=2)).sum(axis=1)
+
+
 @summing_kernel
 def solve(
     residuals: NDArray, noise: NDArray, loadings: NDArray, places: NDArray, local: NDArray

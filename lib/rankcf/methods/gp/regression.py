@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankcf.compute.linalg import pair_dots
+from rankcf.compute.threads import one_blas_thread
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.co_occurrence import co_occurrence
@@ -19,6 +20,7 @@ from rankcf.methods.settings import Count, CountOrZero, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
 
 RARE = 5.0  # imaginary lone raters of each item, so that one shared rater is no strong link
+USUAL_LOCAL, LOCAL_DOUBT = 0.65, 0.25  # the prior's mean and spread, for data that says little
 
 
 class GaussianProcess(Method):
@@ -28,7 +30,7 @@ class GaussianProcess(Method):
     habits: CountOrZero = 48
     rounds: Count = 10
     warp: Annotated[float, Span(0.01, 2)] = 0.45
-    local: Annotated[float, Span(0, 0.9)] = 0.65
+    local: Annotated[float, Span(0, 0.9)] | None = None
     head: Count = 4096
     seed: Seed = 0
 
@@ -49,17 +51,20 @@ class GaussianProcess(Method):
         """A new user's problem in full: prior mean and kernel over their rated items and then
         `items`, and the rated items' noise and targets."""
         user, wanted = self._new_user(ratings).profiles, self._find_items([*ratings, *items])
-        rated, prior, _, noise = next(self._regressions(user))
+        rated, prior, _, noise = next(self._regressions(user, self.local_share))
         own = np.searchsorted(rated, wanted[: len(ratings)])
-        loadings, local = self.loadings_[wanted], self._near(wanted, wanted)
+        loadings, local = self.loadings_[wanted], self._near(self._local, wanted, wanted)
         mean = self.item_biases_[wanted] + loadings @ prior
         targets = self._targets(user.ratings.values)
         return mean, loadings @ loadings.T + local, noise[own], targets[own]
 
     def liking(self, users: Profiles, items: Positions) -> Floats:
-        """For a row of items a user: the expected y above their usual, by the low-rank kernel."""
+        """For a row of items a user: the expected y above their usual, by the low-rank kernel.
+
+        All users are trusted alike, so the same ratings give the same answer whoever gave them.
+        """
         vectors, usual = [], []
-        for rated, prior, residuals, noise in self._regressions(users):
+        for rated, prior, residuals, noise in self._regressions(users, local=1):
             loadings = self.loadings_[rated]
             weighted = loadings.T / noise
             shift = np.linalg.solve(weighted @ loadings + np.eye(len(prior)), weighted @ residuals)
@@ -109,28 +114,61 @@ class GaussianProcess(Method):
     def _head(self) -> tuple[Positions, Positions]:
         return self.train_.most_rated(self.head)
 
-    @cached_property
+    @property
+    def local_share(self) -> float:
+        """The setting `local`, or without it the share that was chosen from the ratings."""
+        return self._share_and_kernel[0]
+
+    @property
     def _local(self) -> NDArray[np.float32]:
         """The kernel's local part, off the diagonal."""
-        counts = self.train_.by_user.lengths
-        kernel = co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
-        lengths = np.sqrt(kernel.diagonal() + RARE)
-        kernel /= lengths
-        kernel /= lengths[:, None]
-        np.square(kernel, out=kernel)
-        kernel *= self.local * self.noise_
-        np.fill_diagonal(kernel, 0)
-        return kernel
+        return self._share_and_kernel[1]
 
-    def _near(self, items: Any, others: Positions) -> NDArray[np.float32]:
-        """The local kernel between any items, which is 0 outside the head."""
+    @cached_property
+    def _share_and_kernel(self) -> tuple[float, NDArray[np.float32]]:
+        counts = self.train_.by_user.lengths
+        ties = co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
+        lengths = np.sqrt(ties.diagonal() + RARE)
+        ties /= lengths
+        ties /= lengths[:, None]
+        np.square(ties, out=ties)
+        np.fill_diagonal(ties, 0)
+        share = self._best_share(ties) if self.local is None else self.local
+        ties *= share * self.noise_
+        return share, ties
+
+    def _best_share(self, ties: NDArray[np.float32]) -> float:
+        """The share at which a user's other ratings best predict each one, in a sample.
+
+        The error is close to a parabola in the share, so three shares are enough to try.
+        """
+        train, shares = self.train_, np.array([0.0, 0.4, 0.8])
+        users = train.profiles(np.sort(np.argsort(train.user_keys)[:600]))
+        costs = ((shares - USUAL_LOCAL) / LOCAL_DOUBT) ** 2
+        problems = zip(users.users, users.keys, self._regressions(users, local=0), strict=True)
+        for user, key, (items, _, residuals, noise) in problems:
+            some = np.argsort(train.item_keys[items] ^ key)[:48]
+            items, loadings = items[some], self.loadings_[items[some]]
+            local = self._near(ties, items, items).astype(float)
+            np.fill_diagonal(local, 1 - 1 / self.user_precisions_[user])
+            broad = loadings @ loadings.T + np.diag(noise[some])
+            kernels = broad + np.multiply.outer(self.noise_ * shares, local)
+            costs += process.left_out_errors(kernels, residuals[some]) / self.noise_
+        finer = np.linspace(0, 0.8, 801)
+        return float(finer[np.polyval(np.polyfit(shares, costs, 2), finer).argmin()])
+
+    def _near(self, local: NDArray[np.float32], items: Any, others: Positions) -> NDArray:
+        """A kernel over the head, between any items. It is 0 outside the head."""
         rows, columns = self._head[1][items, None], self._head[1][others]
-        return self._local[rows, columns] * ((rows >= 0) & (columns >= 0))
+        return local[rows, columns] * ((rows >= 0) & (columns >= 0))
 
     def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
-        self._local  # noqa: B018 (made here, before threads ask for it)
+        with one_blas_thread:
+            self._local  # noqa: B018 (made here, before threads ask for it)
 
-    def _regressions(self, users: Profiles) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
+    def _regressions(
+        self, users: Profiles, local: float
+    ) -> Iterator[tuple[Positions, Floats, Floats, Floats]]:
         """For each user: the rated items, the prior's vector, the residuals and their noise."""
         rated = users.ratings
         counts = rated.lengths
@@ -141,7 +179,7 @@ class GaussianProcess(Method):
         expected += self.item_biases_[rated.columns]
         residuals = rated._replace(values=self._targets(rated.values) - expected)
         precisions = np.where(users.users < 0, 1.0, self.user_precisions_[users.users])
-        noises = self.noise_ * (self.local + (1 - self.local) / precisions)
+        noises = self.noise_ * (local + (1 - local) / precisions)
         for row in range(rated.n_rows):
             items, left = residuals.row(row)
             yield items, priors[row], left, noises[row] + self.item_variances_[items]
@@ -157,15 +195,18 @@ class GaussianProcess(Method):
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         scores: list[Any] = []
-        for row, (items, prior, residuals, noise) in enumerate(self._regressions(users)):
+        problems = self._regressions(users, self.local_share)
+        for row, (items, prior, residuals, noise) in enumerate(problems):
             alpha, wanted = self._solve(items, residuals, noise), candidates.row(row)[0]
-            vector, near = prior + alpha @ self.loadings_[items], self._near(wanted, items) @ alpha
+            vector = prior + alpha @ self.loadings_[items]
+            near = self._near(self._local, wanted, items) @ alpha
             scores.append(self.item_biases_[wanted] + self.loadings_[wanted] @ vector + near)
         return np.round(np.concatenate(scores), 10)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
-        items, prior, residuals, noise = next(self._regressions(user))
-        kernel = self.loadings_[items] @ self.loadings_[item] + self._near([item], items)[0]
+        items, prior, residuals, noise = next(self._regressions(user, self.local_share))
+        near = self._near(self._local, [item], items)[0]
+        kernel = self.loadings_[items] @ self.loadings_[item] + near
         labels = ["the item's standing with everyone", "expected from what the user chose to rate"]
         pulls = kernel * self._solve(items, residuals, noise)
         return [
