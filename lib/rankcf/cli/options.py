@@ -25,7 +25,7 @@ Output = Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv, .xl
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="Chooses the split.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or 'local'.")]
-PROTOCOLS = "holdout (the default), top-n (for events), next, time or given-n."
+PROTOCOLS = "holdout (the default), top-n (for events), next, last, time or given-n."
 ProtocolName = Annotated[str | None, Option("--protocol", metavar="NAME", help=PROTOCOLS)]
 PerUser = Annotated[int | None, Option(min=1, help="holdout: ratings held out. Default: up to 10.")]
 Given = Annotated[int, Option(min=1, help="given-n: ratings to train on.")]

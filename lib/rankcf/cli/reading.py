@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
+from rankcf.cli.options import refuse_overwriting
 from rankcf.errors import RankCFError
 from rankcf.experiments.parameters import parse_assignments
 from rankcf.files import looks_like_model
@@ -26,6 +27,8 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     "decimal": (str, Option(metavar="MARK", help="The decimal mark, if it is unclear.")),
     "day_first": (bool, Option("--day-first/--month-first", help="How dates are written.")),
     "sheet": (str, Option(metavar="NAME", help="The sheet of a workbook.")),
+    "ordered": (bool, Option("--ordered", help="Each user's rows are in order of time.")),
+    "items": (str, Option(metavar="FILE", help="The items' text or categories; new items too.")),
 }
 
 
@@ -34,6 +37,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
+        outputs = arguments.get("output")
+        refuse_overwriting(outputs if type(outputs) is list else [outputs], arguments["items"])
         command(Reader(**{name: arguments.pop(name) for name in OPTIONS}), **arguments)
 
     own = list(inspect.signature(command).parameters.values())[1:]

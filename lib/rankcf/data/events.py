@@ -1,6 +1,6 @@
 """Every time that a user chose an item: a log, grouped by pair."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,16 @@ class Events(NamedTuple):
     starts: Offsets
     amounts: Floats  # such as the quantity bought; 1 if the log gives none
     times: NDArray[np.int64] | None
+    sequence: NDArray[np.int64] | None = None  # each one's turn, if the rows were in order
 
     @property
     def counts(self) -> Floats:
         """Each pair's total amount."""
         return np.add.reduceat(self.amounts, self.starts[:-1])
+
+    def latest(self) -> list[NDArray[np.int64] | None]:
+        """The time and the turn of each pair's latest event."""
+        return masked(self.starts[1:] - 1, self.times, self.sequence)
 
     def of_pairs(self, wanted: NDArray[np.bool_]) -> "Events":
         return self.keep(np.repeat(wanted, np.diff(self.starts)))[0]
@@ -26,5 +31,10 @@ class Events(NamedTuple):
     def keep(self, wanted: NDArray[np.bool_]) -> tuple["Events", NDArray[np.bool_]]:
         """The marked events, and which pairs still have any."""
         lengths = np.diff(offsets(wanted)[self.starts])
-        times = None if self.times is None else self.times[wanted]
-        return Events(offsets(lengths[lengths > 0]), self.amounts[wanted], times), lengths > 0
+        kept = masked(wanted, self.amounts, self.times, self.sequence)
+        return Events(offsets(lengths[lengths > 0]), *kept), lengths > 0
+
+
+def masked(index: NDArray, *arrays: NDArray | None) -> list[Any]:
+    """These entries of each array. None stays None."""
+    return [None if one is None else one[index] for one in arrays]

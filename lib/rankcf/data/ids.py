@@ -146,6 +146,13 @@ class Ids:
         found = wanted.replace_strict(known, positions, default=-1, return_dtype=pl.Int32)
         return found.to_numpy(writable=True)
 
+    def extended(self, texts: pl.Series) -> "Ids":
+        """These ids, and then those of `texts` that are not among them."""
+        new = texts.filter(self.find(texts) < 0).rename(self.values.name)
+        typed = new.cast(self.values.dtype, strict=False)
+        new = typed if typed.cast(pl.String).eq_missing(new).all() else new
+        return Ids(pl.concat([self.values.cast(new.dtype), new])) if len(new) else self
+
     def notes(self, kind: str) -> tuple[str, ...]:
         """A note if some ids may be one id, typed in two ways."""
         bare = _bare(self.values if self.values.dtype == pl.String else self.values.clear())

@@ -11,11 +11,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankcf.data.events import Events
+from rankcf.data.events import Events, masked
 from rankcf.data.ids import Ids, id_text, mix
 from rankcf.data.readers import sources
 from rankcf.data.readers.options import Options
+from rankcf.data.readers.side_tables import descriptions_table, read_table
 from rankcf.data.readers.table import Table, ratings_table, titles_of
+from rankcf.data.readers.times import turns, with_sound_times
 from rankcf.data.rows import Floats, Positions, Rows, offsets
 from rankcf.errors import RankCFError, TooLargeError, naming, warn
 from rankcf.forks import refuse_if_forked
@@ -28,7 +30,8 @@ class Ratings:
     """One rating for each (user, item) pair, on any numeric scale, in the caller's ids.
 
     Get one from `read_ratings` or `Ratings.from_frame`. Ratings are held sorted by user and
-    item, so the order of the input rows affects nothing. Every user and item has a rating.
+    item, so the order of the input rows affects nothing, unless they were read as `ordered`. Every
+    user and item has a rating.
     The arrays cannot be written to. If the `feedback` is "events", every rating is 1, and each
     pair has its `counts` and its latest time.
     """
@@ -45,13 +48,18 @@ class Ratings:
     is_shuffled: bool = False  # a random part, whose test ratings do not lie in its future
     declared_scale: tuple[float, float] | None = None
     events: Events | None = None
+    sequence: NDArray[np.int64] | None = None  # beside the timestamps: turns, if read as `ordered`
+    descriptions: dict[str, str] = field(default_factory=dict)  # the words of an `items` table
+    is_cut_by_user: bool = False  # a part whose test follows each user's own end, not one moment
 
     def __post_init__(self) -> None:
         """Kernels do not check their indices, so they are checked here and then frozen."""
         if (most := max(self.n_users, self.n_items)) > MAX_IDS:
             raise TooLargeError(f"{most:,} users or items are more than the limit of {MAX_IDS:,}.")
         starts, items, values = self.by_user
-        beside: list[Any] = [values] if self.timestamps is None else [values, self.timestamps]
+        beside: list[Any] = [
+            one for one in (values, self.timestamps, self.sequence) if one is not None
+        ]
         for array in beside:
             if array.shape != items.shape:
                 raise RankCFError(f"There are {len(items):,} pairs, but values of {array.shape}.")
@@ -74,16 +82,20 @@ class Ratings:
         refuse_if_forked()
         reading = Options.of(**options)
         if isinstance(frame, Ratings):
-            return frame
+            if reading.ordered and frame.sequence is None:
+                raise RankCFError(
+                    "Ratings keep no order of rows. Give `ordered` when reading them."
+                )
+            return frame.with_items(reading)
         if sparse.issparse(frame):
             entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
             frame = pl.DataFrame({"user": entries.row, "item": entries.col, "value": entries.data})
         with naming("The frame"):
             sheet = sources.from_frame(frame, bool(reading.grid))
-            ratings = cls.from_table(ratings_table(sheet, reading))
+            ratings = cls.from_table(ratings_table(sheet, reading), reading)
         for note in ratings.notes:
             warn(f"The frame: {note}")
-        return ratings
+        return ratings.with_items(reading)
 
     @classmethod
     def from_sparse(cls, matrix: Any) -> "Ratings":
@@ -91,20 +103,24 @@ class Ratings:
         return cls.from_frame(matrix)
 
     @classmethod
-    def from_table(cls, table: Table) -> "Ratings":
+    def from_table(cls, table: Table, options: Options) -> "Ratings":
         """From a reader's checked columns. Of a pair rated twice, the later rating wins."""
-        frame, notes = table.frame, table.notes
+        frame, notes = with_sound_times(table.frame)
+        frame = frame.with_columns(sequence=turns(frame)) if options.ordered else frame
         users, items, pairs, rows = _sorted_by_pair(frame)
-        notes += users.notes("users") + items.notes("items")
+        notes = table.notes + notes + users.notes("users") + items.notes("items")
         is_last, events = np.append(pairs[1:] != pairs[:-1], True), None
-        times = rows["timestamp"].cast(pl.Int64).to_numpy() if "timestamp" in rows else None
+        times, sequence = (
+            rows[name].cast(pl.Int64).to_numpy() if name in rows else None
+            for name in ("timestamp", "sequence")
+        )
         if "count" in rows:
             starts = np.append(0, np.flatnonzero(is_last) + 1)
-            events = Events(starts, rows["count"].to_numpy(), times)
+            events = Events(starts, rows["count"].to_numpy(), times, sequence)
             rows = rows.with_columns(rating=1.0)
         if replaced := len(pairs) - int(is_last.sum()):
             pairs, rows = pairs[is_last], rows.filter(is_last)
-            times = None if times is None else times[is_last]
+            times, sequence = masked(is_last, times, sequence)
         if replaced and not events:
             rule = "later one in the file" if times is None else "later one, by its timestamp"
             notes += (f"{replaced:,} repeated rating(s) of a pair replaced by the {rule}.",)
@@ -113,8 +129,8 @@ class Ratings:
         pairs &= (1 << shift) - 1
         values = np.add(rows["rating"].to_numpy(), 0.0, dtype=np.float64)  # -0.0 becomes 0.0
         by_user = Rows(starts, pairs.astype(np.int32), values)
-        about = {"notes": notes, "declared_scale": table.scale, "events": events}
-        return cls(users, items, by_user, times, titles_of(frame), **about)  # type: ignore[arg-type]
+        about: Any = {"notes": notes, "declared_scale": table.scale, "sequence": sequence}
+        return cls(users, items, by_user, times, titles_of(frame), events=events, **about)
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -147,6 +163,12 @@ class Ratings:
     def counts(self) -> Floats | None:
         """Of events: each pair's number or total quantity, in the order of `to_frame`."""
         return self.events.counts if self.events else None
+
+    @cached_property
+    def catalogue(self) -> Ids:
+        """The `items`, and after them the new ones, which have a title or a description only."""
+        described = pl.Series(sorted(self.titles.keys() | self.descriptions), dtype=pl.String)
+        return self.items.extended(described)
 
     def title(self, item: Any) -> str:
         """The item's title, or its id where it has none."""
@@ -206,6 +228,21 @@ class Ratings:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]
 
+    def with_items(self, options: Options) -> "Ratings":
+        """With the titles and descriptions of the table that `options.items` names, if any."""
+        if options.items is None:
+            return self
+        table = read_table(options.items, descriptions_table, replace(options, sheet=None), least=1)
+        self.items.refuse_respelt(table["item"], "item", "the table of items")
+        if not self.titles and (self.items.find(table["item"]) < 0).all():
+            raise RankCFError(
+                "No item in the table of items has a rating, so their text cannot be tied to "
+                "anyone's taste. List the rated items too, with their ids in the first column."
+            )
+        table = table.cast({"item": pl.String})
+        titles = self.titles | dict(table.select("item", "title").drop_nulls().rows())
+        return replace(self, titles=titles, descriptions=dict(table.select("item", "text").rows()))
+
     def with_values(self, values: Floats) -> "Ratings":
         """The same pairs with other ratings, given in the order of `to_frame`."""
         by_user = self.by_user._replace(values=np.array(values, np.float64))
@@ -216,8 +253,8 @@ class Ratings:
         if not self.events:
             return self.select(wanted)
         events, has_events = self.events.keep(wanted)
-        latest = None if events.times is None else events.times[events.starts[1:] - 1]
-        return replace(self.select(has_events), events=events, timestamps=latest)
+        times, sequence = events.latest()
+        return replace(self.select(has_events), events=events, timestamps=times, sequence=sequence)
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""
@@ -231,12 +268,14 @@ class Ratings:
         has_rating = np.zeros(self.n_items, np.bool_)
         has_rating[rows.columns] = True
         renumbered: Positions = (np.cumsum(has_rating) - 1).astype(np.int32)
+        times, sequence = masked(wanted, self.timestamps, self.sequence)
         return replace(
             self,
             users=Ids(self.users.take(users)),
             items=Ids(self.items.take(np.flatnonzero(has_rating))),
             by_user=Rows(offsets(rows.lengths[users]), renumbered[rows.columns], rows.values),
-            timestamps=None if self.timestamps is None else self.timestamps[wanted],
+            timestamps=times,
+            sequence=sequence,
             events=self.events.of_pairs(wanted) if self.events else None,
             notes=(),
             source_scale=self.source_scale or self.scale,
@@ -264,4 +303,4 @@ def _sorted_by_pair(frame: pl.DataFrame) -> tuple[Ids, Ids, NDArray[np.int64], p
         tied = np.union1d(repeats, repeats + 1)
         times = frame["timestamp"].gather(order[tied]).to_numpy()
         order[tied] = order[tied][np.lexsort((times, pairs[tied]))]
-    return users, items, pairs, frame.select("^(rating|count|timestamp)$").rechunk()[order]
+    return users, items, pairs, frame.select("^(rating|count|timestamp|sequence)$").rechunk()[order]

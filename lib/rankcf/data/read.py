@@ -1,7 +1,6 @@
 """Reading ratings, pairs and ranked lists from wherever the caller has them."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.readers import locate, sources, table
 from rankcf.data.readers.netflix import is_netflix, read_netflix
 from rankcf.data.readers.options import Options
+from rankcf.data.readers.side_tables import read_table
 from rankcf.data.readers.titles import titles_beside, titles_file
 from rankcf.errors import naming, warn
 from rankcf.forks import refuse_if_forked
@@ -29,6 +29,10 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     `grid`, `decimal`, `day_first` and `sheet` settle what a file leaves ambiguous. `download`
     fetches a MovieLens set that is not at hand. Whatever was skipped, replaced or assumed is a
     `DataWarning`, and is in the result's `notes`.
+
+    `ordered` says that each user's rows are in order of time; with times, it settles their ties.
+    `items` is a file or a frame with a column of items and any columns of text or categories. It
+    may list new items, which have no rating.
     """
     if not isinstance(source, str | os.PathLike):
         return Ratings.from_frame(source, **options)
@@ -43,12 +47,12 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     notes = tuple(note for note in ratings.notes if not note.startswith(needless))
     for note in notes:
         warn(f"{name}: {note}")
-    return replace(ratings, name=name, notes=notes, titles=titles)
+    return replace(ratings, name=name, notes=notes, titles=titles).with_items(reading)
 
 
 def read_pairs(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     """Columns user and item of a file, and the text of its ratings if it has any."""
-    return _read_table(path, table.pairs_table, options)[:, 1:]
+    return read_table(path, table.pairs_table, Options.of(**options))[:, 1:]
 
 
 def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
@@ -56,13 +60,14 @@ def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     A column of ranks may stand in for the scores, and then 1 is best.
     """
-    frame = _read_table(path, table.lists_table, options)
+    frame = read_table(path, table.lists_table, Options.of(**options))
     return frame.select("user", "item", "score", "^trained_on$")
 
 
 def read_items(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     """Column item of a file, and column user if it lists pairs."""
-    return _read_table(path, table.items_table, options, least=1).select("^(user|item)$")
+    frame = read_table(path, table.items_table, Options.of(**options), least=1)
+    return frame.select("^(user|item)$")
 
 
 def files_read(source: str | os.PathLike[str]) -> list[Path]:
@@ -74,32 +79,19 @@ def files_read(source: str | os.PathLike[str]) -> list[Path]:
     return [file for file in (*files, titles_file(files[0])) if isinstance(file, Path)]
 
 
-def _read_table(
-    path: Any, read: Callable[..., table.Table], options: dict[str, Any], least: int = 2
-) -> pl.DataFrame:
-    refuse_if_forked()
-    reading = Options.of(**options)
-    with locate.opened(Path(path).expanduser()) as place:
-        file = locate.rating_files(place, str(path))[0]
-        with naming(file.name):
-            found = read(sources.from_file(file, reading, least), reading)
-    for note in found.notes:
-        warn(f"{file.name}: {note}")
-    return found.frame
-
-
 def _read_files(files: list[locate.File], options: Options) -> Ratings:
     if len(files) > 1 or is_netflix(files[0]):
         frame = read_netflix(files)
         if options == Options():  # its ratings are known, and it is too large to copy lightly
-            return Ratings.from_table(table.Table(frame, ()))
+            return Ratings.from_table(table.Table(frame, ()), options)
         sheet = sources.from_frame(frame)
     else:
         sheet = sources.from_file(files[0], options)
     if files[0].name.lower() != "vote.txt" or options.columns:
-        return Ratings.from_table(table.ratings_table(sheet, options))
+        return Ratings.from_table(table.ratings_table(sheet, options), options)
     options = replace(options, columns=EACHMOVIE_COLUMNS, scale=options.scale or (0, 6))
-    ratings = replace(Ratings.from_table(table.ratings_table(sheet, options)), declared_scale=None)
+    ratings = Ratings.from_table(table.ratings_table(sheet, options), options)
+    ratings = replace(ratings, declared_scale=None)
     fifths = 5 * ratings.by_user.values
     if ratings.scale[1] > 1 or not np.allclose(fifths, fifths.round()):
         return ratings

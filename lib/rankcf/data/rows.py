@@ -87,9 +87,11 @@ class Rows(NamedTuple):
         totals[filled] = np.add.reduceat(values, self.starts[:-1][filled])
         return totals
 
-    def maxima(self, values: Floats) -> Floats:
-        """Beside each entry, the largest of its row's numbers. No row may be empty."""
-        return np.repeat(np.maximum.reduceat(values, self.starts[:-1]), self.lengths)
+    def maxima(self, values: NDArray) -> NDArray:
+        """Beside each entry, the largest of its row's numbers."""
+        filled = self.lengths > 0
+        largest = np.maximum.reduceat(values, self.starts[:-1][filled])
+        return np.repeat(largest, self.lengths[filled])
 
     def means(self) -> Floats:
         """Each row's mean; 0 for an empty row."""

@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from rankcf.data.ids import mix
+from rankcf.data.events import Events
+from rankcf.data.ids import Ids, mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
+from rankcf.data.rows import Rows
 from rankcf.errors import RankCFError
 
 
@@ -102,6 +105,43 @@ def split_by_time(
     return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
 
 
+def leave_last_out(
+    ratings: Ratings, repeats: bool = False, seed: int = 0
+) -> tuple[Ratings, Ratings]:
+    """Hold out the last event of each user who has two or more. The seed settles ties in time.
+
+    A last event that repeats one of the user's earlier items is tested only with `repeats`.
+    """
+    ratings = read_ratings(ratings)
+    log, keys = ratings.events, ratings.pair_hashes(seed)
+    order = ratings.timestamps if ratings.sequence is None else ratings.sequence
+    if order is None or order.min() == order.max():
+        raise RankCFError(
+            f"{ratings.name} has no times that say which event is last. If each user's rows are "
+            "in order of time, give --ordered (in Python: ordered=True)."
+        )
+    is_last = last_events(ratings.by_user, log, order, keys)
+    if not is_last.any():
+        raise RankCFError(f"Nothing can be tested: no user of {ratings.name} has two events.")
+    train, last = ratings.select_events(~is_last), ratings.select_events(is_last)
+    in_test = repeats | ~train.holds(*last.to_frame().select("user", "item"))
+    train, untested = replace(train, is_cut_by_user=True), ratings.n_users - in_test.sum()
+    notes = (f"{untested:,} user(s) with one event, or whose last is a repeat, are not tested.",)
+    return train, replace(last.select(in_test), notes=notes if untested else (), trained_on=train)
+
+
+def last_events(
+    pairs: Rows, log: Events | None, order: NDArray[np.int64], keys: NDArray[np.uint64]
+) -> NDArray[np.bool_]:
+    """Marks each user's last event, unless it is their only one. `keys` settle ties in `order`."""
+    ends = log.starts if log else np.arange(len(order) + 1)
+    keys = np.where(order == pairs.maxima(order), keys | np.uint64(1), 0)
+    has_more = np.repeat(np.diff(ends[pairs.starts]) > 1, pairs.lengths)
+    is_last = np.zeros(ends[-1], np.bool_)
+    is_last[ends[1:][(keys == pairs.maxima(keys)) & has_more] - 1] = True
+    return is_last
+
+
 def latest_share(times: NDArray[np.int64], share: float) -> NDArray[np.bool_]:
     """Marks about this share of the times: all from one moment on, but never the first."""
     place = int(len(times) * (1 - share))
@@ -138,8 +178,10 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
         train, copies, recurs = train.select(~is_copy), len(test), ~recurs
     test = replace(test.select(~recurs), notes=test.notes)
     if train.timestamps is not None and test.timestamps is not None:
-        overlaps = np.median(test.timestamps) < np.quantile(train.timestamps, 0.8)
-        train = replace(train, is_shuffled=train.is_shuffled or bool(overlaps))
+        overlaps = bool(np.median(test.timestamps) < np.quantile(train.timestamps, 0.8))
+        follows = _follows(train, test)
+        train = replace(train, is_shuffled=train.is_shuffled or (overlaps and not follows))
+        train = replace(train, is_cut_by_user=bool(overlaps and follows))
     strangers = (train.users.find(test.users.values) < 0).sum()
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
@@ -148,6 +190,14 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
     return train, replace(test, notes=test.notes + notes, trained_on=train)
+
+
+def _follows(train: Ratings, test: Ratings) -> bool:
+    """Whether nearly every test event is at or after the end of its own user's training events."""
+    ends = train.to_frame().group_by("user").agg(pl.col("timestamp").max())
+    users = Ids(ends["user"]).find(test.users.values)[test.by_user.row_of_entry()]
+    is_later = test.timestamps >= ends["timestamp"].to_numpy()[users]
+    return bool(is_later[users >= 0].mean() > 0.9)
 
 
 def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:

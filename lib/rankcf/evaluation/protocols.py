@@ -31,12 +31,13 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """A named way to test. "top-n" and "next" ask for lists; the rest, to order given items.
+    """A named way to test. "top-n", "next" and "last" ask for lists; the rest, to order given items.
 
     holdout: `per_user` random ratings of each user; by default 10, or fewer on thin data.
     top-n: `folds` parts of all ratings; the model must find the held-out items in the catalogue.
     next: the latest `test_share` (0.15) of all events, to be found in the catalogue. With
         `repeats`, a list may hold items that its user already has, and those are tested too.
+    last: each user's last event, to be found in the catalogue. It takes `repeats` too.
     time: the latest `test_share` (0.2) of all ratings.
     given-n: all but `given` ratings of each user.
 
@@ -103,7 +104,7 @@ class Protocol:
         if data is not None and has_events and not base.is_top_n:
             raise RankCFError(
                 f"{data.name} holds events, and every order of a user's events is as good as any "
-                f"other. Use protocol top-n or next, not {base.name}."
+                f"other. Use protocol top-n, next or last, not {base.name}."
             )
         return replace(base, **{name: one for name, one in changes.items() if one is not None})
 
@@ -293,7 +294,19 @@ class Next(Finding, ByTime):
     usual_share = 0.15
 
 
-PROTOCOLS = {"holdout": Holdout, "top-n": TopN, "next": Next, "time": ByTime, "given-n": GivenN}
+class Last(Finding):
+    OPTIONS = ("repeats",)
+    HELD_OUT = "each user's last event held out"
+    baseline = "popularity"
+    split_counts = 1, 1
+
+    def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
+        return splits.leave_last_out(ratings, self.repeats, seed)
+
+
+PROTOCOLS = {
+    "holdout": Holdout, "top-n": TopN, "next": Next, "last": Last, "time": ByTime, "given-n": GivenN
+}  # fmt: skip
 
 
 def _with_training(test: Ratings, train: Ratings) -> pl.Series:

@@ -50,4 +50,5 @@ def reach(lists: ScoredLists, test: Ratings, k: int) -> dict[str, float]:
 def reach_of(listed: pl.Series, train: Ratings) -> dict[str, float]:
     counts = np.append(np.bincount(train.by_user.columns), 0)[train.items.find(listed)]
     popularity = float(counts.sum()) / max(len(counts), 1) / train.n_users
-    return {"coverage": listed.n_unique() / train.n_items, "popularity": popularity}
+    covered = int((train.items.find(listed.unique()) >= 0).sum())  # a new item is not among them
+    return {"coverage": covered / train.n_items, "popularity": popularity}

@@ -11,7 +11,7 @@ import numpy as np
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError, TooLargeError, unknown_name
-from rankcf.evaluation.protocols import Next, Protocol
+from rankcf.evaluation.protocols import Last, Next, Protocol
 from rankcf.methods.base import Method
 from rankcf.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 from rankcf.methods.settings import setting_fields
@@ -64,7 +64,7 @@ def usual_methods(protocol: Protocol, ratings: Ratings, published: bool) -> list
     ours = [] if published else [DEFAULT_METHOD]
     if not protocol.is_top_n:
         return ["popularity", *THESIS_METHODS, *ours]
-    if ratings.events or isinstance(protocol, Next):  # EASE's cost is the cube of the catalogue
+    if ratings.events or isinstance(protocol, Next | Last):  # EASE costs the catalogue cubed
         return ["svd", "als", "graph-filter", *["ease"] * (ratings.n_items <= 6000), *ours]
     return [*PAPER_METHODS, "ease", *ours]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import fields
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,9 +21,10 @@ from rankcf.methods import storage
 from rankcf.methods.explanation import Parts, explanation_frame
 from rankcf.methods.lists import ordering, ranking, requests
 from rankcf.methods.lists.filters import Filters
+from rankcf.methods.lists.new_users import new_user
 from rankcf.methods.lists.ranking import Job, ListRequest
 from rankcf.methods.lists.requests import Unknown, UserRequest
-from rankcf.methods.lists.similar import similar_items
+from rankcf.methods.lists.similar import SimilarItems
 from rankcf.methods.settings import CountOrZero, Settings, learned
 from rankcf.methods.training import Profiles, Scale, Training
 
@@ -39,8 +41,10 @@ class Method(Settings):
     name: ClassVar[str]  # by default from the class's own name, never a parent's
     predicts_ratings: ClassVar[bool] = False  # if so, scores come back on the caller's scale
     needs_ratings: ClassVar[bool] = False  # if so, it refuses events, which are all alike
+    uses_text: ClassVar[bool] = False  # if so, its items include those that are only described
     SCORING_SETTINGS: ClassVar[tuple[str, ...]] = ("shortlist",)  # can change without a refit
     explains: ClassVar[str] = "the score"  # what the contributions of `explain` add up to
+    _BLOCKS: ClassVar[int] = 1  # how many blocks of users `_top` takes at once
 
     shortlist: CountOrZero = 0
     rescale: bool = True
@@ -83,6 +87,10 @@ class Method(Settings):
         candidates = ordering.allowed_candidates(self.train_, users, request.allowed)
         found = self._score(users, candidates)
         return request.spread(ranking.checked_scores(self, found, candidates.columns.shape))
+
+    def _top(self, users: Profiles, n: int, filters: Filters) -> Rows:
+        """Each user's n best allowed items; override to find them without scoring them all."""
+        return ranking.top_of_catalogue(self, users, n, filters)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         """The contributions to one score. A method that predicts ratings has a baseline part."""
@@ -162,35 +170,40 @@ class Method(Settings):
         A Dask `client`, or a scheduler's address, spreads the users over a cluster.
         """
         request = self._find_users(users, unknown)
-        filters = Filters.of(request.ids, self.ratings_.items, only, exclude, repeats)
+        filters = Filters.of(request.ids, self._items(), only, exclude, repeats)
         with connect(client) as connected:
             return ranking.recommend(self, request, n, filters, connected)
 
     def recommend_for(
         self,
-        ratings: Mapping[Any, float],
+        ratings: Any,
         n: int = 10,
         *,
         only: Any = None,
         exclude: Any = None,
         repeats: bool = False,
     ) -> pl.DataFrame:
-        """Recommend to a new user, given as {item: rating} or, for events, as items; no refit.
+        """Recommend from a history that the model need not have seen, with no refit.
 
-        An item that the model has never seen is skipped, with a warning.
+        It is {item: rating}; or for events, the items or {item: count}; or a frame of one user's
+        rows, with their times. An item that the model has never seen is skipped, with a warning.
         """
         request = self._new_user(ratings)
-        filters = Filters.of(request.ids, self.ratings_.items, only, exclude, repeats)
+        filters = Filters.of(request.ids, self._items(), only, exclude, repeats)
         return ranking.recommend(self, request, n, filters)
 
     def similar(self, item: Any, n: int = 10) -> pl.DataFrame:
-        """The items that most go with this one, by the damped cosine of who rated them."""
-        found = similar_items(self.train_, self._find_items([item])[0], ranking.checked_length(n))
-        columns = {"item": self.ratings_.items.take(found.columns), "rank": found.places() + 1}
+        """The items that most go with this one, by the damped cosine of who rated them.
+
+        Where an item is new, that is estimated from the two items' text.
+        """
+        catalogue = self.ratings_.catalogue
+        found = self._similar(requests.find_items(catalogue, [item])[0], ranking.checked_length(n))
+        columns = {"item": catalogue.take(found.columns), "rank": found.places() + 1}
         return pl.DataFrame(columns | {"score": found.values})
 
-    def rank_for(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> pl.DataFrame:
-        """Order `items` for a new user, given as {item: rating}, with no refit."""
+    def rank_for(self, ratings: Any, items: Iterable[Any]) -> pl.DataFrame:
+        """Order `items` for a new user, given as in `recommend_for`, with no refit."""
         user, wanted = self._new_user(ratings), requests.as_asked(items, self.ratings_.items)
         return ranking.rank(self, user, np.zeros(len(wanted), np.int32), wanted)
 
@@ -202,7 +215,8 @@ class Method(Settings):
         """
         if job not in ("recommend", "rank"):
             raise unknown_name("job", job, ("recommend", "rank"))
-        request = self._new_user(user) if isinstance(user, Mapping) else self._find_users([user])
+        is_history = isinstance(user, Mapping) or hasattr(user, "columns")
+        request = self._new_user(user) if is_history else self._find_users([user])
         self._prepare(job, request.profiles)
         parts = self._explain(request.profiles, int(self._find_items([item])[0]))
         return explanation_frame(parts, self.ratings_, self.scale_, self._score_scale)
@@ -265,7 +279,20 @@ class Method(Settings):
     def _attach(self, ratings: Ratings) -> None:
         self.ratings_ = ratings
         self.scale_ = Scale.one_to_five(*ratings.scale) if self.rescale else Scale()
-        self.train_ = Training.of(ratings, self.scale_)
+        self.train_ = Training.of(ratings, self.scale_, self._items())
+
+    def _items(self, job: Job = "recommend") -> Ids:
+        """The items that it knows anything about."""
+        return self.ratings_.catalogue if self.uses_text else self.ratings_.items
+
+    @property
+    def _popularity(self) -> Any:
+        """The scores for a user of whom nothing is known."""
+        return self.train_.item_counts
+
+    @cached_property
+    def _similar(self) -> SimilarItems:
+        return SimilarItems(self.ratings_, self.train_)
 
     @property
     def _score_scale(self) -> Scale:
@@ -275,7 +302,7 @@ class Method(Settings):
         return requests.find_users(self.ratings_.users, self.train_, users, unknown)
 
     def _find_items(self, items: list[Any]) -> Positions:
-        return requests.find_items(self.ratings_.items, items)
+        return requests.find_items(self._items(), items)
 
-    def _new_user(self, ratings: Mapping[Any, float]) -> UserRequest:
-        return requests.new_user(self.ratings_, self.scale_, ratings)
+    def _new_user(self, ratings: Any) -> UserRequest:
+        return new_user(ratings, self.ratings_, self._items(), self.scale_, self.train_)

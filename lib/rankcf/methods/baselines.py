@@ -1,7 +1,5 @@
 """Orders that ignore the user's taste. A method has earned nothing until it beats them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from rankcf.data.ids import mix
@@ -11,6 +9,7 @@ from rankcf.methods.explanation import Parts
 from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import CountOrZero, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
+from rankcf.methods.trend import best_half_life, recent_popularity
 
 
 class Random(Method):
@@ -84,8 +83,8 @@ class RecentPopularity(_OneScoreAnItem):
     """score(i) = the sum over i's raters of 2^(-age / half-life). Without times, their number.
 
     Settings:
-        half_life: as a share of the time that the data spans. With 0 it is the one that best
-            foretells the latest eighth of the training data.
+        half_life: as a share of all events, which is how age is measured too. With 0 it is the
+            one that would have foretold the later training data best.
     """
 
     SEARCH = {"half_life": Span(0.001, 1)}
@@ -93,27 +92,15 @@ class RecentPopularity(_OneScoreAnItem):
     half_life: NonNegative = 0.0
 
     def _fit(self, train: Training) -> None:
-        span = float(np.ptp(train.times)) if train.times is not None else 0.0
-        half_life = self.half_life * span
-        if span and not half_life:
-            past, future, _ = train.time_split(1 / 8)
-            gains = np.bincount(future.columns, minlength=train.n_items)
-
-            def foretold(half_life: float) -> float:
-                best = np.argsort(-recent_popularity(past, half_life), kind="stable")[:20]
-                return float(gains[best] @ (1 / np.log2(np.arange(len(best)) + 2)))
-
-            half_life = max(span / 2.0 ** np.arange(11), key=foretold)
+        half_life = self.half_life or best_half_life(train)
         self.scores_ = np.round(recent_popularity(train, half_life), 10)
+
+    @property
+    def _popularity(self) -> Floats:
+        return self.scores_
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         return [Parts("baseline", ["recent ratings"], [self.scores_[item]])]
-
-
-def recent_popularity(train: Training, half_life: float) -> Floats:
-    """No user counts more than once, however often they chose the item."""
-    worth = np.minimum(train.decayed(half_life), 1)
-    return np.bincount(train.by_user.columns, worth, train.n_items).astype(float)
 
 
 class BuyAgain(Method):
@@ -122,14 +109,9 @@ class BuyAgain(Method):
     It is the yardstick for lists that may repeat what a user already has.
     """
 
-    @cached_property
-    def _events(self) -> Rows:
-        return self.train_.by_user._replace(values=self.train_.decayed(np.inf))
-
     def _own(self, users: Profiles) -> Floats:
-        counts = users.ratings._replace(values=np.ones(len(users.ratings.values)))
-        counts = counts if (users.users < 0).any() else self._events.take(users.users)
-        return self.train_.matrix(counts).toarray()
+        counts = np.diff(self.train_.history(users).event_starts)
+        return self.train_.matrix(users.ratings, counts).toarray()
 
     def _score_catalogue(self, users: Profiles, request: ListRequest | None) -> Floats:
         return self._own(users) + self.train_.item_counts / (self.train_.n_users + 1)

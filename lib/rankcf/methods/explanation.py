@@ -22,6 +22,7 @@ class Parts:
     contributions: ArrayLike
     ratings: ArrayLike | None = None  # the neighbour's of the item, or the user's of that item
     weights: ArrayLike | None = None
+    reasons: ArrayLike | None = None  # why each counts, in a few words
 
 
 def explanation_frame(
@@ -34,7 +35,7 @@ def explanation_frame(
         ids: list[str | None] = [None] * size
         titles: Sequence[str | None] = [str(label) for label in part.which]
         if part.kind in ("neighbor", "item"):
-            known = ratings.users if part.kind == "neighbor" else ratings.items
+            known = ratings.users if part.kind == "neighbor" else ratings.catalogue
             ids = known.take(np.asarray(part.which, np.int32)).cast(pl.String).to_list()
             titles = [ratings.title(one) for one in ids] if part.kind == "item" else [None] * size
         blank = np.full(size, np.nan)
@@ -47,8 +48,10 @@ def explanation_frame(
             "weight": blank if part.weights is None else np.asarray(part.weights, np.float64),
             "contribution": score_scale.slope * np.asarray(part.contributions, np.float64),
         }
+        if part.reasons is not None:
+            columns["reason"] = pl.Series(part.reasons, dtype=pl.String)
         frames.append(pl.DataFrame(columns, nan_to_null=True))
     keys = (pl.col("kind") == "baseline", pl.col("contribution").abs())
-    frame = pl.concat(frames).sort(keys, descending=True, maintain_order=True)
+    frame = pl.concat(frames, how="diagonal").sort(keys, descending=True, maintain_order=True)
     first_row = pl.int_range(pl.len()) == 0
     return frame.with_columns(pl.col("contribution") + first_row * score_scale.offset)

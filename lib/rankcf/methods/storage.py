@@ -21,9 +21,10 @@ from rankcf.files import atomic_path, looks_like_model
 from rankcf.version import __version__
 
 FORMAT = "rankcf-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER = "rankcf-model.json"
-SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}, "scale": None}
+SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}, "scale": None, "more": {}}
+MORE_OF_RATINGS = ("descriptions", "is_shuffled", "is_cut_by_user")  # since version 3
 
 
 class Saved(NamedTuple):
@@ -63,12 +64,14 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
         "items": ratings.items.values.to_list(),
         "titles": ratings.titles,
         "scale": ratings.declared_scale,
+        "more": {name: getattr(ratings, name) for name in MORE_OF_RATINGS},
         "values": {},
         "arrays": [],
         "rows": [],
         "sparse": {},
     }
     fields: dict[str, Any] = {"by_user": ratings.by_user, "timestamps": ratings.timestamps}
+    fields["sequence"] = ratings.sequence
     if ratings.events:
         fields |= {f"events.{part}": one for part, one in ratings.events._asdict().items()}
     for name, value in (saved.learned | fields).items():
@@ -149,17 +152,20 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         header["data"],
         declared_scale=tuple(header["scale"]) if header["scale"] else None,
         events=Events(*log) if log[0] is not None else None,
+        sequence=fields.get("sequence"),
+        **{name: header["more"][name] for name in MORE_OF_RATINGS if name in header["more"]},
     )
     learned = {name: value for name, value in fields.items() if name.endswith("_")}
-    if header["format_version"] == 1:
-        _migrate_from_1(header["method"], header["settings"], learned)
+    _migrate(header["format_version"], header["method"], header["settings"], learned)
     about = str(header["method"]), header["class"], dict(header["settings"])
     return Saved(*about, ratings, learned, header["format_version"])
 
 
-def _migrate_from_1(method: str, settings: dict[str, Any], learned: dict[str, Any]) -> None:
-    if method == "biased-mf":
+def _migrate(version: int, method: str, settings: dict[str, Any], learned: dict[str, Any]) -> None:
+    if version == 1 and method == "biased-mf":
         learned["penalty_"] = settings["penalty"]
-    if method == "gp-rank":  # its lists now come from a blend, which is fitted on first use
-        del learned["finder_"]
-        learned |= {"weights_": None, "vectors_": None, "item_model_": None, "window_": 0.0}
+    # The default found items in other ways. Its blend is now learnt from the ratings on first use.
+    if version < 3 and ("item_model_" in learned or method == "gp-rank"):
+        for name in ("finder_", "vectors_", "item_model_", "window_"):
+            learned.pop(name, None)
+        learned |= dict.fromkeys(["parts_", "links_", "standing_", "weights_"])

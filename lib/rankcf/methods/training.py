@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rankcf.compute.top_k import tie_ranks
-from rankcf.data.events import Events
-from rankcf.data.ids import mix
+from rankcf.data.events import Events, masked
+from rankcf.data.ids import Ids, mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Positions, Rows, entries_of
-from rankcf.data.splits import latest_share
 
 NEW_USER = -1
+NO_ID = np.uint64(0)
+CLOCK_TICKS = 16_384
 
 
 class Scale(NamedTuple):
@@ -48,13 +49,16 @@ class Profiles(NamedTuple):
     ratings: Rows  # items ascending
     users: Positions  # position in the training data, or NEW_USER
     keys: NDArray[np.uint64]  # hash of the id, for anything random
+    history: "Training | None" = None  # of a lone new user: their events and times too
 
     def span(self, first: int, stop: int) -> "Profiles":
         rows = slice(first, stop)
-        return Profiles(self.ratings.span(first, stop), self.users[rows], self.keys[rows])
+        return Profiles(
+            self.ratings.span(first, stop), self.users[rows], self.keys[rows], self.history
+        )
 
     def take(self, rows: NDArray[np.integer]) -> "Profiles":
-        return Profiles(self.ratings.take(rows), self.users[rows], self.keys[rows])
+        return Profiles(self.ratings.take(rows), self.users[rows], self.keys[rows], self.history)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +74,22 @@ class Training:
     item_keys: NDArray[np.uint64]
     times: NDArray[np.int64] | None = None  # beside `by_user.values`, if the future is wanted
     events: Events | None = None
+    order: NDArray[np.int64] | None = None  # beside those too: larger is later for the same user
 
     @classmethod
-    def of(cls, ratings: Ratings, scale: Scale) -> "Training":
-        """On arrays of its own, so that no method can change what the next one is given."""
-        starts, items, values = ratings.by_user
-        by_user = Rows(starts.copy(), items.copy(), scale.to_values(values))
-        item_keys = mix(np.append(ratings.items.hashes, np.uint64(0)))
-        times = None if ratings.is_shuffled else ratings.timestamps
-        return cls(by_user, ratings.users.hashes.copy(), item_keys, times, ratings.events)
+    def of(cls, ratings: Ratings, scale: Scale, items: Ids | None = None) -> "Training":
+        """On arrays of its own, so that no method can change what the next one is given.
+
+        `items` may go on after the rated ones, as `Ratings.catalogue` does.
+        """
+        starts, columns, values = ratings.by_user
+        by_user = Rows(starts.copy(), columns.copy(), scale.to_values(values))
+        keys = ratings.users.hashes.copy(), mix(np.append((items or ratings.items).hashes, NO_ID))
+        times, order = ratings.timestamps, ratings.sequence
+        times = None if times is None or times.min() == times.max() else times
+        order = None if ratings.is_shuffled else times if order is None else order
+        has_present = not (ratings.is_shuffled or ratings.is_cut_by_user)
+        return cls(by_user, *keys, times if has_present else None, ratings.events, order)
 
     @property
     def n_users(self) -> int:
@@ -130,41 +141,61 @@ class Training:
         """How many (item, other rater) pairs a comparison of these users with everyone visits."""
         return float(self.item_counts[rated.columns].sum())
 
+    @property
+    def event_starts(self) -> NDArray[np.int64]:
+        """Where each pair's events start. A rating is one event."""
+        return self.events.starts if self.events else np.arange(len(self.by_user.values) + 1)
+
+    @property
+    def event_times(self) -> Any:
+        return self.events.times if self.events and self.times is not None else self.times
+
     @cached_property
-    def now(self) -> int | None:
-        """The latest time, if times are real."""
-        if self.times is None or self.times.min() == self.times.max():
-            return None
-        return int(self.times.max())
+    def _ticks(self) -> NDArray[np.int64]:
+        times = np.sort(self.event_times)
+        return times[:: -(len(times) // CLOCK_TICKS + 1)][::-1].copy()
 
-    def decayed(self, half_life: float, users: Positions | None = None) -> Floats:
-        """Each pair's number of events, each worth half as much for every `half_life` of age.
+    def ages(self, times: NDArray[np.int64]) -> Floats:
+        """For each time, the share of all events that came later.
 
-        A rating is one event. The pairs are these users', or everyone's.
+        On this clock one wrong date is only one event, however far off it is.
         """
-        pairs = slice(None) if users is None else entries_of(self.by_user.starts, users)[1]
-        starts, times = None, self.times
-        if self.events:
-            starts, times = self.events.starts, self.events.times
-            if not isinstance(pairs, slice):
-                starts, pairs = entries_of(starts, pairs)
-        if self.now is None or times is None:
-            return self.by_user.values[pairs] ** 0 if starts is None else np.diff(starts) * 1.0
-        worth = np.exp2((times[pairs] - self.now) / half_life)
-        return worth if starts is None else np.add.reduceat(worth, starts[:-1])
+        return 1 - np.searchsorted(self._ticks, times, "right") / len(self._ticks)
 
-    def time_split(self, share: float) -> tuple["Training", Rows, float]:
-        """The past, the pairs of the latest `share` of events, and how long those took."""
-        log, events = self.events, None
-        times = log.times if log else self.times
-        assert times is not None
-        in_future = is_late = latest_share(times, share)
-        in_past, latest = ~is_late, times[~is_late]
-        if log:
-            (events, in_past), (_, in_future) = log.keep(~is_late), log.keep(is_late)
-            latest = latest[events.starts[1:] - 1]
-        past = Training(self.by_user.keep(in_past), self.user_keys, self.item_keys, latest, events)
-        return past, self.by_user.keep(in_future), float(times.max() - latest.max())
+    def keep(self, wanted: NDArray[np.bool_]) -> "Training":
+        """Only the marked events, with positions unchanged. Rows may be empty."""
+        if not self.events:
+            times, order = masked(wanted, self.times, self.order)
+            return replace(self, by_user=self.by_user.keep(wanted), times=times, order=order)
+        events, pairs = self.events.keep(wanted)
+        times, sequence = events.latest()
+        order = None if self.order is None else times if sequence is None else sequence
+        times = None if self.times is None else times
+        return Training(
+            self.by_user.keep(pairs), self.user_keys, self.item_keys, times, events, order
+        )
+
+    def of_users(self, users: NDArray[np.integer]) -> "Training":
+        """Only these users, who take the positions from 0."""
+        starts, pairs = entries_of(self.by_user.starts, users)
+        by_user = Rows(starts, *masked(pairs, *self.by_user[1:]))
+        (times, order), events = masked(pairs, self.times, self.order), None
+        if self.events:
+            starts, entries = entries_of(self.events.starts, pairs)
+            events = Events(starts, *masked(entries, *self.events[1:]))
+        return Training(by_user, self.user_keys[users], self.item_keys, times, events, order)
+
+    def history(self, users: Profiles) -> "Training":
+        """These users' ratings, events and times, whether they are known, unknown or new."""
+        if users.history:
+            return users.history
+        known = self.of_users(users.users[users.users >= 0])
+        return replace(known, by_user=users.ratings, user_keys=users.keys)
+
+    def pair_keys(self, seed: int) -> NDArray[np.uint64]:
+        """A seeded random number for each rating, which depends only on its two ids."""
+        of_user = np.repeat(mix(seed + 1_000_003, self.user_keys), self.by_user.lengths)
+        return mix(of_user, self.item_keys[self.by_user.columns])
 
     def with_values(self, values: Floats) -> "Training":
         return replace(self, by_user=self.by_user._replace(values=values))
@@ -195,7 +226,6 @@ class Training:
 
     def validation_split(self, share: float, seed: int) -> tuple["Training", Rows]:
         """A random `share` of the ratings set aside, positions unchanged. Rows may be empty."""
-        of_user = np.repeat(mix(seed + 1_000_003, self.user_keys), self.by_user.lengths)
-        aside = mix(of_user, self.item_keys[self.by_user.columns]) / 2.0**64 < share
+        aside = self.pair_keys(seed) / 2.0**64 < share
         rest = Training(self.by_user.keep(~aside), self.user_keys, self.item_keys)
         return rest, self.by_user.keep(aside)

@@ -38,7 +38,9 @@ def choose(
         heads = {"\t": tabbed}  # or two words in a name could pass for a header
     found = {key: start for key, head in heads.items() if (start := _known_header(head, options))}
     if not found and least == 1:
-        found = {key: start for key, head in heads.items() if (start := _item_header(head))}
+        found = {
+            key: start for key, head in heads.items() if (start := _item_header(head, options))
+        }
     for width in (3, 2):
         wide = [key for key, head in heads.items() if _mostly_has(head, width)]
         tried = wide if rivals else wide[:1]
@@ -78,10 +80,11 @@ def _known_header(head: Head, options: Options) -> Start | None:
     return None
 
 
-def _item_header(head: Head) -> Start | None:
+def _item_header(head: Head, options: Options) -> Start | None:
     """The header of a list of items, which names them first. Only words may stand above it."""
     for at, (line, (first, *others)) in enumerate(head[:30]):
-        is_name = name_fit(first, "item") or (plain_name(first) == "id" and not any(others))
+        is_id = plain_name(first) == "id" and (options.items is not None or not any(others))
+        is_name = name_fit(first, "item") or is_id or first == options.columns.get("item")
         if is_name and not re.search(r"[\d,;|\t]", first):  # neither an id nor a row cut wrongly
             return Start(line + 1, ["item", *others], 1 + len(others), _skipped(at))
         if not _is_title([first, *others]) or first.isdigit():

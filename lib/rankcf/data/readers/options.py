@@ -23,6 +23,8 @@ class Options:
     scale: tuple[float, float] | None = None
     feedback: str | None = None
     grid: str | None = None
+    ordered: bool | None = None
+    items: Any = field(default=None, compare=False)  # a file or a frame that describes the items
     shared: bool = False  # by several files, so that not every option is meant for this one
 
     @classmethod

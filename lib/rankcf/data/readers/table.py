@@ -88,7 +88,7 @@ def items_table(sheet: Sheet, options: Options) -> Table:
         places = columns.by_name(names, ["item"], chosen, sheet.column)[0]
     if "item" not in places:
         raise RankCFError(f"found no item column. {columns.how_to_name(['item'])}")
-    items = _blank_as_null(sheet.column(places["item"])).drop_nulls()
+    items = blank_as_null(sheet.column(places["item"])).drop_nulls()
     unused = [repr(name) for at, name in enumerate(names) if name and at != places["item"]]
     notes = (f"Did not use column {', '.join(unused)}: the list is for everyone.",) * bool(unused)
     return Table(values.parse_ids(items, sheet.is_text, True).to_frame("item"), sheet.notes + notes)
@@ -167,7 +167,7 @@ def _cells(
         values.refuse(sheet.surplus.str.strip_chars() != "", sheet.lines, sheet.surplus, problem)
     frame = pl.DataFrame(
         {sheet.lines.name: sheet.lines}
-        | {role: _blank_as_null(sheet.column(at)) for role, at in places.items()}
+        | {role: blank_as_null(sheet.column(at)) for role, at in places.items()}
     )
     filled = pl.sum_horizontal(pl.col(role).is_not_null() for role in places)
     if any(frame.null_count().row(0)):
@@ -185,7 +185,7 @@ def _cells(
     return frame, names, sheet.notes + notes
 
 
-def _blank_as_null(cells: pl.Series) -> pl.Series:
+def blank_as_null(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None)
     if cells.dtype == pl.String and (cells < "!").any():  # so some cell may be blank
@@ -293,6 +293,11 @@ def _with_times(
             return frame, notes
         times = values.parse_times(frame["timestamp"], lines, options.day_first)
         times = values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times
+        if "rating" in frame.columns and times.has_nulls():
+            is_unclear = times.is_null() & frame.select("user", "item").is_duplicated()
+            values.refuse(
+                is_unclear, lines, frame["timestamp"], "the time is missing or unreadable."
+            )
         return frame.with_columns(timestamp=times), notes
     except RankCFError as error:
         if "rating" in frame.columns and frame.select("user", "item").is_duplicated().any():

@@ -90,7 +90,7 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, decimal: str | None) -> pl
 
 
 def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
-    """Whole numbers that sort as the times do. Numbers may be in any one unit."""
+    """Whole numbers that sort as the times do, or null where a cell is blank or unreadable."""
     if cells.dtype in (pl.Date, pl.Datetime):
         cells = cells.dt.epoch("us")
     if not cells.dtype.is_numeric():
@@ -99,15 +99,15 @@ def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> p
         if numbers.null_count():
             cells = cells.str.strip_chars().replace("", None)
             numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        if numbers.null_count() > cells.null_count():
+        if 2 * numbers.count() < cells.count():
             return _parse_dates(cells, lines, day_first)
         cells = numbers
     cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
-    refuse(cells.is_null(), lines, cells, "the time is missing.")
+    refuse(cells.is_null() & (cells.count() == 0), lines, cells, "the time is missing.")
     if cells.dtype.is_float() and (cells != cells.round()).any():
         cells = (cells * (1e6 if cells.abs().le(1e12).all() else 1)).round()
     times = cells.cast(pl.Int64, strict=False)
-    refuse(times.is_null(), lines, cells, "{} is not a time.")
+    refuse(times.is_null() & (times.count() == 0), lines, cells, "{} is not a time.")
     if times.is_between(10**6, 32 * 10**6).all():
         ends_in_year = (times % 10_000).is_between(1900, 2099)  # no month is 19 or 20
         problem = "{} ends in its year. Write dates as 2024-01-31."
@@ -122,21 +122,21 @@ def with_time_of_day(dates: pl.Series, cells: pl.Series, lines: pl.Series) -> pl
     clock = cells.cast(pl.String).str.extract(r"(\d{1,2}:\d\d.*)")
     if clock.is_null().all():
         return dates
-    moments = _parse_dates("2000-01-01 " + clock, lines, None)
+    moments = _parse_dates("2000-01-01 " + clock.fill_null("0:00"), lines, None).fill_null(0)
     if (dates % DAY == 0).all():
         return dates + moments % DAY
     both = pl.DataFrame({"date": dates, "clock": moments}).to_struct()  # dates in an unknown unit
-    return both.rank("dense").cast(pl.Int64)
+    return both.rank("dense").cast(pl.Int64).set(dates.is_null(), None)
 
 
 def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
     import pandas as pd
 
-    refuse(cells.is_null(), lines, cells, "the time is missing.")
-    every, is_first = cells, cells.is_first_distinct()
+    every, is_first = cells, cells.is_first_distinct() & cells.is_not_null()
     cells, lines = cells.filter(is_first), lines.filter(is_first)
     has_date = cells.str.contains(r"\d{4}|\d[-/. ]\w+[-/., ]+\d")
-    refuse(~has_date, lines, cells, "{} has no date in it.")
+    refuse(~has_date & (not has_date.any()), lines, cells, "{} has no date in it.")
+    cells, lines = cells.filter(has_date), lines.filter(has_date)
     if day_first is None:
         short = cells.str.contains(r"^\d\d-\d\d-\d\d\b")
         refuse(short, lines, cells, "{} may start or end with its year. Write dates as 2024-01-31.")
@@ -154,5 +154,7 @@ def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> 
     spelt = cells.str.replace(r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{2,4})\b", in_order)
     parsed = pd.to_datetime(spelt.to_list(), format="mixed", utc=True, errors="coerce")
     moments = pl.Series(parsed.tz_localize(None).as_unit("us").to_numpy()).to_physical()
-    refuse(moments.is_null(), lines, cells, "{} is not a date.")
-    return every.replace_strict(cells, moments)
+    times = every.replace_strict(cells, moments, default=None, return_dtype=pl.Int64)
+    is_hopeless = 2 * times.count() < every.count()
+    refuse(moments.is_null() & is_hopeless, lines, cells, "{} is not a date.")
+    return times

@@ -1,62 +1,53 @@
-"""The features' weights: ListCF's top-1 cross-entropy, minimised by Newton's method."""
+"""The parts' weights: ListCF's top-1 cross-entropy, minimised by Newton's method."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats
-from rankcf.methods.blend.features import features
-from rankcf.methods.linear.graph import Float32Array
 
 PULL = 1.5  # toward the weights that we would use with no evidence
-MIN_USERS = 20
+WORTH = 0.001  # what a part must take off each user's loss to be kept
 
 
 class Examples(NamedTuple):
     """Users by their candidates."""
 
-    scaled: Float32Array  # and by scorers
+    scaled: NDArray[np.float32]  # and by parts
     is_allowed: NDArray[np.bool_]
-    is_hit: NDArray[np.bool_]
-    n_aside: NDArray[np.int64]  # by user: their items set aside, found or not
-    activity: Floats  # by user
-
-    def ndcg(self, scores: NDArray, k: int = 10) -> float:
-        k = min(k, scores.shape[1])
-        top = np.argsort(np.where(self.is_allowed, -scores, np.inf), axis=1, kind="stable")[:, :k]
-        discounts = 1 / np.log2(np.arange(k) + 2)
-        ideal = np.cumsum(discounts)[np.minimum(self.n_aside, k) - 1]
-        return float((np.take_along_axis(self.is_hit, top, axis=1) @ discounts / ideal).sum())
+    targets: NDArray[np.float32]
+    contexts: Floats  # users by what the weights shift with
 
 
-def blended(scaled: Float32Array, weights: Floats, activity: Floats) -> Floats:
-    """`weights` has two rows: for a usual user, and the change with `activity`."""
-    usual, change = np.moveaxis(np.einsum("...f,kf->...k", features(scaled), weights), -1, 0)
-    return usual + activity * change
+@inner_kernel
+def features(scaled: NDArray) -> tuple[NDArray, NDArray]:
+    """A scaled score counts as itself, and by its root, which tells weak evidence from none."""
+    return np.float32(3) * scaled, np.float32(4) * np.sqrt(
+        np.sqrt(np.maximum(scaled, np.float32(0)))
+    )
 
 
-def learn_weights(examples: Examples, prior: Floats) -> Floats:
-    """The blend's weights, or those of its best part if that alone finds more."""
-    examples = Examples._make(one[examples.is_hit.any(axis=1)] for one in examples)
-    if len(examples.scaled) < MIN_USERS:
-        return prior
-    weights = _minimise(examples, prior)
-    parts = [examples.ndcg(part) for part in np.moveaxis(examples.scaled, -1, 0)]
-    if examples.ndcg(blended(examples.scaled, weights, examples.activity[:, None])) >= max(parts):
-        return weights
-    alone = 1e-3 * prior  # enough to order what that part cannot tell apart
-    alone[0, np.argmax(parts)] += 3
-    return alone
+@kernel
+def blended(scaled: NDArray, starts: NDArray, weights: NDArray) -> NDArray:
+    """The scores of the columns of `scaled`. `weights` is users by the two features by parts."""
+    scores = np.zeros(scaled.shape[1], np.float32)
+    for user in range(len(weights)):
+        for part in range(len(scaled)):
+            a, b = weights[user, 0, part], weights[user, 1, part]
+            for at in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+                straight, root = features(scaled[part, at])
+                scores[at] += a * straight + b * root
+    return scores
 
 
-def _minimise(examples: Examples, prior: Floats) -> Floats:
-    every = features(examples.scaled)
-    # A busy user counts for more than a quiet one, but not in proportion.
-    targets = examples.is_hit / np.sqrt(examples.n_aside)[:, None]
-    targets = (targets / targets.sum(axis=1).mean()).astype(np.float32)
-    context = np.c_[np.ones(len(every)), examples.activity].astype(np.float32)
+def learn_weights(examples: Examples, prior: Floats) -> tuple[Floats, Floats]:
+    """The weights, as contexts by the two features by parts, and the loss's curvature there."""
+    every, shape = np.concatenate(features(examples.scaled), axis=-1), prior.shape
+    targets = examples.targets / (examples.targets.sum() / len(every) if len(every) else 1)
+    context, prior = examples.contexts.astype(np.float32), prior.reshape(len(prior), -1)
 
     def terms(weights: Floats, first: int, stop: int) -> tuple[float, Floats, Floats]:
         rows = slice(first, stop)
@@ -75,22 +66,49 @@ def _minimise(examples: Examples, prior: Floats) -> Floats:
         loss = mass @ np.log(totals) - (target * scores).sum()
         return float(loss), (own.T @ slopes).astype(float), (pairs.T @ curvatures).astype(float)
 
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        """The loss, and Newton's step from here."""
+    def objective(weights: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, Newton's step from here, and the curvature."""
         blocks = map_blocks(lambda *at: terms(weights, *at), len(every), 64, "Learning the blend")
         loss, slope, curvature = (np.sum(part, axis=0) for part in zip(*blocks, strict=True))
-        size, away = weights.shape[1], weights - prior
-        curvature = curvature.reshape(2, 2, size, size).transpose(0, 2, 1, 3).reshape(2 * size, -1)
-        step = np.linalg.solve(curvature + PULL * np.eye(2 * size), (slope + PULL * away).ravel())
-        return loss + PULL / 2 * (away**2).sum(), step.reshape(weights.shape)
+        (n, size), away = weights.shape, weights - prior
+        curvature = curvature.reshape(n, n, size, size).transpose(0, 2, 1, 3).reshape(n * size, -1)
+        curvature += PULL * np.eye(n * size)
+        step = np.linalg.solve(curvature, (slope + PULL * away).ravel())
+        return loss + PULL / 2 * (away**2).sum(), step.reshape(weights.shape), curvature
 
-    weights, (loss, step) = prior, objective(prior)
+    if not len(every):
+        return prior.reshape(shape), PULL * np.eye(prior.size)
+    weights, (loss, step, curvature) = prior, objective(prior)
     for _ in range(30):
-        tried, onward = objective(weights - step)
+        tried, onward, there = objective(weights - step)
         if abs(tried - loss) < 0.05:
-            return weights - step
+            weights = weights - step
+            break
         if tried < loss:
-            weights, loss, step = weights - step, tried, onward
+            weights, loss, step, curvature = weights - step, tried, onward, there
         else:
             step = step / 3
-    return weights
+    return weights.reshape(shape), curvature
+
+
+def without_idle_parts(
+    weights: Floats, curvature: Floats, n_users: int, optional: list[int]
+) -> Floats:
+    """Sets to 0 the weights of the `optional` parts that the others can stand in for.
+
+    Near its lowest point the loss is a quadratic bowl, which says what each removal would cost
+    and how the other weights would make up for it.
+    """
+    w, spread = weights.ravel().copy(), np.linalg.inv(curvature)
+    places = {part: np.arange(part, len(w), weights.shape[-1]) for part in optional}
+    while places:
+        pulls = {part: np.linalg.inv(spread[np.ix_(at, at)]) for part, at in places.items()}
+        costs = {part: w[at] @ pulls[part] @ w[at] / 2 for part, at in places.items()}
+        part = min(costs, key=costs.__getitem__)
+        if costs[part] >= WORTH * n_users:
+            break
+        at = places.pop(part)
+        gain = spread[:, at] @ pulls[part]
+        w, spread = w - gain @ w[at], spread - gain @ spread[at]
+        w[at], spread[at], spread[:, at] = 0, 0, 0
+    return w.reshape(weights.shape)

@@ -1,17 +1,20 @@
 """GPRank, the default: a Gaussian process to order items, and a learnt blend to find them."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 
+from rankcf.data.ids import Ids
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.blend.model import Blend
 from rankcf.methods.explanation import Parts
 from rankcf.methods.gp.regression import GaussianProcess
-from rankcf.methods.lists.ranking import Job, ListRequest
+from rankcf.methods.lists.filters import Filters
+from rankcf.methods.lists.ranking import Job
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Seed, Span, setting_fields
 from rankcf.methods.training import Profiles, Training
 
@@ -39,6 +42,7 @@ class GPRank(Method):
     PUBLISHED = Blend.PUBLISHED
     SEARCH = {"factors": Span(8, 28), "warp": Span(0.1, 0.8), "local": Span(0.2, 0.8)}
     SCORING_SETTINGS = ("shortlist", "liking")
+    uses_text, _BLOCKS = True, Blend._BLOCKS
 
     dislike: NonNegative = Blend.dislike
     smoothing: NonNegative = Blend.smoothing
@@ -76,7 +80,19 @@ class GPRank(Method):
     def _part(self, cls: type[Method]) -> Any:
         part = cls(**{name: getattr(self, name) for name in setting_fields(cls)})
         part.ratings_, part.scale_, part.train_ = self.ratings_, self.scale_, self.train_
+        if not cls.uses_text:  # to which every new item is the cold one
+            keys = self.train_.item_keys
+            part.train_ = replace(
+                self.train_, item_keys=np.append(keys[: self.ratings_.n_items], keys[-1])
+            )
         return part
+
+    def _items(self, job: Job = "recommend") -> Ids:
+        return self.ranker._items() if job == "rank" else super()._items()
+
+    @property
+    def _popularity(self) -> Floats:
+        return self.finder._popularity
 
     @property
     def _parts(self) -> tuple[Method, ...]:
@@ -84,21 +100,33 @@ class GPRank(Method):
 
     def _fit(self, train: Training) -> None:
         for part in dict.fromkeys([self.ranker, self.finder]):
-            part._fit(train)
+            part._fit(part.train_)
 
     def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
         (self.ranker if job == "rank" else self.finder)._prepare(job, users)
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
-        return self.ranker._score(users, candidates)
+        if self.ranker is self.finder:
+            return self.finder._score(users, candidates)
+        items = np.minimum(candidates.columns, self.ratings_.n_items)
+        return self.ranker._score(self._rated_only(users), candidates._replace(columns=items))
+
+    def _rated_only(self, users: Profiles) -> Profiles:
+        """The Gaussian process learns nothing from a rating of a new item."""
+        is_rated = users.ratings.columns < self.ratings_.n_items
+        return users._replace(ratings=users.ratings.keep(is_rated))
 
     def _bonus(self, users: Profiles, items: Positions) -> Floats:
-        if self.ranker is self.finder:
-            return np.zeros(items.shape)
-        return self.liking * self.ranker.liking(users, items)
+        bonus = np.zeros(items.shape)
+        if self.ranker is not self.finder and self.liking:
+            users = self._rated_only(users)
+            if len(rows := np.flatnonzero(users.ratings.lengths)):
+                items = np.minimum(items[rows], self.ratings_.n_items)
+                bonus[rows] = self.liking * self.ranker.liking(users.take(rows), items)
+        return bonus
 
-    def _score_catalogue(self, users: Profiles, request: ListRequest) -> Floats:
-        return self.finder._score_catalogue(users, request, self._bonus)
+    def _top(self, users: Profiles, n: int, filters: Filters) -> Rows:
+        return self.finder._top(users, n, filters, self._bonus)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         parts = self.finder._explain(user, item)

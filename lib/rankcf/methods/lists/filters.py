@@ -38,14 +38,21 @@ class Filters(NamedTuple):
 
     def allowed(self, seen: Rows, n_items: int) -> NDArray[np.bool_]:
         """Users by all items."""
-        allowed = np.full((seen.n_rows, n_items), self.only is None)
+        allowed = self.allowed_items(seen, n_items)
+        allowed = allowed if len(allowed) == seen.n_rows else np.repeat(allowed, seen.n_rows, 0)
+        if not self.repeats:
+            allowed[seen.row_of_entry(), seen.columns] = False
+        return allowed
+
+    def allowed_items(self, seen: Rows, n_items: int) -> NDArray[np.bool_]:
+        """The same with seen items left in, and with just one row if it holds for everyone."""
+        n_rows = seen.n_rows if Rows in (type(self.only), type(self.exclude)) else 1
+        allowed = np.full((n_rows, n_items), self.only is None)
         for named, mark in ((self.only, True), (self.exclude, False)):
             if isinstance(named, Rows):
                 allowed[named.row_of_entry(), named.columns] = mark
             elif named is not None:
                 allowed[:, named] = mark
-        if not self.repeats:
-            allowed[seen.row_of_entry(), seen.columns] = False
         allowed[:, -1] = False  # the cold item
         return allowed
 

@@ -39,15 +39,17 @@ def first_n(candidates: Rows, scores: Floats, n: int) -> Rows:
 
 
 def best_allowed(
-    train: Training, users: Profiles, scores: Floats, allowed: NDArray[np.bool_], n: int
-) -> Rows:
-    """`first_n` of each user's allowed items, from a block of users by all items."""
-    scores = np.where(allowed, scores, -np.inf)
+    train: Training, users: Profiles, scores: Floats, allowed: NDArray[np.bool_], n: int,
+    items: NDArray[np.int32] | None = None,
+) -> Rows:  # fmt: skip
+    """`first_n` of each user's allowed items, from a block of users by all items or by `items`."""
+    scores, width = np.where(allowed, scores, -np.inf), scores.shape[1]
     # The n-th best of some groups' best is a floor for the n-th best item, and is quicker to find.
-    size = max(train.n_items // (8 * n), 1)
-    best = scores[:, : train.n_items // size * size].reshape(len(scores), size, -1).max(axis=1)
+    size = max(width // (8 * n), 1)
+    best = scores[:, : width // size * size].reshape(len(scores), size, -1).max(axis=1)
     place = max(best.shape[1] - n, 0)
     floor = np.partition(best, place, axis=1)[:, place, None]
-    rows, items = np.divmod(np.flatnonzero(allowed & ~(scores < floor)), train.n_items)
-    found = Rows.from_sorted(rows, items.astype(np.int32), scores[rows, items], len(scores))
+    at = np.divmod(np.flatnonzero(allowed & ~(scores < floor)), width)
+    columns = at[1].astype(np.int32) if items is None else items[at]
+    found = Rows.from_sorted(at[0], columns, scores[at], len(scores))
     return first_n(as_candidates(train, users, found), found.values.astype(np.float64), n)

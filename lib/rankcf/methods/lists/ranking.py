@@ -48,7 +48,7 @@ def rank(
     client: Any = None,
 ) -> pl.DataFrame:  # fmt: skip
     """Order the items, each of which belongs to the request's user in `row_of_pair`."""
-    train, users, positions = scorer.train_, request.profiles, scorer.ratings_.items.find(items)
+    train, users, positions = scorer.train_, request.profiles, scorer._items("rank").find(items)
     cold = positions < 0
     if len(cold) and cold.all():
         advice = "None of the items to rank is in the training data."
@@ -81,7 +81,7 @@ def recommend(
     """Each user's n best items of those that the filters allow."""
     n_items, users = scorer.train_.n_items, request.profiles
     n = min(checked_length(n), n_items)
-    top = _top_of_shortlist if scorer.shortlist else _top_of_catalogue
+    top = _top_of_shortlist if scorer.shortlist else type(scorer)._top
 
     def block(ready: Scorer, first: int, stop: int) -> Rows:
         return top(ready, users.span(first, stop), n, filters.span(first, stop))
@@ -89,10 +89,10 @@ def recommend(
     if scorer.shortlist:
         blocks = _in_blocks(scorer, "rank", users, block, BLOCK_USERS, client)
     else:
-        size = int(np.clip(BLOCK_SCORES // n_items // 32 * 32, 32, BLOCK_USERS))
+        size = int(np.clip(BLOCK_SCORES // n_items // 32 * 32, 32, BLOCK_USERS)) * scorer._BLOCKS
         blocks = _in_blocks(scorer, "recommend", users, block, size, client)
     lists = Rows.concatenate([users.ratings.span(0, 0), *blocks])
-    return _frame(scorer, request, lists, scorer.ratings_.items.take(lists.columns))
+    return _frame(scorer, request, lists, scorer._items().take(lists.columns))
 
 
 def checked_length(n: int) -> int:
@@ -139,7 +139,7 @@ def _in_blocks(
 
 def _scores(scorer: Scorer, users: Profiles, candidates: Rows) -> Floats:
     """The scorer's scores; popularity for users with no ratings."""
-    scores = scorer.train_.item_counts[candidates.columns].astype(np.float64)
+    scores = scorer._popularity[candidates.columns].astype(np.float64)
     known = np.flatnonzero((users.ratings.lengths > 0) & (candidates.lengths > 0))
     if len(known):
         theirs = candidates.take(known)
@@ -159,7 +159,7 @@ def _top_of_shortlist(scorer: Scorer, users: Profiles, n: int, filters: Filters)
     return after_shortlist(train, users, top, n - size, allowed) if n > size else top
 
 
-def _top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:
+def top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters) -> Rows:
     train = scorer.train_
     allowed = filters.allowed(users.ratings, train.n_items)
 
@@ -171,7 +171,7 @@ def _top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters)
     if len(known) == len(allowed):
         scores = scores_of(users, allowed)
     else:
-        scores = np.tile(train.item_counts.astype(np.float64), (len(allowed), 1))
+        scores = np.tile(scorer._popularity.astype(np.float64), (len(allowed), 1))
         if len(known):
             scores[known] = scores_of(users.take(known), allowed[known])
     return ordering.best_allowed(train, users, scores, allowed, n)

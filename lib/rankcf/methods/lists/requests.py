@@ -1,7 +1,6 @@
 """From the ids and ratings that a caller asks about to positions and profiles."""
 
-from collections.abc import Iterable, Mapping
-from itertools import compress
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,9 +8,9 @@ import polars as pl
 
 from rankcf.data.ids import Ids, columns_of, id_text
 from rankcf.data.ratings import Ratings
-from rankcf.data.rows import Positions, Rows
+from rankcf.data.rows import Positions
 from rankcf.errors import RankCFError, UnknownIdError, unknown_name, warn
-from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
+from rankcf.methods.training import Profiles, Training
 
 Unknown = Literal["error", "popular"]
 
@@ -66,35 +65,6 @@ def find_items(known: Ids, items: list[Any]) -> Positions:
     missing = [item for item, position in zip(items, positions, strict=True) if position < 0]
     refuse_unknown("item", missing, "It has no ratings in the training data.")
     return positions
-
-
-def new_user(known: Ratings, scale: Scale, ratings: Mapping[Any, float]) -> UserRequest:
-    if known.events and not isinstance(ratings, str):  # counts play no part, as in training
-        ratings = dict.fromkeys(ratings.keys() if hasattr(ratings, "keys") else ratings, 1.0)
-    ratings = dict(ratings.items()) if hasattr(ratings, "items") else {}  # or a pandas Series
-    if not ratings:
-        raise RankCFError("A new user needs at least one rating, as {item: rating}.")
-    is_known = known.items.find(list(ratings)) >= 0
-    if is_known.any() and not is_known.all():
-        warn(
-            f"Skipped {(~is_known).sum():,} of the new user's items, such as "
-            f"{list(ratings)[is_known.argmin()]!r}, that are not in the data."
-        )
-        ratings = dict(compress(ratings.items(), is_known))
-    items, first = np.unique(find_items(known.items, list(ratings)), return_index=True)
-    if len(items) < len(ratings):
-        raise RankCFError("The new user rates the same item twice.")
-    low, high = known.scale
-    for item, rating in ratings.items():
-        if not (isinstance(rating, int | float | np.number) and low <= rating <= high):
-            raise RankCFError(
-                f"The rating {rating!r} for item {item!r} is not a number on the model's "
-                f"scale, {low:g} to {high:g}."
-            )
-    values = scale.to_values(np.array(list(ratings.values()), np.float64)[first])
-    rated = Rows(np.array([0, len(items)], np.int64), items, values)
-    profile = Profiles(rated, np.array([NEW_USER], np.int32), np.zeros(1, np.uint64))
-    return UserRequest(pl.Series(["new"]), profile)
 
 
 def as_asked(ids: Any, known: Ids) -> pl.Series:

@@ -1,19 +1,60 @@
 """Items that go with an item, by the damped cosine of who rated them."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
-from rankcf.data.rows import Rows
+from rankcf.data.ids import mix
+from rankcf.data.ratings import Ratings
+from rankcf.data.rows import Floats, Rows
 from rankcf.methods.co_occurrence import co_raters, new_tally
 from rankcf.methods.lists import ordering
+from rankcf.methods.text import item_words
 from rankcf.methods.training import Training
 
 DAMPING = 10  # or an item with one rater would be closest to all that they rated
 
 
-def similar_items(train: Training, item: int, n: int) -> Rows:
-    others, shared = co_raters(train.by_item.row(item)[0], train.by_user, new_tally(train.n_items))
-    counts = train.item_counts + DAMPING
-    others, shared = others[others != item], shared[others != item]
-    scores = shared / np.sqrt(counts[item] * counts[others])
-    draws = ordering.tie_breakers(train.item_keys[[item]], train.item_keys[others])
-    return ordering.first_n(Rows(np.array([0, len(others)]), others, draws), scores, n)
+class SimilarItems:
+    """Positions are those of `Ratings.catalogue`. A new item has no raters, so its text stands in."""
+
+    def __init__(self, ratings: Ratings, train: Training) -> None:
+        self.ratings, self.train, self.keys = ratings, train, mix(ratings.catalogue.hashes)
+
+    def __call__(self, item: int, n: int) -> Rows:
+        n_rated = self.ratings.n_items
+        scores = self._by_raters(item) if item < n_rated else np.zeros(len(self.keys))
+        if len(self.keys) > n_rated:
+            either_is_new = slice(n_rated if item < n_rated else 0, None)
+            scores[either_is_new] = self._text_weight * self._by_text(item)[either_is_new]
+        others = np.flatnonzero(scores).astype(np.int32)
+        draws = ordering.tie_breakers(self.keys[[item]], self.keys[others])
+        return ordering.first_n(Rows(np.array([0, len(others)]), others, draws), scores[others], n)
+
+    def _by_raters(self, item: int) -> Floats:
+        train, scores = self.train, np.zeros(len(self.keys))
+        others, shared = co_raters(
+            train.by_item.row(item)[0], train.by_user, new_tally(train.n_items)
+        )
+        counts = train.item_counts + DAMPING
+        scores[others] = shared * (others != item) / np.sqrt(counts[item] * counts[others])
+        return scores
+
+    def _by_text(self, item: int) -> Floats:
+        cosines = (self._words @ self._words[[item]].toarray()[0])[:-1].astype(float)
+        cosines[item] = 0
+        return cosines**2
+
+    @cached_property
+    def _words(self) -> Any:
+        return item_words(self.ratings)
+
+    @cached_property
+    def _text_weight(self) -> float:
+        """The least-squares slope of the one similarity on the other, in a sample of rated items."""
+        n_rated, both, squares = self.ratings.n_items, 1e-9, 1e-6
+        for item in np.argsort(self.keys[:n_rated])[:100]:
+            text = self._by_text(item)[:n_rated]
+            both, squares = both + text @ self._by_raters(item)[:n_rated], squares + text @ text
+        return both / squares

@@ -1,0 +1,161 @@
+"""From a user's history to their candidates, and to what each part says of those.
+
+The work follows the rows of the user's own items, and never the size of the catalogue.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankcf.compute.kernels import summing_kernel
+from rankcf.compute.top_k import top_k
+from rankcf.data.rows import Floats, Positions, Rows
+
+CANDIDATES = 100
+
+
+class Part(NamedTuple):
+    """One source of evidence: a table applied to a view of the history."""
+
+    table: str
+    view: str
+
+
+class Evidence:
+    """`links` holds the tables that `parts` name, one below another, in order of first mention.
+
+    `standing` has rows that score each item alike for everyone. The first is what is popular now.
+    """
+
+    def __init__(
+        self, parts: Sequence[Part], links: Rows, standing: NDArray, keys: NDArray
+    ) -> None:
+        self.parts, self.links = parts, links
+        tables = list(dict.fromkeys(part.table for part in parts))
+        self.first_rows = np.array([tables.index(part.table) * len(keys) for part in parts], int)
+        self.standing = (standing / _sizes(standing)).astype(np.float32)
+        self.standing[:, -1] = 0
+        self.favourites = np.lexsort((keys[:-1], -standing[0, :-1])).astype(np.int32)
+        self.ranks = np.zeros(len(keys), np.int32)
+        self.ranks[self.favourites] = np.arange(len(keys) - 1, 0, -1)
+
+    def choose(
+        self, rated: Rows, views: dict[str, Floats], repeats: bool, allowed: NDArray, size: int
+    ) -> tuple[Rows, NDArray[np.float32]]:
+        """Each user's `size` most promising items, and their scaled scores, a row for each part.
+
+        `allowed` has a row for each user, or one for all. Where too few items are allowed, the
+        cold item fills up.
+        """
+        items = np.full(rated.n_rows * size, len(self.ranks) - 1, np.int32)
+        chosen = Rows(size * np.arange(rated.n_rows + 1), items, np.empty(0))
+        return chosen, self.at(rated, views, repeats, chosen, allowed)
+
+    def at(
+        self, rated: Rows, views: dict[str, Floats], repeats: bool, items: Rows, allowed: Any = None
+    ) -> NDArray[np.float32]:
+        """The scaled scores of given items. With `allowed`, they are first chosen, in place."""
+        weights = np.array([views[part.view] for part in self.parts], np.float32)
+        scaled = np.empty((len(self.parts) + len(self.standing), len(items.columns)), np.float32)
+        _gather(
+            rated.starts, rated.columns, weights.reshape(len(self.parts), len(rated.values)),
+            self.links, self.first_rows, self.standing, self.favourites, self.ranks, repeats,
+            np.empty((0, 0), np.bool_) if allowed is None else allowed, *items[:2], scaled,
+        )  # fmt: skip
+        return scaled
+
+    def shares(self, rated: Positions, views: dict[str, Floats], item: int) -> Floats:
+        """Parts by one user's items: what each adds to that part's score of `item`."""
+        shares = np.empty((len(self.parts), len(rated)))
+        for at, (part, first) in enumerate(zip(self.parts, self.first_rows, strict=True)):
+            rows = self.links.take(first + rated)
+            shares[at] = views[part.view] * rows.sums(rows.values * (rows.columns == item))
+        return shares
+
+
+def _sizes(scores: NDArray) -> NDArray:
+    return np.sum(scores**4, axis=1, keepdims=True) ** 0.25 + 1e-30
+
+
+@summing_kernel
+def _gather(
+    starts: NDArray, rated: NDArray, weights: NDArray, links: Rows, first_rows: NDArray,
+    standing: NDArray, favourites: NDArray, ranks: NDArray, repeats: bool, allowed: NDArray,
+    bounds: NDArray, chosen: NDArray, scaled: NDArray,
+) -> None:  # fmt: skip
+    """Each item that a user's rows reach gets a slot, from 1. Slot 0 holds zeros for all others."""
+    n_parts, n_items, zero = len(first_rows), len(ranks), np.float32(0)
+    slot_of, item_in = np.zeros(n_items, np.uint32), np.zeros(n_items + 2, np.int32)
+    sums, units = np.zeros((n_parts, n_items + 1), np.float32), np.empty(n_parts, np.float32)
+    row_slots, promise = np.empty(n_items, np.uint32), np.empty(n_items + 1)
+    total, most = np.empty(n_items + 1, np.float32), np.empty(n_items + 1, np.float32)
+    for user in range(len(starts) - 1):
+        n = np.uint32(1)
+        for item in rated[starts[user] : starts[user + 1]]:
+            slot_of[item], item_in[n] = n, item
+            n += np.uint32(1)
+        first = np.uint64(1 if repeats else n)
+        for entry in range(starts[user], starts[user + 1]):
+            placed = -1
+            for part in range(n_parts):
+                row, weight = first_rows[part] + rated[entry], weights[part, entry]
+                if weight == 0:
+                    continue
+                low = np.uint64(links.starts[row])
+                length = np.uint64(links.starts[row + 1]) - low
+                if row != placed:  # the views of one table share its row
+                    for at in range(length):
+                        column = np.uint32(links.columns[low + at])
+                        slot, item_in[n] = slot_of[column], column
+                        is_new = np.uint32(slot == 0)
+                        row_slots[at] = slot_of[column] = slot + n * is_new
+                        n = np.uint32(n + is_new)
+                    placed = row
+                for at in range(length):
+                    sums[part, row_slots[at]] += weight * links.values[low + at]
+
+        own = chosen[bounds[user] : bounds[user + 1]]
+        if len(allowed):
+            may, wanted = allowed[user % len(allowed)], len(own)
+            for item in favourites:
+                if wanted == 0:
+                    break
+                if may[item] and not 0 < slot_of[item] < first:
+                    wanted -= 1
+                    if slot_of[item] == 0:
+                        slot_of[item], item_in[n] = n, item
+                        n += np.uint32(1)
+        stop = np.uint64(n)
+        for slot in range(first, stop):
+            total[slot] = most[slot] = standing[0, np.uint32(item_in[slot])]
+        for part in range(n_parts):
+            size, row_sums = zero, sums[part]
+            for slot in range(first, stop):
+                square = max(row_sums[slot], zero) ** 2
+                size += square * square
+            unit = units[part] = 1 / np.sqrt(np.sqrt(size)) if size > 1e-30 else 0
+            unit = np.float32(unit)
+            for slot in range(first, stop):
+                score = max(row_sums[slot], zero) * unit
+                total[slot], most[slot] = total[slot] + score, max(most[slot], score)
+        if len(allowed):
+            share = np.float32(2 / (n_parts + 1))
+            for slot in range(first, stop):
+                promise[slot] = (total[slot] * share + most[slot] + 1e-9) * may[
+                    np.uint32(item_in[slot])
+                ]
+            top_k(item_in[first:stop], promise[first:stop], ranks, own, np.empty(len(own)))
+
+        for at in range(len(own)):
+            slot, column = slot_of[own[at]], bounds[user] + at
+            for part in range(n_parts):
+                scaled[part, column] = sums[part, slot] * units[part]
+            for row in range(len(standing)):
+                scaled[n_parts + row, column] = standing[row, own[at]]
+        for slot in range(np.uint64(1), stop):
+            slot_of[np.uint32(item_in[slot])] = 0
+        for part in range(n_parts):
+            for slot in range(stop):
+                sums[part, slot] = 0

@@ -1,0 +1,24 @@
+"""Items as the words that describe them."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rankcf.data.ratings import Ratings
+
+
+def item_words(ratings: Ratings) -> Any:
+    """The catalogue, and a last empty row, by words: TF-IDF, in rows of length 1 or 0."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
+
+    def text(item: str) -> str:
+        title, more = ratings.titles.get(item, ""), ratings.descriptions.get(item, "")
+        return more if title in more else f"{title} {more}"
+
+    texts = [*map(text, ratings.catalogue.values.cast(str)), ""]
+    vectorizer = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True, dtype=np.float32)
+    try:
+        return sparse.csr_array(vectorizer.fit_transform(texts))
+    except ValueError:  # there is not one word
+        return sparse.csr_array((len(texts), 1), dtype=np.float32)

@@ -1,0 +1,38 @@
+"""What is popular now: each item's users, of whom the earlier ones count for less."""
+
+import numpy as np
+
+from rankcf.data.rows import Floats
+from rankcf.methods.training import Training
+
+HALF_LIVES = 2.0 ** -np.arange(11)  # as shares of all events
+HORIZON = 1 / 8  # the share of events to foretell
+CUTS = HORIZON * np.arange(1, 3.5, 0.5)  # the ages from which that is tried
+
+
+def recent_popularity(train: Training, half_life: float) -> Floats:
+    """The sum over an item's users of 2^(-age / half-life). Without times, their number."""
+    worth = None if train.times is None else np.exp2(-train.ages(train.times) / half_life)
+    return np.bincount(train.by_user.columns, worth, train.n_items).astype(float)
+
+
+def best_half_life(train: Training) -> float:
+    """The one whose top 20 would have found most of what came next, at several past moments.
+
+    One moment would not do, since its few hit items decide the result for all users alike.
+    """
+    if train.times is None:
+        return np.inf
+    sample = slice(None, None, len(train.times) // 200_000 + 1)
+    items, ages = train.by_user.columns[sample], train.ages(train.times[sample])
+    found = np.zeros(len(HALF_LIVES))
+    for cut in CUTS:
+        is_past = ages >= cut
+        gains = np.bincount(items[~is_past & (ages >= cut - HORIZON)], minlength=train.n_items)
+        past, since = items[is_past], ages[is_past] - ages[is_past].min(initial=1)
+        for at, half_life in enumerate(HALF_LIVES):
+            scores = np.bincount(past, np.exp2(-since / half_life), train.n_items)
+            near = np.flatnonzero(scores >= np.sort(scores)[-20:][0])
+            best = near[np.lexsort((train.item_keys[near], -scores[near]))][:20]
+            found[at] += gains[best] @ (1 / np.log2(np.arange(len(best)) + 2))
+    return float(HALF_LIVES[found.argmax()])
