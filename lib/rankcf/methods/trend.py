@@ -7,7 +7,7 @@ from rankcf.methods.training import Training
 
 HALF_LIVES = 2.0 ** -np.arange(11)  # as shares of all events
 HORIZON = 1 / 8  # the share of events to foretell
-CUTS = HORIZON * np.arange(1, 3.5, 0.5)  # the ages from which that is tried
+CUTS = HORIZON * np.arange(1, 4.1, 1 / 3)  # the ages from which that is tried
 
 
 def recent_popularity(train: Training, half_life: float) -> Floats:
@@ -17,13 +17,13 @@ def recent_popularity(train: Training, half_life: float) -> Floats:
 
 
 def best_half_life(train: Training) -> float:
-    """The one whose top 20 would have found most of what came next, at several past moments.
+    """The one whose top 10 would have found most of what came next, at several past moments.
 
     One moment would not do, since its few hit items decide the result for all users alike.
     """
     if train.times is None:
         return np.inf
-    sample = slice(None, None, len(train.times) // 200_000 + 1)
+    sample = slice(None, None, len(train.times) // 100_000 + 1)
     items, ages = train.by_user.columns[sample], train.ages(train.times[sample])
     found = np.zeros(len(HALF_LIVES))
     for cut in CUTS:
@@ -32,7 +32,7 @@ def best_half_life(train: Training) -> float:
         past, since = items[is_past], ages[is_past] - ages[is_past].min(initial=1)
         for at, half_life in enumerate(HALF_LIVES):
             scores = np.bincount(past, np.exp2(-since / half_life), train.n_items)
-            near = np.flatnonzero(scores >= np.sort(scores)[-20:][0])
-            best = near[np.lexsort((train.item_keys[near], -scores[near]))][:20]
+            near = np.flatnonzero(scores >= np.sort(scores)[-10:][0])
+            best = near[np.lexsort((train.item_keys[near], -scores[near]))][:10]
             found[at] += gains[best] @ (1 / np.log2(np.arange(len(best)) + 2))
     return float(HALF_LIVES[found.argmax()])

@@ -14,6 +14,7 @@ from rankcf.compute.top_k import top_k
 from rankcf.data.rows import Floats, Positions, Rows
 
 CANDIDATES = 100
+STANDING = ("popular now", "popular ever", "new")
 
 
 class Part(NamedTuple):
@@ -26,7 +27,7 @@ class Part(NamedTuple):
 class Evidence:
     """`links` holds the tables that `parts` name, one below another, in order of first mention.
 
-    `standing` has rows that score each item alike for everyone. The first is what is popular now.
+    `standing` has a row for each of `STANDING`, which score an item alike for everyone.
     """
 
     def __init__(
@@ -35,8 +36,8 @@ class Evidence:
         self.parts, self.links = parts, links
         tables = list(dict.fromkeys(part.table for part in parts))
         self.first_rows = np.array([tables.index(part.table) * len(keys) for part in parts], int)
-        self.standing = (standing / _sizes(standing)).astype(np.float32)
-        self.standing[:, -1] = 0
+        self.standing = standing.astype(np.float32)
+        self.standing[:2] /= np.sum(standing[:2] ** 4, axis=1, keepdims=True) ** 0.25 + 1e-30
         self.favourites = np.lexsort((keys[:-1], -standing[0, :-1])).astype(np.int32)
         self.ranks = np.zeros(len(keys), np.int32)
         self.ranks[self.favourites] = np.arange(len(keys) - 1, 0, -1)
@@ -59,10 +60,14 @@ class Evidence:
         """The scaled scores of given items. With `allowed`, they are first chosen, in place."""
         weights = np.array([views[part.view] for part in self.parts], np.float32)
         scaled = np.empty((len(self.parts) + len(self.standing), len(items.columns)), np.float32)
+        # NumPy's zeros cost nothing until they are used, unlike those that a kernel makes.
+        slots = np.zeros(len(self.ranks), np.uint32)
+        sums = np.zeros((len(self.parts), len(self.ranks) + 1), np.float32)
         _gather(
             rated.starts, rated.columns, weights.reshape(len(self.parts), len(rated.values)),
             self.links, self.first_rows, self.standing, self.favourites, self.ranks, repeats,
             np.empty((0, 0), np.bool_) if allowed is None else allowed, *items[:2], scaled,
+            slots, sums,
         )  # fmt: skip
         return scaled
 
@@ -75,20 +80,15 @@ class Evidence:
         return shares
 
 
-def _sizes(scores: NDArray) -> NDArray:
-    return np.sum(scores**4, axis=1, keepdims=True) ** 0.25 + 1e-30
-
-
 @summing_kernel
 def _gather(
     starts: NDArray, rated: NDArray, weights: NDArray, links: Rows, first_rows: NDArray,
     standing: NDArray, favourites: NDArray, ranks: NDArray, repeats: bool, allowed: NDArray,
-    bounds: NDArray, chosen: NDArray, scaled: NDArray,
+    bounds: NDArray, chosen: NDArray, scaled: NDArray, slot_of: NDArray, sums: NDArray,
 ) -> None:  # fmt: skip
     """Each item that a user's rows reach gets a slot, from 1. Slot 0 holds zeros for all others."""
     n_parts, n_items, zero = len(first_rows), len(ranks), np.float32(0)
-    slot_of, item_in = np.zeros(n_items, np.uint32), np.zeros(n_items + 2, np.int32)
-    sums, units = np.zeros((n_parts, n_items + 1), np.float32), np.empty(n_parts, np.float32)
+    item_in, units = np.empty(n_items + 2, np.int32), np.empty(n_parts, np.float32)
     row_slots, promise = np.empty(n_items, np.uint32), np.empty(n_items + 1)
     total, most = np.empty(n_items + 1, np.float32), np.empty(n_items + 1, np.float32)
     for user in range(len(starts) - 1):

@@ -10,6 +10,7 @@ from rankcf.methods.training import Training
 
 FADE = 0.7  # for each later event of the user's own
 MEMORY = 1 / 32  # the half-life of the view "recent", as a share of everyone's events
+N_CONTEXTS = 3
 
 
 def steps_back(history: Training) -> NDArray[np.int64]:
@@ -19,14 +20,17 @@ def steps_back(history: Training) -> NDArray[np.int64]:
         return np.zeros(len(rated.values), np.int64)
     keys = np.unique(history.order, return_inverse=True)[1]
     keys |= rated.row_of_entry().astype(np.int64) << 32
-    return np.repeat(rated.starts[1:], rated.lengths) - np.searchsorted(
-        np.sort(keys), keys, "right"
-    )
+    ends = np.repeat(rated.starts[1:], rated.lengths)
+    return ends - np.searchsorted(np.sort(keys), keys, "right")
 
 
-def views(history: Training, liked: Floats, clock: Training) -> dict[str, Floats]:
-    """A weight for each of the history's pairs, by view. Ages are those of `clock`."""
+def views(history: Training, clock: Training) -> dict[str, Floats]:
+    """A weight for each of the history's pairs, by view.
+
+    The history's values say how much each item was liked, from 0 to 1. Ages are those of `clock`.
+    """
     rated, starts, steps = history.by_user, history.event_starts, steps_back(history)
+    liked = rated.values
     ages = _ages(history.event_times, clock, starts[-1])
     latest = ages[starts[1:] - 1]
     end = -rated.maxima(-latest)  # the age of the user's last event

@@ -1,5 +1,6 @@
-"""The split of the training data on which the blend learns its weights. It imitates the job."""
+"""The splits of the training data on which the blend learns its weights. They imitate the job."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ from rankcf.data.splits import last_events
 from rankcf.methods.training import Training
 
 ASIDE = 1 / 8
-MOST_USERS = 12_000
-ENOUGH_USERS = 2000  # with fewer who return, users who first came after the cut make up the number
+MOST_USERS = 9000
+ENOUGH_USERS = 1000  # with fewer who return, users who first came after the cut make up the number
 
 
 class Rehearsal(NamedTuple):
@@ -19,7 +20,23 @@ class Rehearsal(NamedTuple):
     futures: Training  # what those users chose next
 
 
-def rehearsal(train: Training, seed: int) -> Rehearsal:
+def rehearsals(train: Training, seed: int) -> Iterator[Rehearsal]:
+    """One, or on a small log with times up to three, each a little earlier than the last.
+
+    A handful of items lead the sales after any one cut. Weights that are learnt on that cut alone
+    fit those items, however many users there are.
+    """
+    count = 1 if train.times is None else int(np.clip(1e6 / len(train.times), 1, 3))
+    for earlier in range(count):
+        train = train.keep(~_latest(train, ASIDE / 2, seed + earlier)) if earlier else train
+        if not len(train.by_user.values):
+            return
+        split = _rehearsal(train, MOST_USERS // count, seed)
+        if split.histories.n_users and len(split.past.by_user.values):
+            yield split
+
+
+def _rehearsal(train: Training, most_users: int, seed: int) -> Rehearsal:
     """Sets aside the latest eighth of the events, or a random eighth if there are no times.
 
     If there is only each user's own order, it sets aside the last event of some users.
@@ -28,12 +45,12 @@ def rehearsal(train: Training, seed: int) -> Rehearsal:
     n_events = np.diff(train.event_starts[train.by_user.starts])
     if train.times is None and train.order is not None:
         is_late = _last(train, seed)
-        is_late &= np.repeat(np.isin(np.arange(train.n_users), users[: 2 * MOST_USERS]), n_events)
+        is_late &= np.repeat(np.isin(np.arange(train.n_users), users[: 2 * most_users]), n_events)
     else:
-        is_late = _latest(train, seed)
+        is_late = _latest(train, ASIDE, seed)
     past = train.keep(~is_late)
     n_past = np.diff(past.event_starts[past.by_user.starts])[users]
-    returning = users[(n_past > 0) & (n_past < n_events[users])][:MOST_USERS]
+    returning = users[(n_past > 0) & (n_past < n_events[users])][:most_users]
     newcomers = users[(n_past == 0) & (n_events[users] > 1)]
     users = np.sort(np.append(returning, newcomers[: max(ENOUGH_USERS - len(returning), 0)]))
 
@@ -49,12 +66,12 @@ def _last(train: Training, seed: int) -> NDArray[np.bool_]:
     return last_events(train.by_user, train.events, order, train.pair_keys(seed))
 
 
-def _latest(train: Training, seed: int) -> NDArray[np.bool_]:
+def _latest(train: Training, share: float, seed: int) -> NDArray[np.bool_]:
     """A draw decides among the events at the moment of the cut, so equal times act as none."""
     draws, times = train.pair_keys(seed) / 2.0**64, train.event_times
     draws = np.repeat(draws, np.diff(train.event_starts))
     if times is None:
-        return draws < ASIDE
-    moment = np.quantile(times, 1 - ASIDE, method="lower")
+        return draws < share
+    moment = np.quantile(times, 1 - share, method="lower")
     is_later, is_tied = times > moment, times == moment
-    return is_later | (is_tied & (draws < (ASIDE - is_later.mean()) / is_tied.mean()))
+    return is_later | (is_tied & (draws < (share - is_later.mean()) / is_tied.mean()))

@@ -11,17 +11,20 @@ import numpy as np
 from scipy import sparse
 
 from rankcf.compute.pruning import pruned_dense, pruned_product, pruned_windows
-from rankcf.compute.threads import map_blocks
+from rankcf.compute.threads import in_parallel, map_blocks
 from rankcf.compute.top_k import tie_ranks
+from rankcf.data.rows import Rows
 from rankcf.methods.blend.history import steps_back
 from rankcf.methods.co_occurrence import co_occurrence
 from rankcf.methods.linear.ease import ease_weights
 from rankcf.methods.training import Training
 
 LINKS = 100  # kept in each row
-HEAD_LINKS = 400  # in the tables of the most chosen items, which have negative entries too
+HEAD_LINKS = 200  # in the tables of the most chosen items, which have negative entries too
 WINDOW = 10  # how many events ahead count as following
+LATELY = 1 / 16  # a half-life, as a share of all events
 PATTERNS = 64
+GOOD_LINK = 0.05
 MOST_ITEMS = 2000  # of one user, whose pairs cost the square of their number
 MOST_HOLDERS = 1000  # of one word, for the same reason
 
@@ -39,12 +42,21 @@ class Tables:
         self.items = np.maximum(train.item_counts, 1).astype(np.float32)
         self.ranks, self.ones = tie_ranks(train.item_keys), np.ones(train.n_items, np.float32)
 
+    def stacked(self, names: list[str]) -> Rows:
+        """These tables, each once, one below another."""
+        # The head's dense algebra takes one core, so the other tables are built beside it.
+        dense = [name for name in names if name in ("patterns", "ease")]
+        groups = dense, [name for name in names if name not in dense]
+        list(in_parallel(lambda group: [getattr(self, name) for name in group], groups, "Linking"))
+        tables = [getattr(self, name) for name in dict.fromkeys(names)]
+        return Rows.concatenate([Rows(one.indptr, one.indices, one.data) for one in tables])
+
     def _product(self, left: Any, right: Any, scales: Any) -> Any:
         return pruned_product(left, right, scales, self.ranks, LINKS)
 
-    def _shared_users(self, before: float, within: float, after: float) -> Any:
-        """Di^-before X' Du^-within X Di^-after."""
-        values = np.repeat(self.users**-within, self.train.by_user.lengths)
+    def _shared_users(self, before: float, within: float, after: float, worth: Any = 1) -> Any:
+        """Di^-before X' Du^-within (X times each pair's `worth`) Di^-after."""
+        values = np.repeat(self.users**-within, self.train.by_user.lengths) * worth
         shared = self._product(self._by_item, self.train.matrix(values=values), self.items**-after)
         return _rows_times(shared, self.items**-before)
 
@@ -60,29 +72,36 @@ class Tables:
 
     @cached_property
     def close(self) -> Any:
-        return self._shared_users(0.7, 0.7, 0.4)
+        return self._shared_users(0.5, 0.5, 0.5)
+
+    @cached_property
+    def together_lately(self) -> Any:
+        worth = np.exp2(-self.train.ages(self.train.times) / LATELY, dtype=np.float32)
+        return self._shared_users(0.7, 0.5, 0.1, worth)
 
     @cached_property
     def two_hops(self) -> Any:
-        return self._product(self.together, self.together, self.ones)
+        return self._product(self.together, self.together, self.items**-0.4)
 
     @cached_property
     def _head(self) -> tuple[Any, Any]:
-        items = self.train.most_rated(self.head)[0]
+        """The most chosen items and their co-occurrence, in no more than 36 cells for each pair."""
+        affordable = max(int(6 * len(self.train.by_user.values) ** 0.5), 1000)
+        items = self.train.most_rated(min(self.head, affordable))[0]
         weights = np.sqrt(self.users.mean() / self.users).astype(float)
         return items, co_occurrence(self.train, items, weights)
 
     @cached_property
     def patterns(self) -> Any:
+        """The projection on roughly the leading eigenvectors of the head's cosines."""
         items, gram = self._head
-        roots = np.sqrt(gram.diagonal() + 1)
-        vectors = np.random.default_rng(self.seed).standard_normal(
-            (len(items), PATTERNS + 16), np.float32
+        roots, random = np.sqrt(gram.diagonal() + 1)[:, None], np.random.default_rng(self.seed)
+        vectors = random.standard_normal(
+            (len(items), min(PATTERNS, len(items) // 4 + 1)), np.float32
         )
         for _ in range(4):
-            vectors = np.linalg.qr(gram @ (vectors / roots[:, None]) / roots[:, None])[0]
-        vectors = vectors[:, :PATTERNS]
-        projection = (vectors / roots[:, None] ** 0.8) @ (vectors * roots[:, None] ** 0.8).T
+            vectors = np.linalg.qr(gram @ (vectors / roots) / roots)[0]
+        projection = (vectors / roots**0.8) @ (vectors * roots**0.8).T
         np.fill_diagonal(projection, 0)
         return pruned_dense(projection, items, self.train.n_items, HEAD_LINKS)
 
@@ -143,7 +162,12 @@ class Tables:
         lenders = _rows_times(self.text.copy(), is_new / (self.text.sum(axis=1) + 0.3))
         lenders.eliminate_zeros()
         reach = _rows_times(self.together.copy(), 1 / (self.together.sum(axis=1) + 1e-30))
-        return self._product(reach + self.own / 2, lenders.T.tocsr(), self.ones)
+        borrowed = self._product(reach + self.own / 2, lenders.T.tocsr(), self.ones)
+        # Scores are divided by a user's top ones, which would flatter the best of a few new items.
+        # So every row also gives the cold item, which is never listed, the score of a good one.
+        n = self.train.n_items
+        good = np.full(n, GOOD_LINK, np.float32), np.full(n, n - 1, np.int32), np.arange(n + 1)
+        return borrowed + sparse.csr_array(good, (n, n))
 
     @cached_property
     def own(self) -> Any:

@@ -9,8 +9,7 @@ from rankcf.compute.kernels import inner_kernel, kernel
 from rankcf.compute.threads import map_blocks
 from rankcf.data.rows import Floats
 
-PULL = 1.5  # toward the weights that we would use with no evidence
-WORTH = 0.001  # what a part must take off each user's loss to be kept
+WORTH = 0.002  # what a part must take off each user's loss to be kept
 
 
 class Examples(NamedTuple):
@@ -43,10 +42,15 @@ def blended(scaled: NDArray, starts: NDArray, weights: NDArray) -> NDArray:
     return scores
 
 
-def learn_weights(examples: Examples, prior: Floats) -> tuple[Floats, Floats]:
-    """The weights, as contexts by the two features by parts, and the loss's curvature there."""
+def learn_weights(examples: Examples, prior: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+    """The weights, as contexts by the two features by parts, and the loss's curvature there.
+
+    `pulls` says how firmly each weight is drawn toward `prior`.
+    """
+    if not len(examples.scaled):
+        return prior, np.diag(pulls.ravel())
     every, shape = np.concatenate(features(examples.scaled), axis=-1), prior.shape
-    targets = examples.targets / (examples.targets.sum() / len(every) if len(every) else 1)
+    targets = examples.targets / examples.targets.sum(axis=1).mean()
     context, prior = examples.contexts.astype(np.float32), prior.reshape(len(prior), -1)
 
     def terms(weights: Floats, first: int, stop: int) -> tuple[float, Floats, Floats]:
@@ -70,18 +74,16 @@ def learn_weights(examples: Examples, prior: Floats) -> tuple[Floats, Floats]:
         """The loss, Newton's step from here, and the curvature."""
         blocks = map_blocks(lambda *at: terms(weights, *at), len(every), 64, "Learning the blend")
         loss, slope, curvature = (np.sum(part, axis=0) for part in zip(*blocks, strict=True))
-        (n, size), away = weights.shape, weights - prior
+        (n, size), away, pull = weights.shape, (weights - prior).ravel(), pulls.ravel()
         curvature = curvature.reshape(n, n, size, size).transpose(0, 2, 1, 3).reshape(n * size, -1)
-        curvature += PULL * np.eye(n * size)
-        step = np.linalg.solve(curvature, (slope + PULL * away).ravel())
-        return loss + PULL / 2 * (away**2).sum(), step.reshape(weights.shape), curvature
+        curvature += np.diag(pull)
+        step = np.linalg.solve(curvature, slope.ravel() + pull * away)
+        return loss + pull @ away**2 / 2, step.reshape(weights.shape), curvature
 
-    if not len(every):
-        return prior.reshape(shape), PULL * np.eye(prior.size)
     weights, (loss, step, curvature) = prior, objective(prior)
     for _ in range(30):
         tried, onward, there = objective(weights - step)
-        if abs(tried - loss) < 0.05:
+        if abs(tried - loss) < 0.2:
             weights = weights - step
             break
         if tried < loss:
