@@ -1,7 +1,7 @@
 """Commands about files: info, datasets, split and evaluate."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -89,7 +89,10 @@ def split(
     chosen = {"per_user": per_user, "given": given, "max_users": max_users, "repeats": repeats}
     plan = rankcf.Protocol.of(protocol, ratings, **chosen)
     train, test = plan.split(ratings, seed, fold)
-    frames = dict(zip(paths, map(_in_turn, (train, test)), strict=True))
+    frames = {path: part.to_log() for path, part in zip(paths, (train, test), strict=True)}
+    for path, part in zip(paths, (train, test), strict=True):
+        if (sequence := (part.events or part).sequence) is not None:  # for `--ordered` to read
+            frames[path] = frames[path][sequence.argsort()]
     # A random fold has no future, so times would mislead a method.
     if train.is_shuffled and plan.is_top_n:
         frames = {path: frame.drop("timestamp", strict=False) for path, frame in frames.items()}
@@ -101,9 +104,3 @@ def split(
     for path, frame in frames.items():
         write_table(frame, path)
         progress.log(f"Wrote {len(frame):,} ratings to {path}")
-
-
-def _in_turn(part: "rankcf.Ratings") -> Any:
-    """Its log, in the order that `--ordered` would read again."""
-    sequence = (part.events or part).sequence
-    return part.to_log() if sequence is None else part.to_log()[sequence.argsort()]

@@ -45,8 +45,6 @@ def add_rows(
 
 def sparse_product(matrix: Any, dense: NDArray, out: NDArray | None = None) -> NDArray:
     """`add_rows` for a SciPy CSR matrix. Only as many rows are made as `out` has."""
-    if dense.shape[1] == 1:
-        return np.positive(matrix @ dense, out=out)
     starts = matrix.indptr if out is None else matrix.indptr[: len(out) + 1]
     return add_rows(starts, matrix.indices, matrix.data, dense, out)
 

@@ -1,6 +1,7 @@
 """Data sets by name: where they are, on what terms, and how to fetch them."""
 
 import os
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,6 @@ from rankcf.paths import project_root
 
 MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens/"
 
-_RESEARCH = "Research only; cite Harper and Konstan (2015); "
-_PASS_ON = _RESEARCH + "may be passed on under the same terms."
-_KEEP = _RESEARCH + "no redistribution."
-_WITHDRAWN = "Withdrawn by its owner; bring your own copy; no redistribution."
-
 
 class Dataset(NamedTuple):
     about: str
@@ -23,28 +19,8 @@ class Dataset(NamedTuple):
     md5: str | None = None  # of NAME.zip, for the sets that can be downloaded
 
 
-KNOWN = {
-    "ml-small": Dataset("MovieLens, October 2016; bundled", _PASS_ON),
-    "ml-100k": Dataset("MovieLens 100K", _KEEP, "0e33842e24a9c977be4e0107933c0723"),
-    "ml-1m": Dataset("MovieLens 1M", _KEEP, "c4d9eecfca2ab87c1945afe126590906"),
-    "ml-10m": Dataset("MovieLens 10M", _KEEP, "ce571fd55effeba0271552578f2648bd"),
-    "ml-20m": Dataset("MovieLens 20M", _KEEP, "cd245b17a1ae2cc31bb14903e1204af3"),
-    "ml-25m": Dataset("MovieLens 25M", _KEEP, "6b51fb2759a8657d3bfcbfc42b592ada"),
-    "ml-32m": Dataset("MovieLens 32M", _PASS_ON, "d472be332d4daa821edc399621853b57"),
-    "ml-latest-small": Dataset("MovieLens, 2018; changes over time, so has no checksum", _PASS_ON),
-    "eachmovie": Dataset("EachMovie (Vote.txt)", _WITHDRAWN),
-    "eachmovie-sample": Dataset("A sample of EachMovie's heavy raters", _WITHDRAWN),
-    "netflix": Dataset("Netflix Prize", _WITHDRAWN),
-    "netflix-sample": Dataset("A sample of Netflix Prize users and films", _WITHDRAWN),
-    "movietweetings-100k": Dataset("MovieTweetings, by Simon Dooms", "MIT licence."),
-    "jester5k": Dataset(
-        "5,000 users of Jester's jokes", "Research only; cite Goldberg et al. (2001)."
-    ),
-    "amazon-office": Dataset("Amazon's office products, from Julian McAuley", "No licence stated."),
-    "coat": Dataset(
-        "Coats, with a test part drawn at random", "Non-commercial; cite Schnabel et al. (2016)."
-    ),
-}
+_TABLES = tomllib.loads((project_root() / "data" / "datasets.toml").read_text("utf-8"))
+KNOWN = {name: Dataset(**table) for name, table in _TABLES.items()}
 
 
 def cache_folder() -> Path:

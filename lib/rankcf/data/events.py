@@ -25,9 +25,6 @@ class Events(NamedTuple):
         """The time and the turn of each pair's latest event."""
         return masked(self.starts[1:] - 1, self.times, self.sequence)
 
-    def of_pairs(self, wanted: NDArray[np.bool_]) -> "Events":
-        return self.keep(np.repeat(wanted, np.diff(self.starts)))[0]
-
     def keep(self, wanted: NDArray[np.bool_]) -> tuple["Events", NDArray[np.bool_]]:
         """The marked events, and which pairs still have any."""
         lengths = np.diff(offsets(wanted)[self.starts])

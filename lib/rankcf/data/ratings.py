@@ -57,9 +57,7 @@ class Ratings:
         if (most := max(self.n_users, self.n_items)) > MAX_IDS:
             raise TooLargeError(f"{most:,} users or items are more than the limit of {MAX_IDS:,}.")
         starts, items, values = self.by_user
-        beside: list[Any] = [
-            one for one in (values, self.timestamps, self.sequence) if one is not None
-        ]
+        beside: Any = [one for one in (values, self.timestamps, self.sequence) if one is not None]
         for array in beside:
             if array.shape != items.shape:
                 raise RankCFError(f"There are {len(items):,} pairs, but values of {array.shape}.")
@@ -83,9 +81,7 @@ class Ratings:
         reading = Options.of(**options)
         if isinstance(frame, Ratings):
             if reading.ordered and frame.sequence is None:
-                raise RankCFError(
-                    "Ratings keep no order of rows. Give `ordered` when reading them."
-                )
+                raise RankCFError("Ratings keep no order of rows. Read them with `ordered`.")
             return frame.with_items(reading)
         if sparse.issparse(frame):
             entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
@@ -268,7 +264,7 @@ class Ratings:
         has_rating = np.zeros(self.n_items, np.bool_)
         has_rating[rows.columns] = True
         renumbered: Positions = (np.cumsum(has_rating) - 1).astype(np.int32)
-        times, sequence = masked(wanted, self.timestamps, self.sequence)
+        (times, sequence), log = masked(wanted, self.timestamps, self.sequence), self.events
         return replace(
             self,
             users=Ids(self.users.take(users)),
@@ -276,7 +272,7 @@ class Ratings:
             by_user=Rows(offsets(rows.lengths[users]), renumbered[rows.columns], rows.values),
             timestamps=times,
             sequence=sequence,
-            events=self.events.of_pairs(wanted) if self.events else None,
+            events=log.keep(np.repeat(wanted, np.diff(log.starts)))[0] if log else None,
             notes=(),
             source_scale=self.source_scale or self.scale,
         )

@@ -94,7 +94,8 @@ def split_by_time(
         raise RankCFError(" ".join([problem, *ratings.notes]))
     if not 0 < test_share < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
-    is_late = latest_share(times, test_share)
+    moment = np.partition(times, place := int(len(times) * (1 - test_share)))[place]
+    is_late = times >= moment if moment > times.min() else times > moment
     train, late = ratings.select_events(~is_late), ratings.select_events(is_late)
     has_past = np.repeat(train.users.find(late.users.values) >= 0, late.by_user.lengths)
     in_test = has_past & (repeats | ~train.holds(*late.to_frame().select("user", "item")))
@@ -105,22 +106,18 @@ def split_by_time(
     return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
 
 
-def leave_last_out(
-    ratings: Ratings, repeats: bool = False, seed: int = 0
-) -> tuple[Ratings, Ratings]:
+def leave_last_out(ratings: Ratings, repeats: bool, seed: int) -> tuple[Ratings, Ratings]:
     """Hold out the last event of each user who has two or more. The seed settles ties in time.
 
     A last event that repeats one of the user's earlier items is tested only with `repeats`.
     """
-    ratings = read_ratings(ratings)
-    log, keys = ratings.events, ratings.pair_hashes(seed)
     order = ratings.timestamps if ratings.sequence is None else ratings.sequence
     if order is None or order.min() == order.max():
         raise RankCFError(
             f"{ratings.name} has no times that say which event is last. If each user's rows are "
             "in order of time, give --ordered (in Python: ordered=True)."
         )
-    is_last = last_events(ratings.by_user, log, order, keys)
+    is_last = last_events(ratings.by_user, ratings.events, order, ratings.pair_hashes(seed))
     if not is_last.any():
         raise RankCFError(f"Nothing can be tested: no user of {ratings.name} has two events.")
     train, last = ratings.select_events(~is_last), ratings.select_events(is_last)
@@ -130,9 +127,7 @@ def leave_last_out(
     return train, replace(last.select(in_test), notes=notes if untested else (), trained_on=train)
 
 
-def last_events(
-    pairs: Rows, log: Events | None, order: NDArray[np.int64], keys: NDArray[np.uint64]
-) -> NDArray[np.bool_]:
+def last_events(pairs: Rows, log: Events | None, order: NDArray, keys: NDArray) -> NDArray:
     """Marks each user's last event, unless it is their only one. `keys` settle ties in `order`."""
     ends = log.starts if log else np.arange(len(order) + 1)
     keys = np.where(order == pairs.maxima(order), keys | np.uint64(1), 0)
@@ -140,13 +135,6 @@ def last_events(
     is_last = np.zeros(ends[-1], np.bool_)
     is_last[ends[1:][(keys == pairs.maxima(keys)) & has_more] - 1] = True
     return is_last
-
-
-def latest_share(times: NDArray[np.int64], share: float) -> NDArray[np.bool_]:
-    """Marks about this share of the times: all from one moment on, but never the first."""
-    place = int(len(times) * (1 - share))
-    moment = np.partition(times, place)[place]
-    return times >= moment if moment > times.min() else times > moment
 
 
 def _parts(
@@ -179,9 +167,9 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
     test = replace(test.select(~recurs), notes=test.notes)
     if train.timestamps is not None and test.timestamps is not None:
         overlaps = bool(np.median(test.timestamps) < np.quantile(train.timestamps, 0.8))
-        follows = _follows(train, test)
-        train = replace(train, is_shuffled=train.is_shuffled or (overlaps and not follows))
-        train = replace(train, is_cut_by_user=bool(overlaps and follows))
+        follows = overlaps and _follows(train, test)
+        is_shuffled = train.is_shuffled or (overlaps and not follows)
+        train = replace(train, is_shuffled=is_shuffled, is_cut_by_user=follows)
     strangers = (train.users.find(test.users.values) < 0).sum()
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """A named way to test. "top-n", "next" and "last" ask for lists; the rest, to order given items.
+    """A named way to test. "top-n", "next" and "last" ask for lists; the rest order given items.
 
     holdout: `per_user` random ratings of each user; by default 10, or fewer on thin data.
     top-n: `folds` parts of all ratings; the model must find the held-out items in the catalogue.

@@ -22,7 +22,7 @@ class Parts:
     contributions: ArrayLike
     ratings: ArrayLike | None = None  # the neighbour's of the item, or the user's of that item
     weights: ArrayLike | None = None
-    reasons: ArrayLike | None = None  # why each counts, in a few words
+    reasons: Sequence[str] | None = None  # why each counts, in a few words
 
 
 def explanation_frame(

@@ -52,10 +52,8 @@ class Profiles(NamedTuple):
     history: "Training | None" = None  # of a lone new user: their events and times too
 
     def span(self, first: int, stop: int) -> "Profiles":
-        rows = slice(first, stop)
-        return Profiles(
-            self.ratings.span(first, stop), self.users[rows], self.keys[rows], self.history
-        )
+        users, keys = self.users[first:stop], self.keys[first:stop]
+        return Profiles(self.ratings.span(first, stop), users, keys, self.history)
 
     def take(self, rows: NDArray[np.integer]) -> "Profiles":
         return Profiles(self.ratings.take(rows), self.users[rows], self.keys[rows], self.history)
@@ -155,7 +153,7 @@ class Training:
         times = np.sort(self.event_times)
         return times[:: -(len(times) // CLOCK_TICKS + 1)][::-1].copy()
 
-    def ages(self, times: NDArray[np.int64]) -> Floats:
+    def ages(self, times: Any) -> Floats:
         """For each time, the share of all events that came later.
 
         On this clock one wrong date is only one event, however far off it is.
@@ -164,16 +162,14 @@ class Training:
 
     def keep(self, wanted: NDArray[np.bool_]) -> "Training":
         """Only the marked events, with positions unchanged. Rows may be empty."""
-        if not self.events:
-            times, order = masked(wanted, self.times, self.order)
-            return replace(self, by_user=self.by_user.keep(wanted), times=times, order=order)
-        events, pairs = self.events.keep(wanted)
-        times, sequence = events.latest()
-        order = None if self.order is None else times if sequence is None else sequence
-        times = None if self.times is None else times
-        return Training(
-            self.by_user.keep(pairs), self.user_keys, self.item_keys, times, events, order
-        )
+        events, pairs = self.events.keep(wanted) if self.events else (None, wanted)
+        times, order = masked(pairs, self.times, self.order)
+        if events:  # a pair's latest event may be gone
+            latest, sequence = events.latest()
+            times = None if times is None else latest
+            order = None if order is None else latest if sequence is None else sequence
+        by_user = self.by_user.keep(pairs)
+        return Training(by_user, self.user_keys, self.item_keys, times, events, order)
 
     def of_users(self, users: NDArray[np.integer]) -> "Training":
         """Only these users, who take the positions from 0."""

@@ -7,7 +7,7 @@ from rankcf.methods.training import Training
 
 HALF_LIVES = 2.0 ** -np.arange(11)  # as shares of all events
 HORIZON = 1 / 8  # the share of events to foretell
-CUTS = HORIZON * np.arange(1, 4.1, 1 / 3)  # the ages from which that is tried
+CUTS = HORIZON * np.arange(0.5, 2.1, 0.25)  # the ages from which that is tried
 
 
 def recent_popularity(train: Training, half_life: float) -> Floats:
@@ -23,7 +23,7 @@ def best_half_life(train: Training) -> float:
     """
     if train.times is None:
         return np.inf
-    sample = slice(None, None, len(train.times) // 100_000 + 1)
+    sample = slice(None, None, len(train.times) // 300_000 + 1)
     items, ages = train.by_user.columns[sample], train.ages(train.times[sample])
     found = np.zeros(len(HALF_LIVES))
     for cut in CUTS:

@@ -1,9 +1,11 @@
 """One plot style, in which a method keeps its colour and marker, and the standard plots."""
 
 import io
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,34 +23,7 @@ BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
 RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 GREY, DARK = "#999999", "#333333"
 CORRECTED = "95% interval, corrected as p is"
-LOOKS = {
-    "random": ("#BBBBBB", "x"),
-    "popularity": (GREY, "P"),
-    "item-mean": ("#666666", "X"),
-    "pointcf": (BLUE, "o"),
-    "ubcf": (BLUE, "o"),
-    "eigenrank": (ORANGE, "s"),
-    "vsrank": (GREEN, "^"),
-    "listcf": (PURPLE, "D"),
-    "ibcf": (SKY, "v"),
-    "svd": ("#44AA99", "<"),
-    "nmf": ("#999933", ">"),
-    "do-nmf": ("#882255", "p"),
-    "cofirank": ("#AA4499", "h"),
-    "listrank-mf": ("#CC6677", "d"),
-    "bayes-net": ("#117733", "1"),
-    "cluster": ("#B8A04A", "8"),
-    "ease": ("#332288", "H"),
-    "biased-mf": ("#6699CC", "s"),
-    "svd++": ("#004488", "^"),
-    "als": ("#DDAA33", "s"),
-    "bpr": ("#BB5566", "v"),
-    "graph-filter": ("#225555", "D"),
-    "recent-popularity": ("#777777", "P"),
-    "buy-again": ("#555555", "X"),
-    "blend": (RED, "o"),
-    "gp-rank": (RED, "*"),
-}
+LOOKS = tomllib.loads(Path(__file__).with_name("looks.toml").read_text("utf-8"))
 
 
 def look(method: str) -> dict[str, Any]:

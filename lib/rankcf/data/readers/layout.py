@@ -38,9 +38,7 @@ def choose(
         heads = {"\t": tabbed}  # or two words in a name could pass for a header
     found = {key: start for key, head in heads.items() if (start := _known_header(head, options))}
     if not found and least == 1:
-        found = {
-            key: start for key, head in heads.items() if (start := _item_header(head, options))
-        }
+        found = {key: one for key, head in heads.items() if (one := _item_header(head, options))}
     for width in (3, 2):
         wide = [key for key, head in heads.items() if _mostly_has(head, width)]
         tried = wide if rivals else wide[:1]

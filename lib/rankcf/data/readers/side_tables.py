@@ -1,4 +1,4 @@
-"""The tables that go with the ratings: any of them from a file, and the one that describes items."""
+"""Reading the tables that go with the ratings, among them the one that describes the items."""
 
 import os
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from rankcf.data.readers import columns, locate, sources, values
+from rankcf.data.readers import locate, sources, values
+from rankcf.data.readers.columns import name_fit
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.sources import Sheet
 from rankcf.data.readers.table import Table, blank_as_null
@@ -34,33 +35,30 @@ def read_table(
 
 def descriptions_table(sheet: Sheet, options: Options) -> Table:
     """Each item, its title if it has one, and the words of all its cells."""
-    names = sheet.names or [f"column{at + 1}" for at in range(sheet.width)]
-    chosen = {role: name for role, name in options.columns.items() if name in names}
-    chosen = {role: chosen[role] for role in chosen.keys() & {"item", "title"}}
-    places = columns.by_name(names, ["item", "title"], chosen, sheet.column)[0]
-    if "item" not in chosen and columns.name_fit(names[places.get("item", 0)], "item") < 2:
-        places = {"title": places.get("title", places.get("item"))} | {"item": 0}
-    cells = [_as_text(sheet.column(at)).rename(str(at)) for at in range(sheet.width)]
+    names = sheet.names or ["item", *[""] * (sheet.width - 1)]
+
+    def place_of(role: str, least_fit: int) -> Any:
+        fits = [9 * (one == options.columns.get(role)) + name_fit(one, role) for one in names]
+        return fits.index(max(fits)) if max(fits) >= least_fit else None
 
     def words(at: int) -> pl.Expr:
         """A number is a category, and means something else in each column."""
         code = f"column{at}_" + pl.nth(at).str.replace_all(r"\W", "_")
         return pl.when(pl.nth(at).str.contains(r"^[-\d.,]+$")).then(code).otherwise(pl.nth(at))
 
-    others = [words(at) for at in range(sheet.width) if at != places["item"]]
-    frame = pl.DataFrame(cells).select(
-        item=blank_as_null(sheet.column(places["item"])),
-        title=pl.lit(None, pl.String) if places.get("title") is None else pl.nth(places["title"]),
+    item, title = place_of("item", 2) or 0, place_of("title", 1)
+    others = [words(at) for at in range(sheet.width) if at != item]
+    frame = pl.DataFrame({str(at): _as_text(sheet.column(at)) for at in range(sheet.width)}).select(
+        item=blank_as_null(sheet.column(item)),
+        title=pl.lit(None, pl.String) if title is None else pl.nth(title),
         text=pl.concat_str(pl.lit(""), *others, separator=" ", ignore_nulls=True),
-    )
-    frame = frame.drop_nulls("item")
+    ).drop_nulls("item")  # fmt: skip
     frame = frame.with_columns(values.parse_ids(frame["item"], sheet.is_text, True))
     texts = pl.col("text").str.strip_chars().sort().str.join(" ")
     return Table(frame.group_by("item").agg(pl.col("title").min(), texts), sheet.notes)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.List and not cells.dtype.inner.is_nested():  # type: ignore[attr-defined]
-        return cells.cast(pl.List(pl.String)).list.join(" ")
-    cells = cells.is_null().cast(pl.String).clear(len(cells)) if cells.dtype.is_nested() else cells
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:  # such as a list of categories
+        cells = pl.Series([str(cell or "") for cell in cells.to_list()])
     return blank_as_null(cells).cast(pl.String).str.strip_chars()

@@ -104,9 +104,8 @@ def as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
 def _from_delimited(text: bytes, options: Options, least: int) -> Sheet:
     head = re.split(r"\r?\n", text[:500_000].decode(errors="ignore"))[:200]
     has_names = least == 1 and any(re.search(r"[^\d\s]", line) for line in head)
-    marks = (
-        (*SEPARATORS[1:-1], SEPARATORS[0]) if has_names else SEPARATORS
-    )  # a lone id may hold blanks
+    # A lone id may hold blanks.
+    marks = (*SEPARATORS[1:-1], SEPARATORS[0]) if has_names else SEPARATORS
     rows = {mark: layout.first_rows(_lenient_rows(head, mark)) for mark in marks}
     separator, start = layout.choose(rows, options, least)
     if separator == "\x1f":

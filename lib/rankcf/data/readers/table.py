@@ -295,9 +295,7 @@ def _with_times(
         times = values.with_time_of_day(times, frame["clock"], lines) if "clock" in frame else times
         if "rating" in frame.columns and times.has_nulls():
             is_unclear = times.is_null() & frame.select("user", "item").is_duplicated()
-            values.refuse(
-                is_unclear, lines, frame["timestamp"], "the time is missing or unreadable."
-            )
+            values.refuse(is_unclear, lines, times, "the time is missing or unreadable.")
         return frame.with_columns(timestamp=times), notes
     except RankCFError as error:
         if "rating" in frame.columns and frame.select("user", "item").is_duplicated().any():

@@ -21,7 +21,7 @@ def in_unit_of(times: NDArray[np.int64], usual: int) -> NDArray[np.int64]:
 
 
 def turns(frame: pl.DataFrame) -> NDArray[np.int64]:
-    """Each row's place in order of time. Where times are equal or lacking, the rows' order holds."""
+    """Each row's place in order of time. Equal or absent times leave the rows' own order."""
     times = frame["timestamp"] if "timestamp" in frame.columns else pl.zeros(len(frame), eager=True)
     return times.rank("ordinal").cast(pl.Int64).to_numpy()
 
@@ -49,9 +49,8 @@ def with_sound_times(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]
     if not notes:
         return frame, ()
     is_unknown = is_blank | is_stray
-    return frame.with_columns(
-        timestamp=np.where(is_unknown, times[~is_unknown].min(), times)
-    ), notes
+    times = np.where(is_unknown, times[~is_unknown].min(), times)
+    return frame.with_columns(timestamp=times), notes
 
 
 def _strays(times: NDArray[np.int64], sample: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -3,8 +3,7 @@
 The work follows the rows of the user's own items, and never the size of the catalogue.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +11,12 @@ from numpy.typing import NDArray
 from rankcf.compute.kernels import summing_kernel
 from rankcf.compute.top_k import top_k
 from rankcf.data.rows import Floats, Positions, Rows
+from rankcf.methods.blend.history import Views
 
 CANDIDATES = 100
+GIVEN = np.empty((0, 0), np.bool_)  # in place of the allowed items, if none are to be chosen
 STANDING = ("popular now", "popular ever", "new")
-
-
-class Part(NamedTuple):
-    """One source of evidence: a table applied to a view of the history."""
-
-    table: str
-    view: str
+Part = tuple[str, str]  # one source of evidence: a table, and the view that it is applied to
 
 
 class Evidence:
@@ -30,12 +25,9 @@ class Evidence:
     `standing` has a row for each of `STANDING`, which score an item alike for everyone.
     """
 
-    def __init__(
-        self, parts: Sequence[Part], links: Rows, standing: NDArray, keys: NDArray
-    ) -> None:
-        self.parts, self.links = parts, links
-        tables = list(dict.fromkeys(part.table for part in parts))
-        self.first_rows = np.array([tables.index(part.table) * len(keys) for part in parts], int)
+    def __init__(self, parts: list[Part], links: Rows, standing: Floats, keys: NDArray) -> None:
+        self.views, self.links, tables = [view for _, view in parts], links, list(dict(parts))
+        self.first_rows = np.array([tables.index(table) * len(keys) for table, _ in parts])
         self.standing = standing.astype(np.float32)
         self.standing[:2] /= np.sum(standing[:2] ** 4, axis=1, keepdims=True) ** 0.25 + 1e-30
         self.favourites = np.lexsort((keys[:-1], -standing[0, :-1])).astype(np.int32)
@@ -43,7 +35,7 @@ class Evidence:
         self.ranks[self.favourites] = np.arange(len(keys) - 1, 0, -1)
 
     def choose(
-        self, rated: Rows, views: dict[str, Floats], repeats: bool, allowed: NDArray, size: int
+        self, rated: Rows, views: Views, repeats: bool, allowed: NDArray, size: int
     ) -> tuple[Rows, NDArray[np.float32]]:
         """Each user's `size` most promising items, and their scaled scores, a row for each part.
 
@@ -55,29 +47,25 @@ class Evidence:
         return chosen, self.at(rated, views, repeats, chosen, allowed)
 
     def at(
-        self, rated: Rows, views: dict[str, Floats], repeats: bool, items: Rows, allowed: Any = None
+        self, rated: Rows, views: Views, repeats: bool, items: Rows, allowed: Any = GIVEN
     ) -> NDArray[np.float32]:
         """The scaled scores of given items. With `allowed`, they are first chosen, in place."""
-        weights = np.array([views[part.view] for part in self.parts], np.float32)
-        scaled = np.empty((len(self.parts) + len(self.standing), len(items.columns)), np.float32)
+        weights = np.array([views[view] for view in self.views], np.float32)
+        scaled = np.empty((len(weights) + len(self.standing), len(items.columns)), np.float32)
         # NumPy's zeros cost nothing until they are used, unlike those that a kernel makes.
         slots = np.zeros(len(self.ranks), np.uint32)
-        sums = np.zeros((len(self.parts), len(self.ranks) + 1), np.float32)
+        sums = np.zeros((len(weights), len(self.ranks) + 1), np.float32)
         _gather(
-            rated.starts, rated.columns, weights.reshape(len(self.parts), len(rated.values)),
-            self.links, self.first_rows, self.standing, self.favourites, self.ranks, repeats,
-            np.empty((0, 0), np.bool_) if allowed is None else allowed, *items[:2], scaled,
-            slots, sums,
+            *rated[:2], weights, self.links, self.first_rows, self.standing, self.favourites,
+            self.ranks, repeats, allowed, *items[:2], scaled, slots, sums,
         )  # fmt: skip
         return scaled
 
-    def shares(self, rated: Positions, views: dict[str, Floats], item: int) -> Floats:
+    def shares(self, rated: Positions, views: Views, item: int) -> Floats:
         """Parts by one user's items: what each adds to that part's score of `item`."""
-        shares = np.empty((len(self.parts), len(rated)))
-        for at, (part, first) in enumerate(zip(self.parts, self.first_rows, strict=True)):
-            rows = self.links.take(first + rated)
-            shares[at] = views[part.view] * rows.sums(rows.values * (rows.columns == item))
-        return shares
+        tables = (self.links.take(first + rated) for first in self.first_rows)
+        links = [rows.sums(rows.values * (rows.columns == item)) for rows in tables]
+        return np.array([views[view] for view in self.views]) * links
 
 
 @summing_kernel
@@ -116,6 +104,7 @@ def _gather(
                 for at in range(length):
                     sums[part, row_slots[at]] += weight * links.values[low + at]
 
+        # The most popular allowed items are in the running too, so that no list is short.
         own = chosen[bounds[user] : bounds[user + 1]]
         if len(allowed):
             may, wanted = allowed[user % len(allowed)], len(own)
@@ -127,6 +116,7 @@ def _gather(
                     if slot_of[item] == 0:
                         slot_of[item], item_in[n] = n, item
                         n += np.uint32(1)
+        # Each part is divided by its 4-norm. An item's promise is about the mean and the largest.
         stop = np.uint64(n)
         for slot in range(first, stop):
             total[slot] = most[slot] = standing[0, np.uint32(item_in[slot])]
@@ -135,17 +125,15 @@ def _gather(
             for slot in range(first, stop):
                 square = max(row_sums[slot], zero) ** 2
                 size += square * square
-            unit = units[part] = 1 / np.sqrt(np.sqrt(size)) if size > 1e-30 else 0
-            unit = np.float32(unit)
+            unit = units[part] = np.float32(size**-0.25 if size > 1e-30 else 0)
             for slot in range(first, stop):
                 score = max(row_sums[slot], zero) * unit
                 total[slot], most[slot] = total[slot] + score, max(most[slot], score)
         if len(allowed):
             share = np.float32(2 / (n_parts + 1))
             for slot in range(first, stop):
-                promise[slot] = (total[slot] * share + most[slot] + 1e-9) * may[
-                    np.uint32(item_in[slot])
-                ]
+                promise[slot] = total[slot] * share + most[slot] + 1e-9
+                promise[slot] *= may[np.uint32(item_in[slot])]
             top_k(item_in[first:stop], promise[first:stop], ranks, own, np.empty(len(own)))
 
         for at in range(len(own)):
@@ -154,8 +142,7 @@ def _gather(
                 scaled[part, column] = sums[part, slot] * units[part]
             for row in range(len(standing)):
                 scaled[n_parts + row, column] = standing[row, own[at]]
-        for slot in range(np.uint64(1), stop):
-            slot_of[np.uint32(item_in[slot])] = 0
+        for item in item_in[1:stop]:
+            slot_of[np.uint32(item)] = 0
         for part in range(n_parts):
-            for slot in range(stop):
-                sums[part, slot] = 0
+            sums[part, :stop] = 0

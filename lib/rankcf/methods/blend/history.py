@@ -11,6 +11,7 @@ from rankcf.methods.training import Training
 FADE = 0.7  # for each later event of the user's own
 MEMORY = 1 / 32  # the half-life of the view "recent", as a share of everyone's events
 N_CONTEXTS = 3
+Views = dict[str, Floats]
 
 
 def steps_back(history: Training) -> NDArray[np.int64]:
@@ -24,7 +25,7 @@ def steps_back(history: Training) -> NDArray[np.int64]:
     return ends - np.searchsorted(np.sort(keys), keys, "right")
 
 
-def views(history: Training, clock: Training) -> dict[str, Floats]:
+def views(history: Training, clock: Training) -> Views:
     """A weight for each of the history's pairs, by view.
 
     The history's values say how much each item was liked, from 0 to 1. Ages are those of `clock`.

@@ -1,7 +1,6 @@
 """Which parts the data allows, what weights they get, and which of them earn their keep."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,13 +19,13 @@ from rankcf.methods.trend import best_half_life, recent_popularity
 PRIORS: dict[str, dict[str, float]] = {
     "together": {"all": 0.2, "recent": 0},
     "close": {"all": 0.2, "faded": 0},
-    "together_lately": {"all": 0.05},
-    "two_hops": {"all": 0.05, "faded": 0},
+    "together lately": {"all": 0.05},
+    "two hops": {"all": 0.05, "faded": 0},
     "patterns": {"all": 0.05, "recent": 0},
     "ease": {"all": 0.3, "faded": 0, "recent": 0},
     "next": {"all": 0, "faded": 0.1, "last": 0.1},
     "near": {"all": 0, "faded": 0, "last": 0},
-    "near_two_hops": {"all": 0, "faded": 0, "last": 0},
+    "near, two hops": {"all": 0, "faded": 0, "last": 0},
     "text": {"all": 0, "faded": 0, "last": 0},
     "new": {"all": 0.5},
     "own": {"all": 0, "again": 2.0, "amount": 1.0, "lately": 0, "faded": 0},
@@ -34,38 +33,31 @@ PRIORS: dict[str, dict[str, float]] = {
 PULL = 10.0  # toward those weights
 
 
-class Learnt(NamedTuple):
-    parts: list[Part]
-    links: Rows  # the parts' tables, one below another
-    standing: Floats  # `STANDING` by items
-    weights: Floats  # without and with repeats, by contexts, by the two features, by parts
-
-
 def possible_parts(train: Training, has_text: bool, has_new_items: bool) -> list[Part]:
+    log = train.events
     needs = {
-        ("next", "near", "near_two_hops", "faded", "last"): train.order is not None,
-        ("together_lately", "recent", "lately"): train.times is not None,
-        ("own",): train.events
-        and max(train.events.counts.max(), np.diff(train.event_starts).max()) > 1,
+        ("next", "near", "near, two hops", "faded", "last"): train.order is not None,
+        ("together lately", "recent", "lately"): train.times is not None,
+        ("own",): log and (log.amounts.max() > 1 or len(log.amounts) >= len(log.starts)),
         ("text",): has_text,
         ("new",): has_new_items,
     }
     lacking = {name for names, is_met in needs.items() if not is_met for name in names}
-    every = (Part(table, view) for table, views in PRIORS.items() for view in views)
+    every = ((table, view) for table, views in PRIORS.items() for view in views)
     return [part for part in every if lacking.isdisjoint(part)]
 
 
 def learn(
     train: Training, parts: list[Part], tables_of: Callable[[Training], Tables], smoothing: float,
     seed: int,
-) -> Learnt:  # fmt: skip
+) -> tuple[list[Part], Rows, Floats, Floats]:  # fmt: skip
     """Learn the weights in rehearsals, and then build the tables that were kept from everything."""
-    half_life, has_new_items = best_half_life(train), Part("new", "all") in parts
+    half_life, has_new_items = best_half_life(train), ("new", "all") in parts
 
-    def fitted(data: Training, parts: Sequence[Part]) -> tuple[Rows, Floats]:
+    def fitted(data: Training, parts: list[Part]) -> tuple[Rows, Floats]:
         is_new = (data.item_counts == 0) * has_new_items
         standing = np.array([recent_popularity(data, half_life), data.item_counts, is_new])
-        return tables_of(data).stacked([part.table for part in parts]), standing
+        return tables_of(data).stacked(list(dict(parts))), standing
 
     unseen, repeated = [], []
     for split in rehearsals(train, seed):
@@ -76,16 +68,16 @@ def learn(
             repeated += _examples(evidence, split, repeats=True)
         del evidence, split  # or two sets of tables would be in memory at once
 
-    tables = np.array([part.table for part in parts] + [""] * len(STANDING))
+    tables = np.array([table for table, _ in parts] + [""] * len(STANDING))
     prior = np.zeros((history.N_CONTEXTS, 2, len(tables)))
     prior[0, :, : len(parts) + 1] = [*(PRIORS[table][view] for table, view in parts), 0.1]
-    prior[..., np.isin(tables, ["two_hops", "patterns"])] *= smoothing / 0.3
+    prior[..., np.isin(tables, ["two hops", "patterns"])] *= smoothing / 0.3
     plain = _weights(unseen, prior * (tables != "own"), tables)
     again = _weights(repeated, prior, tables) if repeated else plain + prior * (tables == "own")
     weights = np.stack([plain, again])
     is_kept = weights.any(axis=(0, 1, 2)) | (tables == "")
     kept = [part for part, keep in zip(parts, is_kept, strict=False) if keep]
-    return Learnt(kept, *fitted(train, kept), weights[..., is_kept])
+    return kept, *fitted(train, kept), weights[..., is_kept]
 
 
 def _weights(blocks: list[Examples], prior: Floats, tables: np.ndarray) -> Floats:
@@ -93,7 +85,7 @@ def _weights(blocks: list[Examples], prior: Floats, tables: np.ndarray) -> Float
     prior, pulls, is_new = prior.copy(), np.full(prior.shape, PULL), tables == "new"
     prior[0, 0, is_new], pulls[..., is_new] = 0, 1e9
     pulls[0, 1, is_new], pulls[0, 1, -1] = PULL, PULL / 100
-    if not blocks:
+    if not any(len(block.scaled) for block in blocks):
         return prior
     examples = Examples(*map(np.concatenate, zip(*blocks, strict=True)))
     optional = np.flatnonzero(~np.isin(tables, ["", "new", "own"]))[1:]
@@ -120,8 +112,7 @@ def _examples(evidence: Evidence, split: Rehearsal, repeats: bool) -> list[Examp
         targets = np.zeros(items.shape, np.float32)
         targets[users[hits], places] = future.lengths[users[hits]] ** -0.5
         found = scaled.T.reshape(*items.shape, -1), items != past.cold_item, targets
-        return Examples._make(
-            one[targets.any(axis=1)] for one in (*found, history.contexts(own, past))
-        )
+        has_hit = targets.any(axis=1)
+        return Examples._make(one[has_hit] for one in (*found, history.contexts(own, past)))
 
     return map_blocks(block, split.histories.n_users, 256, "Scoring the split")

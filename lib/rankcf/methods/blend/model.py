@@ -12,7 +12,7 @@ from rankcf.compute.threads import one_blas_thread
 from rankcf.data.rows import Floats, Positions, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.blend import history
-from rankcf.methods.blend.evidence import CANDIDATES, STANDING, Evidence, Part
+from rankcf.methods.blend.evidence import CANDIDATES, STANDING, Evidence
 from rankcf.methods.blend.learning import learn, possible_parts
 from rankcf.methods.blend.tables import LINKS, Tables
 from rankcf.methods.blend.weights import blended, features
@@ -27,7 +27,7 @@ from rankcf.methods.training import Profiles, Training
 REASONS = {
     "next": "often chosen next",
     "near": "often chosen at about the same time",
-    "near_two_hops": "often chosen at about the same time",
+    "near, two hops": "often chosen at about the same time",
     "text": "described alike",
     "new": "described like it, or like what goes with it",
     "own": "chosen before",
@@ -65,17 +65,15 @@ class Blend(Method):
     head: Count = 4096
     seed: Seed = 0
 
-    # The fields of `Learnt`, which are None until a list is needed.
-    parts_: Any = learned()
-    links_: Any = learned()
-    standing_: Any = learned()
-    weights_: Any = learned()
+    parts_: Any = learned()  # each kept part's table and view; all four are None until needed
+    links_: Any = learned()  # those tables, one below another
+    standing_: Any = learned()  # `STANDING` by items
+    weights_: Any = learned()  # without and with repeats, by contexts, by two features, by parts
 
     def parts(self) -> dict[str, tuple[float, float]]:
         """Each kept part's learnt a and b, for a user of usual activity who wants unseen items."""
         self.prepare()
-        names = [f"{table}, {view}".replace("_", " ") for table, view in self.parts_]
-        names += STANDING
+        names = [*map(": ".join, self.parts_), *STANDING]
         pairs = self.weights_[0, 0].T * np.array(features(np.float32(1)))
         return {name: (a, b) for name, (a, b) in zip(names, pairs.tolist(), strict=True) if a or b}
 
@@ -92,7 +90,7 @@ class Blend(Method):
         train, ratings = self.train_, self.ratings_
         has_text = bool(ratings.titles or ratings.descriptions)
         parts = possible_parts(train, has_text, train.cold_item > ratings.n_items)
-        self._require_memory(len({part.table for part in parts}))
+        self._require_memory(len(dict(parts)))
         liking = self._liking(train.by_user.values)
         train = train.with_values(np.maximum(liking, 0))
         if liking.min() <= -1 < liking.max():  # the lowest ratings are no sign of a link
@@ -105,21 +103,18 @@ class Blend(Method):
 
     def _require_memory(self, n_tables: int) -> None:
         n_items, n_pairs = self.train_.cold_item, len(self.train_.by_user.values)
-        links = (
-            16 * n_tables * n_items * min(LINKS, n_items)
-        )  # 8 bytes a link, twice while stacking
+        links = 16 * n_tables * n_items * min(LINKS, n_items)  # 8 bytes each, and their copy
         head = 12 * min(min(self.head, n_items) ** 2, 36 * n_pairs)
         advice = "Lower `head`." if head > links else "Leave out rarely chosen items."
         require_memory(links + head + 50 * n_pairs, f"The blend of {n_items:,} items", advice)
 
     @cached_property
     def _evidence(self) -> Evidence:
-        parts = [Part(*one) for one in self.parts_]
-        return Evidence(parts, self.links_, self.standing_, self.train_.item_keys)
+        return Evidence(self.parts_, self.links_, self.standing_, self.train_.item_keys)
 
     @property
     def _popularity(self) -> Floats:
-        return self.train_.item_counts if self.standing_ is None else self.standing_[0]
+        return self.standing_[0]
 
     def _liking(self, values: Floats) -> Floats:
         """1 for a good rating, falling below 0 for a bad one."""
@@ -174,7 +169,7 @@ class Blend(Method):
         """
         (own, views), (rated, ratings) = self._history(user), user.ratings.row(0)
         evidence, repeats = self._evidence, item in rated
-        if not views["all"].any():
+        if not own.by_user.values.any():
             return [Parts("other", ["it is popular now"], [self._popularity[item]])]
         alone = Rows(np.array([0, 1]), np.array([item], np.int32), np.empty(0))
         scaled = evidence.at(own.by_user, views, repeats, alone)[:, 0]
@@ -182,12 +177,12 @@ class Blend(Method):
         shares = evidence.shares(rated, views, item)
         totals = shares.sum(axis=1, keepdims=True)
         shares *= np.divide(terms[:-3, None], totals, out=0 * totals, where=totals != 0)
-        reasons = [REASONS.get(part.table, "often chosen together") for part in evidence.parts]
+        reasons = [REASONS.get(table, "often chosen together") for table, _ in self.parts_]
         kinds, used = np.unique(reasons), shares.any(axis=0)
         main = kinds[((kinds[:, None] == reasons) @ shares[:, used]).argmax(axis=0)]
-        popular, others = terms[-3:-1].sum(), {"it is new": terms[-1]}
-        others["it is popular now" if popular > 0 else "popular items go with anything"] = popular
-        others = {label: term for label, term in others.items() if term}
+        popular, novelty = terms[-3:-1].sum(), terms[-1]
+        label = "it is popular now" if popular > 0 else "popular items go with anything"
+        others = {"it is new": novelty} if novelty else {label: popular}
         return [
             Parts("item", rated[used], shares[:, used].sum(axis=0), ratings[used], reasons=main),
             Parts("other", list(others), list(others.values())),

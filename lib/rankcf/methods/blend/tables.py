@@ -30,7 +30,7 @@ MOST_HOLDERS = 1000  # of one word, for the same reason
 
 
 class Tables:
-    """Each table is built on first use. `words` gives the items' TF-IDF, if they have text."""
+    """Each table is built on first use. `words` gives the items' TF-IDF."""
 
     def __init__(self, train: Training, words: Callable[[], Any], head: int, seed: int) -> None:
         lengths = train.by_user.lengths
@@ -40,82 +40,81 @@ class Tables:
         self.train, self.words, self.head, self.seed = train, words, head, seed
         self.users = np.maximum(train.by_user.lengths, 1).astype(np.float32)
         self.items = np.maximum(train.item_counts, 1).astype(np.float32)
-        self.ranks, self.ones = tie_ranks(train.item_keys), np.ones(train.n_items, np.float32)
+        self.pruning, self.built = (tie_ranks(train.item_keys), LINKS), dict[str, Any]()
+
+    def __getitem__(self, name: str) -> Any:
+        recipes = {
+            "together": lambda: self._shared_users(0.9, 1.0, 0.1),
+            "close": lambda: self._shared_users(0.5, 0.5, 0.5),
+            "together lately": lambda: self._shared_users(0.7, 0.5, 0.1, LATELY),
+            "two hops": lambda: self._product(self["together"], self["together"], 0.4),
+            "patterns": self._patterns,
+            "ease": self._ease,
+            "next": lambda: self._windows(0, 0.25),
+            "near": lambda: self._windows(WINDOW, 0.5),
+            "near, two hops": lambda: self._product(self["near"], self["near"]),
+            "text": self._text,
+            "new": self._new,
+            "own": lambda: sparse.eye_array(len(self.items), dtype=np.float32, format="csr"),
+        }
+        if name not in self.built:
+            self.built[name] = recipes[name]()
+        return self.built[name]
 
     def stacked(self, names: list[str]) -> Rows:
-        """These tables, each once, one below another."""
+        """These tables, one below another."""
         # The head's dense algebra takes one core, so the other tables are built beside it.
         dense = [name for name in names if name in ("patterns", "ease")]
         groups = dense, [name for name in names if name not in dense]
-        list(in_parallel(lambda group: [getattr(self, name) for name in group], groups, "Linking"))
-        tables = [getattr(self, name) for name in dict.fromkeys(names)]
+        list(in_parallel(lambda group: [self[name] for name in group], groups, "Linking"))
+        tables = (self[name] for name in names)
         return Rows.concatenate([Rows(one.indptr, one.indices, one.data) for one in tables])
 
-    def _product(self, left: Any, right: Any, scales: Any) -> Any:
-        return pruned_product(left, right, scales, self.ranks, LINKS)
+    def _product(self, left: Any, right: Any, after: float = 0) -> Any:
+        """left right Di^-after."""
+        return pruned_product(left, right, self.items**-after, *self.pruning)
 
-    def _shared_users(self, before: float, within: float, after: float, worth: Any = 1) -> Any:
-        """Di^-before X' Du^-within (X times each pair's `worth`) Di^-after."""
-        values = np.repeat(self.users**-within, self.train.by_user.lengths) * worth
-        shared = self._product(self._by_item, self.train.matrix(values=values), self.items**-after)
+    def _shared_users(self, before: float, within: float, after: float, fade: float = 0) -> Any:
+        """Di^-before X' Du^-within X Di^-after. `fade` is a half-life for the second X."""
+        values = np.repeat(self.users**-within, self.train.by_user.lengths)
+        if fade:
+            values *= np.exp2(-self.train.ages(self.train.times) / fade)
+        shared = self._product(self._by_item, self.train.matrix(values=values), after)
         return _rows_times(shared, self.items**-before)
 
     @cached_property
     def _by_item(self) -> Any:
-        return self.train.matrix(
-            values=np.ones(len(self.train.by_user.values), np.float32)
-        ).T.tocsr()
-
-    @cached_property
-    def together(self) -> Any:
-        return self._shared_users(0.9, 1.0, 0.1)
-
-    @cached_property
-    def close(self) -> Any:
-        return self._shared_users(0.5, 0.5, 0.5)
-
-    @cached_property
-    def together_lately(self) -> Any:
-        worth = np.exp2(-self.train.ages(self.train.times) / LATELY, dtype=np.float32)
-        return self._shared_users(0.7, 0.5, 0.1, worth)
-
-    @cached_property
-    def two_hops(self) -> Any:
-        return self._product(self.together, self.together, self.items**-0.4)
+        ones = np.ones(len(self.train.by_user.values), np.float32)
+        return self.train.matrix(values=ones).T.tocsr()
 
     @cached_property
     def _head(self) -> tuple[Any, Any]:
-        """The most chosen items and their co-occurrence, in no more than 36 cells for each pair."""
+        """The most chosen items and their co-occurrence, in about 36 cells at most for a rating."""
         affordable = max(int(6 * len(self.train.by_user.values) ** 0.5), 1000)
         items = self.train.most_rated(min(self.head, affordable))[0]
         weights = np.sqrt(self.users.mean() / self.users).astype(float)
         return items, co_occurrence(self.train, items, weights)
 
-    @cached_property
-    def patterns(self) -> Any:
+    def _patterns(self) -> Any:
         """The projection on roughly the leading eigenvectors of the head's cosines."""
-        items, gram = self._head
-        roots, random = np.sqrt(gram.diagonal() + 1)[:, None], np.random.default_rng(self.seed)
-        vectors = random.standard_normal(
-            (len(items), min(PATTERNS, len(items) // 4 + 1)), np.float32
-        )
+        (items, gram), random = self._head, np.random.default_rng(self.seed)
+        roots, rank = np.sqrt(gram.diagonal() + 1)[:, None], min(PATTERNS, len(items) // 4 + 1)
+        vectors = random.standard_normal((len(items), rank), np.float32)
         for _ in range(4):
             vectors = np.linalg.qr(gram @ (vectors / roots) / roots)[0]
         projection = (vectors / roots**0.8) @ (vectors * roots**0.8).T
         np.fill_diagonal(projection, 0)
-        return pruned_dense(projection, items, self.train.n_items, HEAD_LINKS)
+        return pruned_dense(projection, items, len(self.items), HEAD_LINKS)
 
-    @cached_property
-    def ease(self) -> Any:
+    def _ease(self) -> Any:
         items, gram = self._head
         counts = gram.diagonal() + 1.0
-        penalties = 60 * counts.mean() ** 0.4 * np.sqrt(counts / counts.mean())
-        weights = ease_weights(gram.copy(), penalties)
-        return pruned_dense(weights, items, self.train.n_items, HEAD_LINKS)
+        weights = ease_weights(gram.copy(), 60 * counts.mean() ** -0.1 * np.sqrt(counts))
+        return pruned_dense(weights, items, len(self.items), HEAD_LINKS)
 
     @cached_property
     def _sequences(self) -> Any:
-        """Users by items, each row in order of time. Ties fall by a draw from the two ids."""
+        """Each user's items in order of time. Ties fall by a draw from the two ids."""
 
         def block(first: int, stop: int) -> Any:
             some = self.train.of_users(np.arange(first, stop))
@@ -123,58 +122,35 @@ class Tables:
             keys = (places - steps_back(some)) << 24 | (some.pair_keys(self.seed) >> 40).astype(int)
             return some.by_user.columns[np.argsort(keys)]
 
-        items = np.concatenate(map_blocks(block, self.train.n_users, 4096, "Ordering events"))
-        return self.train.matrix(
-            self.train.by_user._replace(columns=items), np.ones(len(items), bool)
-        )
+        return np.concatenate(map_blocks(block, self.train.n_users, 4096, "Ordering events"))
 
-    def _windows(self, offsets: Any, before: float, after: float) -> Any:
-        sums = pruned_windows(self._sequences, offsets, self.items**-after, self.ranks, LINKS)
-        return _rows_times(sums, self.items**-before)
+    def _windows(self, back: int, after: float) -> Any:
+        """Di^-1/2 T Di^-after, where T adds up 1 / gap over the events around each of an item's."""
+        rows = self.train.by_user.starts, self._sequences
+        sums = pruned_windows(*rows, back, WINDOW, self.items**-after, *self.pruning)
+        return _rows_times(sums, self.items**-0.5)
 
-    @cached_property
-    def next(self) -> Any:
-        return self._windows(np.arange(1, WINDOW + 1), 0.5, 0.25)
-
-    @cached_property
-    def near(self) -> Any:
-        return self._windows(np.r_[-WINDOW:0, 1 : WINDOW + 1], 0.5, 0.5)
-
-    @cached_property
-    def near_two_hops(self) -> Any:
-        return self._product(self.near, self.near, self.ones)
-
-    @cached_property
-    def text(self) -> Any:
+    def _text(self) -> Any:
         """The squared cosine of an item's words with those of the items that someone has chosen."""
-        words = self.words()
-        holders = _rows_times(words.copy(), self.train.item_counts > 0).T.tocsr()
-        holders.eliminate_zeros()
+        holders = _rows_times(self.words().copy(), self.train.item_counts > 0).T.tocsr()
         lengths = np.repeat(np.diff(holders.indptr), np.diff(holders.indptr))
-        holders.data *= self.ranks[holders.indices] / len(self.ranks) * lengths < MOST_HOLDERS
+        holders.data *= self.pruning[0][holders.indices] / len(self.items) * lengths < MOST_HOLDERS
         holders.eliminate_zeros()
-        return self._product(words, holders, self.ones).power(2)
+        return self._product(self.words(), holders).power(2)
 
-    @cached_property
-    def new(self) -> Any:
+    def _new(self) -> Any:
         """A new item gets the mean score of the chosen items that are described like it."""
-        is_new = self.train.item_counts == 0
-        lenders = _rows_times(self.text.copy(), is_new / (self.text.sum(axis=1) + 0.3))
-        lenders.eliminate_zeros()
-        reach = _rows_times(self.together.copy(), 1 / (self.together.sum(axis=1) + 1e-30))
-        borrowed = self._product(reach + self.own / 2, lenders.T.tocsr(), self.ones)
+        text, together, n = self["text"], self["together"], len(self.items)
+        lenders = _rows_times(text.copy(), (self.train.item_counts == 0) / (text.sum(axis=1) + 0.3))
+        reach = _rows_times(together.copy(), 1 / (together.sum(axis=1) + 1e-30)) + self["own"] / 2
         # Scores are divided by a user's top ones, which would flatter the best of a few new items.
         # So every row also gives the cold item, which is never listed, the score of a good one.
-        n = self.train.n_items
         good = np.full(n, GOOD_LINK, np.float32), np.full(n, n - 1, np.int32), np.arange(n + 1)
-        return borrowed + sparse.csr_array(good, (n, n))
-
-    @cached_property
-    def own(self) -> Any:
-        return sparse.eye_array(self.train.n_items, dtype=np.float32, format="csr")
+        return self._product(reach, lenders.T.tocsr()) + sparse.csr_array(good, (n, n))
 
 
 def _rows_times(matrix: Any, factors: Any) -> Any:
     """Scales each row in place."""
     matrix.data *= np.repeat(factors, np.diff(matrix.indptr))
+    matrix.eliminate_zeros()
     return matrix

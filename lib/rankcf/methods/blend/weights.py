@@ -24,9 +24,8 @@ class Examples(NamedTuple):
 @inner_kernel
 def features(scaled: NDArray) -> tuple[NDArray, NDArray]:
     """A scaled score counts as itself, and by its root, which tells weak evidence from none."""
-    return np.float32(3) * scaled, np.float32(4) * np.sqrt(
-        np.sqrt(np.maximum(scaled, np.float32(0)))
-    )
+    root = np.sqrt(np.sqrt(np.maximum(scaled, np.float32(0))))
+    return np.float32(3) * scaled, np.float32(4) * root
 
 
 @kernel
@@ -47,8 +46,6 @@ def learn_weights(examples: Examples, prior: Floats, pulls: Floats) -> tuple[Flo
 
     `pulls` says how firmly each weight is drawn toward `prior`.
     """
-    if not len(examples.scaled):
-        return prior, np.diag(pulls.ravel())
     every, shape = np.concatenate(features(examples.scaled), axis=-1), prior.shape
     targets = examples.targets / examples.targets.sum(axis=1).mean()
     context, prior = examples.contexts.astype(np.float32), prior.reshape(len(prior), -1)
@@ -84,8 +81,7 @@ def learn_weights(examples: Examples, prior: Floats, pulls: Floats) -> tuple[Flo
     for _ in range(30):
         tried, onward, there = objective(weights - step)
         if abs(tried - loss) < 0.2:
-            weights = weights - step
-            break
+            return (weights - step).reshape(shape), there
         if tried < loss:
             weights, loss, step, curvature = weights - step, tried, onward, there
         else:
@@ -93,9 +89,7 @@ def learn_weights(examples: Examples, prior: Floats, pulls: Floats) -> tuple[Flo
     return weights.reshape(shape), curvature
 
 
-def without_idle_parts(
-    weights: Floats, curvature: Floats, n_users: int, optional: list[int]
-) -> Floats:
+def without_idle_parts(weights: Floats, curvature: Floats, n_users: int, optional: list) -> Floats:
     """Sets to 0 the weights of the `optional` parts that the others can stand in for.
 
     Near its lowest point the loss is a quadratic bowl, which says what each removal would cost

@@ -1,6 +1,6 @@
 """DO-NMF (Ifada, Alim and Sophan, 2019): an NMF start, then ascent on smoothed DCG."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, Literal
 
@@ -9,12 +9,13 @@ import polars as pl
 
 from rankcf import progress
 from rankcf.compute.limits import require_time
-from rankcf.compute.threads import thread_count
+from rankcf.compute.threads import map_blocks, thread_count
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.factorization.factors import Adam, require_finite
 from rankcf.methods.factorization.nmf import NMF, Factors, balanced
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
-from rankcf.methods.lists.validation import held_out_precision
+from rankcf.methods.lists.filters import Filters
+from rankcf.methods.lists.ordering import best_allowed
 from rankcf.methods.settings import Count, CountOrZero, NonNegative, Positive, Share, Span, learned
 from rankcf.methods.training import Training
 
@@ -127,3 +128,21 @@ class DONMF(NMF):
         users = self._non_negative_fit(rated, self.start_item_factors_)
         states = self._ascend(rated, users, self.item_factors_, move_items=False)
         return next(islice(states, self.passes_, None))[1]
+
+
+def held_out_precision(
+    scores_of: Callable[[np.ndarray], Floats], train: Training, aside: Rows, n: int = 10
+) -> float:
+    """The share of a sample of users' n best unseen items that are among those set aside."""
+    users = np.flatnonzero((aside.lengths > 0) & (train.by_user.lengths > 0))
+    users, n = np.sort(users[np.argsort(train.user_keys[users])[:3000]]), min(n, train.n_items - 1)
+
+    def hits(first: int, stop: int) -> int:
+        rows = users[first:stop]
+        profiles = train.profiles(rows)
+        unseen = Filters().allowed(profiles.ratings, train.n_items)
+        best = best_allowed(train, profiles, scores_of(rows), unseen, n)
+        return int(aside.holds(rows[best.row_of_entry()], best.columns).sum())
+
+    size = max(500_000 // train.n_items, 1)
+    return sum(map_blocks(hits, len(users), size, "Validating")) / max(n * len(users), 1)

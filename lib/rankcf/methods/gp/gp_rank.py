@@ -81,18 +81,16 @@ class GPRank(Method):
         part = cls(**{name: getattr(self, name) for name in setting_fields(cls)})
         part.ratings_, part.scale_, part.train_ = self.ratings_, self.scale_, self.train_
         if not cls.uses_text:  # to which every new item is the cold one
-            keys = self.train_.item_keys
-            part.train_ = replace(
-                self.train_, item_keys=np.append(keys[: self.ratings_.n_items], keys[-1])
-            )
+            keys = np.delete(self.train_.item_keys, slice(self.ratings_.n_items, -1))
+            part.train_ = replace(self.train_, item_keys=keys)
         return part
 
     def _items(self, job: Job = "recommend") -> Ids:
         return self.ranker._items() if job == "rank" else super()._items()
 
     @property
-    def _popularity(self) -> Floats:
-        return self.finder._popularity
+    def _popularity(self) -> Any:
+        return self.finder._popularity if self.ranker is self.finder else self.train_.item_counts
 
     @property
     def _parts(self) -> tuple[Method, ...]:

@@ -13,7 +13,7 @@ TOLERANCE = 1e-3
 
 
 def left_out_errors(kernels: NDArray, residuals: NDArray) -> NDArray:
-    """For each dense kernel: the squared errors, summed, of predicting each rating from the rest."""
+    """For each dense kernel, the total squared error of predicting each rating from the rest."""
     inverses = np.linalg.inv(kernels)
     return np.square(inverses @ residuals / inverses.diagonal(axis1=1, axis2=2)).sum(axis=1)
 

@@ -53,7 +53,7 @@ class GaussianProcess(Method):
         user, wanted = self._new_user(ratings).profiles, self._find_items([*ratings, *items])
         rated, prior, _, noise = next(self._regressions(user, self.local_share))
         own = np.searchsorted(rated, wanted[: len(ratings)])
-        loadings, local = self.loadings_[wanted], self._near(self._local, wanted, wanted)
+        loadings, local = self.loadings_[wanted], self._near(wanted, wanted)
         mean = self.item_biases_[wanted] + loadings @ prior
         targets = self._targets(user.ratings.values)
         return mean, loadings @ loadings.T + local, noise[own], targets[own]
@@ -119,13 +119,9 @@ class GaussianProcess(Method):
         """The setting `local`, or without it the share that was chosen from the ratings."""
         return self._share_and_kernel[0]
 
-    @property
-    def _local(self) -> NDArray[np.float32]:
-        """The kernel's local part, off the diagonal."""
-        return self._share_and_kernel[1]
-
     @cached_property
     def _share_and_kernel(self) -> tuple[float, NDArray[np.float32]]:
+        """The kernel's local part covers the head, and leaves out the diagonal."""
         counts = self.train_.by_user.lengths
         ties = co_occurrence(self.train_, self._head[0], np.sqrt(counts.mean() / counts))
         lengths = np.sqrt(ties.diagonal() + RARE)
@@ -149,7 +145,7 @@ class GaussianProcess(Method):
         for user, key, (items, _, residuals, noise) in problems:
             some = np.argsort(train.item_keys[items] ^ key)[:48]
             items, loadings = items[some], self.loadings_[items[some]]
-            local = self._near(ties, items, items).astype(float)
+            local = self._near(items, items, ties).astype(float)
             np.fill_diagonal(local, 1 - 1 / self.user_precisions_[user])
             broad = loadings @ loadings.T + np.diag(noise[some])
             kernels = broad + np.multiply.outer(self.noise_ * shares, local)
@@ -157,14 +153,15 @@ class GaussianProcess(Method):
         finer = np.linspace(0, 0.8, 801)
         return float(finer[np.polyval(np.polyfit(shares, costs, 2), finer).argmin()])
 
-    def _near(self, local: NDArray[np.float32], items: Any, others: Positions) -> NDArray:
-        """A kernel over the head, between any items. It is 0 outside the head."""
+    def _near(self, items: Any, others: Positions, local: Any = None) -> NDArray:
+        """The local kernel between any items, which is 0 outside the head."""
+        local = self._share_and_kernel[1] if local is None else local
         rows, columns = self._head[1][items, None], self._head[1][others]
         return local[rows, columns] * ((rows >= 0) & (columns >= 0))
 
     def _prepare(self, job: Job, users: Profiles, client: Any = None) -> None:
         with one_blas_thread:
-            self._local  # noqa: B018 (made here, before threads ask for it)
+            self.local_share  # noqa: B018 (made here, before threads ask for it)
 
     def _regressions(
         self, users: Profiles, local: float
@@ -189,8 +186,8 @@ class GaussianProcess(Method):
         order = np.argsort(places < 0, kind="stable")
         loadings = np.ascontiguousarray(self.loadings_[items[order]].T, np.float32)
         alpha = np.empty(len(items))
-        in_head = places[places >= 0]
-        alpha[order] = process.solve(residuals[order], noise[order], loadings, in_head, self._local)
+        in_head, local = places[places >= 0], self._share_and_kernel[1]
+        alpha[order] = process.solve(residuals[order], noise[order], loadings, in_head, local)
         return alpha
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
@@ -198,15 +195,13 @@ class GaussianProcess(Method):
         problems = self._regressions(users, self.local_share)
         for row, (items, prior, residuals, noise) in enumerate(problems):
             alpha, wanted = self._solve(items, residuals, noise), candidates.row(row)[0]
-            vector = prior + alpha @ self.loadings_[items]
-            near = self._near(self._local, wanted, items) @ alpha
+            vector, near = prior + alpha @ self.loadings_[items], self._near(wanted, items) @ alpha
             scores.append(self.item_biases_[wanted] + self.loadings_[wanted] @ vector + near)
         return np.round(np.concatenate(scores), 10)
 
     def _explain(self, user: Profiles, item: int) -> list[Parts]:
         items, prior, residuals, noise = next(self._regressions(user, self.local_share))
-        near = self._near(self._local, [item], items)[0]
-        kernel = self.loadings_[items] @ self.loadings_[item] + near
+        kernel = self.loadings_[items] @ self.loadings_[item] + self._near([item], items)[0]
         labels = ["the item's standing with everyone", "expected from what the user chose to rate"]
         pulls = kernel * self._solve(items, residuals, noise)
         return [

@@ -1,15 +1,15 @@
 """GF-CF (Shen et al., 2021), a graph filter with no training, from second-hand descriptions."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rankcf.compute.simd import LANES
-from rankcf.compute.threads import spans
+from rankcf.compute.linalg import leading_vectors, sparse_product, widened
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.base import Method
 from rankcf.methods.explanation import Parts
-from rankcf.methods.linear.graph import Float32Array, Graph
 from rankcf.methods.lists.ranking import ListRequest
 from rankcf.methods.settings import Count, NonNegative, Seed, Span, learned
 from rankcf.methods.training import Profiles, Training
@@ -31,28 +31,28 @@ class GraphFilter(Method):
     low_pass: NonNegative = 0.3
     seed: Seed = 0
 
-    vectors_: Float32Array = learned()  # V
+    vectors_: NDArray[np.float32] = learned()  # V
 
     @cached_property
-    def _graph(self) -> Graph:
-        return Graph(self.train_)
+    def _graph(self) -> tuple[Any, Any, NDArray[np.float32]]:
+        """N, its transpose, and the items' counts as a column."""
+        rated, counts = self.train_.by_user, self.train_.item_counts.clip(1).astype(np.float32)
+        of_users = np.repeat(np.maximum(rated.lengths, 1, dtype=np.float32) ** -0.5, rated.lengths)
+        to_users = self.train_.matrix(values=of_users * (counts**-0.5)[rated.columns])
+        return to_users, to_users.T.tocsr(), counts[:, None]
 
     def _fit(self, train: Training) -> None:
-        self.vectors_ = self._graph.leading_vectors(self.factors, self.seed, rounds=5)
+        self.vectors_ = leading_vectors(self._graph[0], self.factors, self.seed, rounds=5)[1]
 
-    def _filtered(self, signal: Float32Array, power: float = 0.5) -> Float32Array:
-        scale = self._graph.item_counts**power
-        low = self.vectors_ @ (self.vectors_.T @ (signal / scale)) * scale
-        return (self._graph.spread(signal) + self.low_pass * low).astype(np.float32)
+    def _filtered(self, signal: NDArray[np.float32], power: float = 0.5) -> NDArray:
+        """A signal is items by users."""
+        to_users, to_items, counts = self._graph
+        low = self.vectors_ @ (self.vectors_.T @ (signal / counts**power)) * counts**power
+        return sparse_product(to_items, sparse_product(to_users, signal)) + self.low_pass * low
 
     def _score_catalogue(self, users: Profiles, request: ListRequest | None) -> Floats:
-        scores = np.empty((len(users.users), self.train_.n_items))
-        for first, stop in spans(len(scores), LANES):
-            rated = users.ratings.span(first, stop)
-            signal = np.zeros((scores.shape[1], LANES), np.float32)
-            signal[rated.columns, rated.row_of_entry()] = 1
-            scores[first:stop] = self._filtered(signal).T[: stop - first]
-        return scores
+        chosen = self.train_.matrix(users.ratings, np.ones(len(users.ratings.values), np.float32))
+        return self._filtered(widened(chosen.T.toarray())).T[: len(users.users)]
 
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return self._score_catalogue(users, None)[candidates.row_of_entry(), candidates.columns]

@@ -17,7 +17,7 @@ DAMPING = 10  # or an item with one rater would be closest to all that they rate
 
 
 class SimilarItems:
-    """Positions are those of `Ratings.catalogue`. A new item has no raters, so its text stands in."""
+    """Among the items of `Ratings.catalogue`. For a new one, its text stands in for raters."""
 
     def __init__(self, ratings: Ratings, train: Training) -> None:
         self.ratings, self.train, self.keys = ratings, train, mix(ratings.catalogue.hashes)
@@ -33,10 +33,8 @@ class SimilarItems:
         return ordering.first_n(Rows(np.array([0, len(others)]), others, draws), scores[others], n)
 
     def _by_raters(self, item: int) -> Floats:
-        train, scores = self.train, np.zeros(len(self.keys))
-        others, shared = co_raters(
-            train.by_item.row(item)[0], train.by_user, new_tally(train.n_items)
-        )
+        train, scores, tally = self.train, np.zeros(len(self.keys)), new_tally(len(self.keys))
+        others, shared = co_raters(train.by_item.row(item)[0], train.by_user, tally)
         counts = train.item_counts + DAMPING
         scores[others] = shared * (others != item) / np.sqrt(counts[item] * counts[others])
         return scores
@@ -52,9 +50,9 @@ class SimilarItems:
 
     @cached_property
     def _text_weight(self) -> float:
-        """The least-squares slope of the one similarity on the other, in a sample of rated items."""
-        n_rated, both, squares = self.ratings.n_items, 1e-9, 1e-6
+        """The least-squares slope of the raters' similarity on the text's, in a sample of items."""
+        n_rated, sums = self.ratings.n_items, np.array([1e-9, 1e-6])
         for item in np.argsort(self.keys[:n_rated])[:100]:
             text = self._by_text(item)[:n_rated]
-            both, squares = both + text @ self._by_raters(item)[:n_rated], squares + text @ text
-        return both / squares
+            sums += text @ self._by_raters(item)[:n_rated], text @ text
+        return sums[0] / sums[1]
