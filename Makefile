@@ -37,7 +37,7 @@ lint: $(READY)
 
 QUICK := tests/experiments/test_staleness.py::test_every_shipped_study_and_accuracy_benchmark_is_current \
 	tests/evaluation tests/data/test_splits.py tests/data/test_ratings.py \
-	$(addprefix tests/methods/test_,blend.py gp.py lists.py models.py neighbors.py)
+	$(addprefix tests/methods/test_,blend_parts.py gp.py lists.py models.py neighbors.py)
 
 quick: lint  ## For the edit loop: the formulas' tests, and whether any record has gone stale.
 	env -u RANKCF_DATA $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal $(QUICK)
@@ -51,6 +51,8 @@ refresh: $(READY)  ## Execute the chapters again; PAGES=book/methods/listcf.py f
 benchmark: $(READY)  ## Needs the data sets that accuracy.py names, and an otherwise idle machine.
 	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv-peers
 	$(BIN)/uv pip install --python .venv-peers --compile-bytecode --torch-backend cpu --editable . --group peers
+	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv-sasrec
+	$(BIN)/uv pip install --python .venv-sasrec --torch-backend cpu 'rectools[torch]==0.19.0'
 	for part in speed calls reading accuracy scale; do .venv-peers/bin/python tests/benchmarks/$$part.py || exit; done
 
 requirements: $(READY)

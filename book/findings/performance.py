@@ -31,7 +31,7 @@ record = read_record(record_path("speed", "ml-1m"))
 speed, machine = record["result"], record["hardware"]
 scale = {
     part: read_record(record_path("scale", part))["result"]
-    for part in ("growth", "sparse", "netflix")
+    for part in ("growth", "sparse", "netflix", "shop", "netflix-lists")
 }
 race = {row["name"]: row for row in speed["race"]}
 SHAPES = ("ml-1m", "jester5k", "amazon-office", "ml-1m-times-10", "movietweetings-100k")
@@ -170,7 +170,7 @@ show_text(
 #   and loses on sparse data to implicit's few approximate steps in single precision.
 # - A call for one user costs us about a millisecond of looking up ids and building a frame, which
 #   implicit leaves to its caller. Our saved files hold the ratings too.
-# - The default fits a Gaussian process and a blend of nine scorers, where ALS fits one model.
+# - The default fits a Gaussian process and a blend of up to twelve tables, where ALS fits one model.
 #
 # ## The times of every call
 #
@@ -544,6 +544,39 @@ assert all(
 )
 
 # %% [markdown]
+# (default-at-scale)=
+# ## The default's lists at any size
+#
+# A list from [the blend](../methods/blend.ipynb) reads only the rows of its user's own items, so it
+# should not get slower as the shop grows. To check, we made up a shop whose users and items have long
+# tails, with departments of 200 items and ten events for each user. The job is to fit and to give
+# every user ten items. implicit's ALS did the same job in the same run, with its default settings.
+
+# %% tags=["hide-input"]
+logs = scale["shop"]["rows"]
+totals = [row["fit_seconds"] + row["list_seconds"] for row in logs]
+table(
+    [
+        {
+            "data": row["name"],
+            "users": f"{row['users']:,}",
+            "items": f"{row['items']:,}",
+            "fit (s)": row["fit_seconds"],
+            "all lists (s)": row["list_seconds"],
+            "one list (ms)": 1000 * row["one_list"],
+            "ALS, both (s)": row["als"]["seconds"],
+            "its time over ours": f"{row['als']['seconds'] / total:.1f}×",
+        }
+        for row, total in zip(logs, totals, strict=True)
+    ],
+    1,
+)
+assert totals[1] < min(15 * totals[0], logs[1]["als"]["seconds"])
+show_text(
+    f"Ten times the shop takes {totals[1] / totals[0]:.1f} times as long. On the small shop ALS is quicker, because learning the blend's weights takes a few seconds at any size."
+)
+
+# %% [markdown]
 # ## Netflix's size
 
 # %% tags=["hide-input"]
@@ -564,12 +597,13 @@ table(
     ],
     1,
 )
-default = netflix["default"]
-minutes = sum(default[f"{step}_seconds"] for step in ("read", "fit", "list")) / 60
-assert minutes < 15 and default["peak_mb"] < 12_000
+(default,) = scale["netflix-lists"]["rows"]
+per_user = default["list_seconds"] / default["users_listed"]
+seconds = netflix["read_seconds"] + default["fit_seconds"] + per_user * netflix["users"]
+assert seconds < 3600 and default["peak_mb"] < 12_000
 show_text(
-    f"""Another process read the same files, fitted the default method on the ratings and their dates in {duration(default["fit_seconds"])}, and gave the 1,000 users their lists in {default["list_seconds"]:.0f} s.
-That took **{minutes:.1f} minutes in all and {default["peak_mb"] / 1000:.1f} GB**."""
+    f"""Another process held the same ratings, with dates. It fitted the default method in {duration(default["fit_seconds"])}, gave {default["users_listed"]:,} users their lists in {duration(default["list_seconds"])}, and needed **{default["peak_mb"] / 1000:.1f} GB**.
+At that rate, reading, fitting and everyone's lists take **{duration(seconds)}** on this one machine."""
 )
 
 # %% [markdown]
@@ -591,8 +625,8 @@ shares = {
     for row in netflix["methods"]
 }
 shares["gp-rank: lists"] = (
-    default["read_seconds"] + default["fit_seconds"],
-    default["list_seconds"],
+    netflix["read_seconds"] + default["fit_seconds"],
+    1000 * per_user,
 )
 table(
     [

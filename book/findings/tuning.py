@@ -224,7 +224,8 @@ changes(recorded("ablation-top-n"), "gp-rank")
 # | The defaults for ordering items, GPRank's among them | Validation splits of the MovieLens sets |
 # | The idea of GPRank, and the first overlap scale and neighbourhood sizes | A prototype that was scored on **a test split of MovieLens-1M**. Its Gaussian process tried four settings there |
 # | DO-NMF's defaults | Folds inside a training part of MovieLens-100K |
-# | The blend's constants | Validation splits of [its benchmark sets](#blend-peers), except Epinions |
+# | The blend's constants | Validation splits of [its benchmark sets](#blend-peers), except Epinions and Amazon's toys |
+# | How GPRank chooses `local` | Validation splits of eight sets, among them all of this chapter's but the Netflix sample |
 #
 # A validation rating of one random split is a test rating of another, so no MovieLens figure in
 # this book is wholly independent of our choices. Jester, Amazon and Coat are better evidence,

@@ -40,7 +40,7 @@ def docstring(thing):
     text = inspect.getdoc(thing).replace("*", r"\*").replace("<", r"\<")
     text = re.sub(r"\n {8}", " ", text)
     text = re.sub(r"(?m)^ {4}([\w, ]+):", r"- `\1`:", text)
-    return re.sub(r"(?m)^(holdout|top-n|next|time|given-n):", r"- `\1`:", text)
+    return re.sub(r"(?m)^(holdout|top-n|next|last|time|given-n):", r"- `\1`:", text)
 
 
 def functions(*names):

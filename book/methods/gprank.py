@@ -194,7 +194,7 @@ print(f"the closest tie, {C[first, second]:.2f}:", titles[first], "|", titles[se
 # ## Step 4: share out the noise
 #
 # What the last chapter called noise is whatever the factors could not explain. We now suppose that
-# a share $\gamma = 0.65$ of it is not noise at all, but opinion that follows the close ties
+# a share $\gamma$ of it is not noise at all, but opinion that follows the close ties
 # {eq}`local-kernel`. The rest stays noise, and is larger for a user of low trust. We also add our
 # uncertainty about each film's bias, so that a rating of a little-known film counts for less:
 #
@@ -204,6 +204,11 @@ print(f"the closest tie, {C[first, second]:.2f}:", titles[first], "|", titles[se
 # N_{ii} &= (1 - \gamma)\, v / w_u + \sigma_i^2.
 # \end{aligned}
 # $$ (gp-kernel)
+#
+# Our cells use $\gamma = 0.65$. The right share depends on the data: where people who rate the same
+# items do not also agree about them, it is near 0. So the library chooses it, unless you set `local`.
+# For a sample of users, it predicts each rating from that user's other ratings, and takes the share
+# with the least squared error. Where the data says little, the choice stays near 0.65.
 
 # %% tags=["hide-input"]
 canvas, panels = plots.figure(2, height=3.3)
@@ -258,7 +263,7 @@ show_top(ours, unseen, titles)
 # precision. It also limits $C$ to the 4,096 most rated items, so that no catalogue is too large.
 
 # %%
-model = rankcf.GPRank(factors=3, habits=4).fit(as_ratings(R[:, :-1]))
+model = rankcf.GPRank(factors=3, habits=4, local=0.65).fit(as_ratings(R[:, :-1]))
 assert np.allclose(scores_of(model, 0, unseen), ours, atol=0.005)
 
 # %% [markdown]

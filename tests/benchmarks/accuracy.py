@@ -2,7 +2,8 @@
 
 Peers' settings are chosen on validation splits inside the first training part. The default is
 not tuned. Usage: accuracy.py [STUDY[:DATASET] ...], with the studies that are named in JOBS.
-With none named, it reruns the records that are stale.
+With none named, it reruns the records that are stale, and keeps each search for settings unless
+its method behaves otherwise.
 """
 
 import sys
@@ -17,9 +18,11 @@ import peers
 from harness import clock, read_parts
 
 import rankcf
+from rankcf.data import datasets
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.experiments import records, reproduce
+from rankcf.experiments.behavior import behavior_of, moved
 from rankcf.experiments.compare import comparison_record
 from rankcf.experiments.comparison import Row
 from rankcf.experiments.runs import Plan
@@ -85,15 +88,32 @@ def climb(score, start):
     return settings_at(here), tried
 
 
-def contest(study, dataset, protocol, rivals, n_splits=1):
-    ratings, test = read_parts(dataset)
+def earlier_searches(study, dataset):
+    """The record's entries by label, less those of our methods that have changed since."""
+    path = records.record_path(study, dataset)
+    if sys.argv[1:] or not path.exists():
+        return {}
+    record = records.read_record(path)
+    changed = {one.split()[0] for one in moved(record["behavior"], behavior_of(record["result"]))}
+    entries = record["result"]["entries"]
+    return {one["label"]: one for one in entries if one["label"].split(",")[0] not in changed}
+
+
+def write(study, dataset, plan, split, rows, description):
+    record = comparison_record(plan, split, rows, description, [])
+    record |= reproduce.stamp(record["result"], study_digest())
+    records.write_record(record, records.record_path(study, dataset))
+
+
+def contest(study, dataset, protocol, rivals, n_splits=1, **reading):
+    ratings, test = read_parts(dataset, **reading)
     protocol = protocol if test else protocol.fitted_to(ratings)
     plan = Plan(ratings, test, protocol, 0, 0, [])
     splits = [plan.split(number) for number in range(n_splits)]
     sampled = replace(protocol, max_users=3000)
     is_noisy = ratings.n_users < 2000 and protocol.name != "next"
     validations = [sampled.validation_split(splits[0][0], seed) for seed in range(1 + 2 * is_noisy)]
-    rows = []
+    rows, earlier = [], earlier_searches(study, dataset)
     for label, run, start in [*map(ours, [*protocol.yardsticks, "gp-rank"]), *rivals]:
 
         def score(settings, run=run):
@@ -102,15 +122,17 @@ def contest(study, dataset, protocol, rivals, n_splits=1):
             ]
             return float(np.mean(scores))
 
-        best, tried = climb(score, start)
+        if label in earlier:
+            kept = earlier[label]
+            best, tried = kept["settings"], list(zip(kept["grid"], kept["validation"], strict=True))
+        else:
+            best, tried = climb(score, start)
         outcomes = [run(protocol, best, split) for split in splits]
         search = {"grid": [one for one, _ in tried], "validation": [one for _, one in tried]}
         rows.append(Row({"label": label, "method": label, "settings": best} | search, outcomes))
         print(dataset, label, best, outcomes[0].metrics[protocol.headline], file=sys.stderr)
     description = protocol.describe(test and "the published test part")
-    record = comparison_record(plan, splits[0], rows, description, [])
-    record |= reproduce.stamp(record["result"], study_digest())
-    records.write_record(record, records.record_path(study, dataset))
+    write(study, dataset, plan, splits[0], rows, description)
 
 
 def study_digest():
@@ -167,11 +189,55 @@ def foretell(study, repeats, dataset):
     contest(study, dataset, Protocol("next", repeats=repeats), [recent])
 
 
+def last(dataset):
+    """Amazon's published sequences have no times, but do have categories and brands."""
+    items = datasets.resolve(dataset)[0] / "items.parquet"
+
+    def with_items(protocol, settings, split):
+        return protocol.run(rankcf.GPRank(), rankcf.read_ratings(split[0], items=items), split[1])
+
+    def sasrec(protocol, settings, split):
+        lists, seconds = peers.sasrec(split[0], max(protocol.lengths))
+        metrics, per_user = protocol.score(lists, split[1])
+        return Outcome(metrics | {"fit_seconds": seconds, "predict_seconds": 0.0}, per_user)
+
+    rivals = [Contestant("gp-rank, with items", with_items, {})] * items.exists()
+    rivals += [Contestant("RecTools SASRec", sasrec, {})] * (dataset == "amazon-toys")
+    contest("peers-last", dataset, Protocol("last"), rivals, ordered=items.exists())
+
+
+def new_products(dataset):
+    """After each of three cuts, the products first sold in the next 15% of the log, among
+    themselves, for the earlier customers who bought any."""
+    ratings, protocol, outcomes = read_parts(dataset)[0], Protocol("next"), {}
+    times = ratings.events.times
+    for cut in (0.5, 0.7, 0.85):
+        start, end = np.quantile(times, [cut, min(cut + 0.15, 1)])
+        train = ratings.select_events(times < start)
+        test = ratings.select_events((times >= start) & (times <= end))
+        pairs = test.to_frame()
+        is_new = train.items.find(pairs["item"]) < 0
+        test = test.select(is_new & (train.users.find(pairs["user"]) >= 0))
+        users, items = test.users.values, test.items.values
+        by_words = peers.tf_idf(train, users, items)
+        for label, lists in {
+            "random": by_words.with_columns(score=0.0),
+            "TF-IDF": by_words,
+            "gp-rank": rankcf.GPRank().fit(train).recommend(users, 20, only=items),
+        }.items():
+            outcomes.setdefault(label, []).append(protocol.score(lists, test))
+    rows = [Row({"label": one, "method": one, "settings": {}}, outcomes[one]) for one in outcomes]
+    plan = Plan(ratings, None, protocol, 0, 0, [])
+    write("peers-new", dataset, plan, (train, test), rows, "new products among themselves")
+
+
 JOBS = {
     "peers-rank": (rank, "coat amazon-office movietweetings-100k jester5k ml-1m-primalcr ml-1m"),
     "peers-recommend": (recommend, "ml-100k amazon-office epinions-anelli ml-1m-anelli gowalla"),
     "peers-next": (partial(foretell, "peers-next", False), "online-retail movietweetings-100k"),
     "peers-repeats": (partial(foretell, "peers-repeats", True), "online-retail"),
+    "peers-last": (last, "amazon-beauty amazon-toys amazon-beauty-dated"),
+    "peers-new": (new_products, "online-retail"),
 }
 
 if __name__ == "__main__":

@@ -35,11 +35,11 @@ def isolated(function, *arguments):
     return result
 
 
-def read_parts(dataset):
+def read_parts(dataset, **reading):
     """The ratings and None, or the two parts of a published split."""
     folder = datasets.resolve(dataset)[0]
     if not (folder / "test.parquet").exists():
-        return read_ratings(dataset), None
+        return read_ratings(dataset, **reading), None
     return read_ratings(folder / "train.parquet"), read_ratings(folder / "test.parquet")
 
 

@@ -3,13 +3,20 @@
 Each function converts the data, which is not timed, and returns the two timed steps.
 """
 
+import os
+import subprocess
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zlib import crc32
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from rankcf.compute.threads import thread_count
+from rankcf.data.datasets import cache_folder
+from rankcf.paths import project_root
 
 
 def triples(ratings):
@@ -138,6 +145,39 @@ def implicit_als(train, n, **settings):
         model.fit(matrix, show_progress=False)
         found, scores = model.recommend(users, matrix, N=n)
     return _lists(train, np.repeat(users, n), found.ravel(), scores.ravel())
+
+
+def sasrec(train, n):
+    """The lists and the seconds that they took. They are kept in the cache, being slow to make."""
+    script, python = (
+        Path(__file__).with_name("sasrec.py"),
+        project_root() / ".venv-sasrec/bin/python",
+    )
+    file = cache_folder() / f"sasrec-{train.fingerprint}-{n}-{crc32(script.read_bytes())}.csv"
+    if not file.exists():
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as folder:
+            log = train.to_log()[train.events.sequence.argsort()].select("user", "item")
+            log.write_csv(Path(folder, "train.csv"))
+            # Keeping freed memory halves PyTorch's time.
+            env = os.environ | {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+            command = [python, script, "train.csv", file, str(n)]
+            subprocess.run(command, check=True, cwd=folder, env=env)
+    lists = pl.read_csv(file)
+    return lists.drop("seconds"), lists["seconds"][0]
+
+
+def tf_idf(train, users, items):
+    """Each of these items for each user, scored by its title's cosines with the user's own."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer().fit_transform(map(train.title, [*train.items.values, *items]))
+    profiles = chosen_matrix(train)[train.users.find(users)] @ words[: train.n_items]
+    scores = (profiles @ words[train.n_items :].T).toarray().ravel()
+    pairs = users.to_frame("user").join(
+        items.to_frame("item"), how="cross", maintain_order="left_right"
+    )
+    return pairs.with_columns(score=scores)
 
 
 def rp3beta(train, n, **settings):

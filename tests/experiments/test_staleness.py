@@ -73,7 +73,7 @@ print(json.dumps(stale))
     ("file", "old", "new", "expected"),
     [
         ("methods/lists/similar.py", "DAMPING = 10", "DAMPING = 11", []),
-        ("methods/blend/scorers.py", "DAMPING = 0.4", "DAMPING = 0.45", list(WATCHED)[2:]),
+        ("methods/blend/tables.py", "(0.9, 1.0, 0.1)", "(0.9, 1.0, 0.2)", list(WATCHED)[2:]),
         ("methods/registry.py", "if published else", "if False else", list(WATCHED)),
         (
             "experiments/entries.py",

@@ -1,20 +1,21 @@
-"""The blend on data whose right answers are plain, and the yardsticks against their formulas."""
+"""The default's lists on logs whose right answers are plain."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 import rankcf
-from rankcf import Protocol
-from rankcf.methods.blend import weights
-from rankcf.methods.blend.features import features
+from rankcf import DataWarning, Protocol, RankCFError
+from rankcf.report.examples import film
+
+DAY = 86_400
 
 
-def events(rows, *columns):
-    return rankcf.read_ratings(pl.DataFrame(rows, ["user", "item", *columns], orient="row"))
+def events(rows, *columns, **options):
+    frame = pl.DataFrame(rows, ["user", "item", *columns], orient="row")
+    return rankcf.read_ratings(frame, **options)
 
 
 def test_the_default_reaches_every_community_of_a_large_catalogue():
@@ -33,31 +34,6 @@ def test_rank_alone_does_not_fit_the_blend(tastes):
     model = rankcf.GPRank().fit(rankcf.read_ratings(tastes))
     model.rank_for({101: 5}, [102, 103])
     assert model.weights_ is None
-
-
-def examples(scaled, hits):
-    ones = np.ones(len(scaled), np.int64)
-    return weights.Examples(scaled, np.ones_like(hits), hits, ones, 0.0 * ones)
-
-
-def test_the_weights_minimise_the_listwise_loss_as_scipy_does():
-    rng = np.random.default_rng(0)
-    scaled = rng.random((300, 12, 2), np.float32)
-    chosen = (4 * scaled.sum(axis=2) + rng.gumbel(size=(300, 12))).argmax(axis=1)
-    hits = np.arange(12) == chosen[:, None]
-
-    def loss(w):
-        return -log_softmax(features(scaled) @ w, axis=1)[hits].sum() + weights.PULL / 2 * w @ w
-
-    found = weights.learn_weights(examples(scaled, hits), np.zeros((2, 4)))
-    np.testing.assert_allclose(found[0], minimize(loss, np.zeros(4)).x, atol=0.02)
-
-
-def test_a_part_that_finds_more_alone_is_used_alone():
-    scaled = np.random.default_rng(0).random((40, 30, 2), np.float32) * np.float32([0.001, 1])
-    hits = scaled[..., 0] == scaled[..., 0].max(axis=1, keepdims=True)
-    found = weights.learn_weights(examples(scaled, hits), np.zeros((2, 4)))
-    assert hits[np.arange(40), weights.blended(scaled, found, 0).argmax(axis=1)].all()
 
 
 @pytest.fixture(scope="module")
@@ -111,90 +87,6 @@ def test_a_saved_model_keeps_its_times(fashions, tmp_path):
     assert_frame_equal(again, model.recommend(repeats=True), check_exact=True)
 
 
-def dense_scores(model, tastes):
-    pairs = pl.DataFrame({"user": 1, "item": range(101, 161)})
-    chosen = np.zeros((120, 60))
-    chosen[tastes["user"] - 1, tastes["item"] - 101] = 1
-    return chosen, model.fit(rankcf.read_ratings(tastes)).rank(pairs).sort("item")["score"]
-
-
-def test_the_graph_filter_is_its_formula(tastes):
-    x, scores = dense_scores(rankcf.make_method("graph-filter", factors=40), tastes)
-    roots = np.sqrt(x.sum(axis=0))
-    n = x / np.sqrt(x.sum(axis=1))[:, None] / roots
-    v = np.linalg.svd(n)[2][:40].T
-    np.testing.assert_allclose(
-        scores, x[0] @ n.T @ n + 0.3 * (x[0] / roots) @ v @ v.T * roots, atol=2e-3
-    )
-
-
-def test_als_solves_its_weighted_least_squares(tastes):
-    model = rankcf.make_method("als", factors=4, penalty=3, confidence=5)
-    x, scores = dense_scores(model, tastes)
-    q, c = model.item_factors_[:-1], 1 + 5 * x[0]
-    user = np.linalg.solve((q.T * c) @ q + 3 * np.eye(4), q.T @ (c * x[0]))
-    np.testing.assert_allclose(scores, q @ user, atol=1e-6)
-
-
-def test_biased_mf_does_not_chase_noise():
-    rng = np.random.default_rng(0)
-    stars = rng.normal(0, 0.4, 80) + rng.normal(0, 2, (400, 80))
-    users, items = np.nonzero(rng.random(stars.shape) < 0.5)
-    frame = pl.DataFrame(
-        {"user": users, "item": items, "rating": np.clip(np.round(3 + stars[users, items]), 1, 5)}
-    )
-    fixed = rankcf.Entry("biased-mf", {"penalty": 0.02}, label="fixed")
-    found = rankcf.compare(frame, ["biased-mf", fixed])
-    assert found.beats("item-mean", "fixed")
-    assert found.mean("biased-mf") > found.mean("item-mean") - 0.005
-
-
-def plain_parts(x, user, own):
-    """The parts that need no times, for one user whose items have the weights `own`."""
-    by_user, by_item = x.sum(axis=1), x.sum(axis=0)
-    n, damping = x / np.sqrt(np.outer(by_user, by_item)), by_item**0.4
-    vectors = np.linalg.svd(n)[2].T
-    filters = {"one hop": n.T @ n, "two hops": n.T @ n @ n.T @ n}
-    filters |= {f"rank {k}": vectors[:, :k] @ vectors[:, :k].T for k in (32, 128, 512)}
-    parts = {name: own / damping @ one * damping for name, one in filters.items()}
-
-    gram = x.T @ (x * np.sqrt(by_user.mean() / by_user)[:, None])
-    counts = gram.diagonal() + 1
-    penalties = 60 * counts.mean() ** 0.4 * np.sqrt(counts / counts.mean())
-    inverse = np.linalg.inv(gram + np.diag(penalties))
-    parts["ease"] = own @ (np.eye(len(gram)) - inverse / inverse.diagonal())
-
-    for name, power in (("similar users", 0.4), ("similar niche users", 0.5)):
-        closeness = n @ (own / by_item**power) * (np.arange(len(x)) != user)
-        parts[name] = (closeness / closeness.max()) ** 3 @ x
-    return parts | {"popularity": by_item}
-
-
-@pytest.mark.parametrize("dislike", [0, 0.6])
-def test_each_part_and_the_score_are_their_formulas(tastes, dislike):
-    model, stars = rankcf.Blend(dislike=dislike), np.zeros((120, 60))
-    x, scores = dense_scores(model, tastes)
-    stars[x > 0] = tastes["rating"]
-    surprise = (stars[0] - stars[x > 0].mean()) / stars[x > 0].std()
-    own = x[0] * np.clip(1 + dislike * (surprise + 0.5), 0, 1)
-    assert (own < x[0]).any() == bool(dislike)
-
-    expected = plain_parts(x, 0, own)
-    found = model._raw(model._scorers, model.train_.profiles(np.array([0])))[:, :-1, 0]
-    assert list(model.parts()) == list(expected)
-    for (name, part), ours in zip(expected.items(), found, strict=True):
-        np.testing.assert_allclose(ours, part, atol=2e-3 * part.max(), err_msg=name)
-
-    # Each part is divided by its 4-norm, in which the user's own items hardly count.
-    z = found / (np.maximum(found, 0) ** 4 @ np.where(x[0], 1e-12, 1))[:, None] ** 0.25
-    activity = np.clip(np.log(x[0].sum() / (x.sum(axis=1).mean() / 1.5)) / 2, -1, 1)
-    weights = np.array([1, activity]) @ model.weights_[0]
-    terms = weights[:, None] * np.r_[3 * z, np.log1p(np.maximum(z, 0) / 0.01)]
-    np.testing.assert_allclose(
-        scores.to_numpy()[x[0] == 0], terms.sum(axis=0)[x[0] == 0], atol=0.02
-    )
-
-
 def test_the_default_adds_liking_to_the_blends_score(tastes):
     model = rankcf.GPRank().fit(rankcf.read_ratings(tastes))
     plain, liked = (model.rescored(liking=one).recommend([1], 60).sort("item") for one in (0, 2))
@@ -202,3 +94,218 @@ def test_the_default_adds_liking_to_the_blends_score(tastes):
     np.testing.assert_allclose(plain["score"], blend["score"], atol=1e-6)
     expected = model.rank(plain.select("user", "item")).sort("item")["score"]
     assert np.corrcoef(liked["score"] - plain["score"], expected)[0, 1] > 0.9
+
+
+@pytest.fixture(scope="module")
+def year():
+    """120 items rise and fade over a year, and each user keeps to one of four genres."""
+    rng = np.random.default_rng(1)
+    users, days = rng.integers(500, size=8000), rng.uniform(0, 365, 8000)
+    items = 4 * np.clip(days / 12 + rng.normal(0, 2.5, 8000), 0, 36).astype(int) + users % 4
+    times = (1_600_000_000 + days * DAY).astype(int)
+    return pl.DataFrame({"user": users, "item": items, "timestamp": times}).sort("timestamp")
+
+
+def recall(log, name):
+    """Of the regulars, under `next`."""
+    train, test = Protocol("next").split(rankcf.read_ratings(log, feedback="events"), 0)
+    return Protocol("next").run(rankcf.make_method(name), train, test).metrics["recall@10"]
+
+
+@pytest.mark.parametrize("name", ["gp-rank", "recent-popularity"])
+def test_no_row_and_no_share_of_visitors_switches_the_times_off(year, name):
+    clean, time, row = recall(year, name), pl.col("timestamp"), pl.int_range(pl.len())
+    assert clean > 2 * recall(year, "popularity")
+    for wrong in (4_070_908_800, 0, time * 1000, None):
+        with pytest.warns(DataWarning, match=r"1 row.*row 5001"):
+            dirty = year.with_columns(timestamp=pl.when(row == 5000).then(wrong).otherwise(time))
+            assert recall(dirty, name) == pytest.approx(clean, abs=0.02)
+    with pytest.warns(DataWarning, match="1,600 row.* in another unit"):
+        mixed = year.with_columns(timestamp=pl.when(row < 1600).then(time * 1000).otherwise(time))
+        assert recall(mixed, name) == pytest.approx(clean)
+    visitors = year.sample(9800, with_replacement=True, seed=0).with_columns(user=1000 + row)
+    assert recall(pl.concat([year, visitors]), name) > clean - 0.03
+
+
+def test_one_late_time_that_no_reader_saw_leaves_the_fashion_alone(year):
+    from dataclasses import replace
+
+    clean = rankcf.read_ratings(year.with_columns(rating=pl.col("user") % 2 + 4))
+    dirty = replace(clean, timestamps=np.where(np.arange(len(clean)), clean.timestamps, 4 * 10**9))
+    tops = [rankcf.RecentPopularity().fit(one).recommend([3])["item"] for one in (clean, dirty)]
+    assert len(set(tops[0]) & set(tops[1])) >= 9
+
+
+def test_times_that_are_all_but_equal_act_as_none(tastes):
+    log = tastes.select("user", "item")
+    nearly = log.with_columns(timestamp=5 + (pl.int_range(pl.len()) == 0))
+    plain, dated = (rankcf.Blend().fit(rankcf.read_ratings(one)) for one in (log, nearly))
+    assert len(plain.recommend(n=5).join(dated.recommend(n=5), ["user", "item"])) > 0.85 * 600
+
+
+def test_strangers_get_what_is_popular_now(fashions):
+    for model in (rankcf.GPRank(), rankcf.RecentPopularity()):
+        top = model.fit(fashions).recommend(["stranger"], 5, unknown="popular")
+        assert set(top["item"]) == set(range(145, 150))
+
+
+def test_sessions_that_never_return_still_teach_the_order(chains):
+    sessions = chains.with_columns(timestamp=pl.int_range(pl.len()))
+    model = rankcf.Blend().fit(rankcf.read_ratings(sessions))
+    session = pl.DataFrame({"item": [50, 20], "timestamp": [len(chains), len(chains) + 1]})
+    assert model.recommend_for(session, 1)["item"].item() == 21
+
+
+@pytest.fixture(scope="module")
+def chains():
+    """Each user makes two runs of three items that follow each other, of 80 in a ring."""
+    starts = np.random.default_rng(0).integers(80, size=(900, 2, 1))
+    items = ((starts + np.arange(3)) % 80).ravel()
+    return pl.DataFrame({"user": np.repeat(np.arange(900), 6), "item": items})
+
+
+def test_ordered_rows_tell_what_comes_next(chains):
+    found = rankcf.compare(rankcf.read_ratings(chains, ordered=True), "gp-rank", protocol="last")
+    assert found.mean("gp-rank", "recall@1") > 0.9
+    model = rankcf.GPRank().fit(rankcf.read_ratings(chains, ordered=True))
+    assert [model.recommend_for(one, 1)["item"][0] for one in ([50, 20], [20, 50])] == [21, 51]
+    assert model.explain({50: 1, 20: 1}, 21).row(0, named=True)["id"] == "20"
+
+
+def test_without_that_option_the_order_of_rows_changes_nothing(chains):
+    tied = chains.with_columns(timestamp=pl.int_range(pl.len()) // 3 % 4)
+    lists, tests = [], []
+    for log in (tied, tied.sample(fraction=1, shuffle=True, seed=0)):
+        train, test = Protocol("last").split(rankcf.read_ratings(log), 0)
+        lists.append(rankcf.GPRank().fit(train).recommend())
+        tests.append(test.to_frame())
+    assert_frame_equal(*lists, check_exact=True)
+    assert_frame_equal(*tests)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("rated", [False, True])
+def test_an_unchanged_history_gives_the_same_list_also_after_saving(year, ordered, rated, tmp_path):
+    log = year[:3000].with_columns(pl.from_epoch("timestamp").dt.truncate("1mo"))
+    log = log.with_columns(rating=pl.col("item") * pl.col("user") % 5 + 1) if rated else log
+    model = rankcf.GPRank().fit(rankcf.read_ratings(log, ordered=ordered))
+    model.save(tmp_path / "model")
+    loaded = rankcf.load(tmp_path / "model")
+    for user, repeats in ((3, False), (4, True)):
+        expected, own = model.recommend([user], repeats=repeats)[:, 1:], log.filter(user=user)
+        in_seconds = own.drop("user").with_columns(pl.col("timestamp").dt.epoch("s"))
+        assert_frame_equal(loaded.recommend([user], repeats=repeats)[:, 1:], expected)
+        for history in (own, pd.DataFrame(own.to_dict(as_series=False)), in_seconds):
+            assert_frame_equal(loaded.recommend_for(history, repeats=repeats)[:, 1:], expected)
+
+
+def test_a_history_is_one_users_and_its_returns_do_not_count(fashions):
+    model = rankcf.GPRank().fit(fashions)
+    with pytest.raises(RankCFError, match="holds 150 users"):
+        model.recommend_for(fashions.to_log())
+    expected = model.recommend_for([100])
+    with pytest.warns(DataWarning, match="2 of .* 0 or less"):
+        assert_frame_equal(model.recommend_for({100: 1, 101: 0, 149: -1}), expected)
+    with pytest.warns(DataWarning, match="1 row.* 0 or less"):
+        frame = pl.DataFrame({"item": [100, 149], "quantity": [1, -1]})
+        assert_frame_equal(model.recommend_for(frame), expected)
+
+
+def test_labels_that_are_mostly_0_are_not_likes():
+    rng = np.random.default_rng(0)
+    users = np.repeat(np.arange(800), 40)
+    items = np.concatenate([rng.choice(400, 40, replace=False) for _ in range(800)])
+    labels = rng.random(len(users)) < np.where(users % 8 == items % 8, 0.7, 0.02)
+    frame = pl.DataFrame({"user": users, "item": items, "label": labels.astype(int)})
+    top = rankcf.GPRank().fit(rankcf.read_ratings(frame)).recommend()
+    assert (top["user"] % 8 == top["item"] % 8).mean() > 0.88
+
+
+def test_two_stars_do_not_bring_the_sequel_that_five_do(small):
+    first, second, third = (film(small, f"Star Wars: Episode {n} ") for n in ("IV", "V", "VI"))
+    model = rankcf.GPRank().fit(small, lazy=True)
+    fan, critic = (model.recommend_for({first: n, second: n})["item"].to_list() for n in (5, 2))
+    assert fan[0] == third and third not in critic[:3]
+
+
+def test_a_file_of_only_fours_and_fives_holds_no_dislikes(tastes):
+    good = tastes.filter(pl.col("rating") > 3)
+    lists = [rankcf.Blend(dislike=one).fit(rankcf.read_ratings(good)).recommend() for one in (0, 1)]
+    assert_frame_equal(*lists)
+
+
+@pytest.mark.parametrize("as_counts", [False, True])
+def test_without_times_repeats_still_put_the_staples_first(as_counts):
+    rng = np.random.default_rng(0)
+    own = np.array([rng.choice(200, 23, replace=False) for _ in range(300)])
+    rows = [(u, i, 10 if n < 3 else 1) for u, items in enumerate(own) for n, i in enumerate(items)]
+    rows = rows if as_counts else [(u, i, 1) for u, i, count in rows for _ in range(count)]
+    top = rankcf.GPRank().fit(events(rows, "quantity")).recommend(n=3, repeats=True)
+    assert (np.sort(top["item"].to_numpy().reshape(-1, 3)) == np.sort(own[:, :3])).mean() > 0.98
+
+
+def described(items, words):
+    return pl.DataFrame({"item": items, "text": [f"{word} n{at}" for at, word in enumerate(words)]})
+
+
+def test_new_items_compete_in_lists_similar_and_explain(tmp_path):
+    """Four items come out each month, one of each genre. Four more are about to."""
+    rng = np.random.default_rng(0)
+    users, months = rng.integers(500, size=5000), rng.uniform(0, 20, 5000)
+    items = 4 * np.maximum(months - rng.geometric(0.4, 5000) + 1, 0).astype(int) + users % 4
+    past = pl.DataFrame({"user": users, "item": items, "timestamp": (months * 1e6).astype(int)})
+    genres = described(range(84), [f"genre{item % 4}" for item in range(84)])
+    rankcf.GPRank().fit(rankcf.read_ratings(past, items=genres)).save(tmp_path / "model")
+    model = rankcf.load(tmp_path / "model")
+    listed = model.recommend().filter(pl.col("item") >= 80)
+    assert len(listed) > 400 and (listed["item"] % 4 == listed["user"] % 4).mean() > 0.9
+    assert model.recommend([5], 1, only=range(80, 84))["item"].item() == 81
+    assert (model.similar(81, 5)["item"] % 4 == 1).all()
+    assert [one for one in model.similar(1, 80)["item"] if one >= 80] == [81]
+    why, score = model.explain(5, 81), model.rank(pl.DataFrame({"user": 5, "item": 81}))["score"]
+    assert why["contribution"].sum() == pytest.approx(score.item(), abs=1e-4)
+    assert "it is new" in why["title"] and "described" in why["reason"].drop_nulls()[0]
+    assert (model.recommend_for([81], 3)["item"] % 4 == 1).all()
+
+
+def test_new_items_are_ordered_by_text_where_none_was_ever_chosen(tastes):
+    """One more user likes the red item and not the blue, and another the reverse."""
+    frame = pl.DataFrame(
+        {"user": [201, 201, 202, 202], "item": [101, 102] * 2, "rating": [5.0, 1, 1, 5]}
+    )
+    items = described([101, 102, 901, 902], ["red", "blue", "red", "blue"])
+    model = rankcf.GPRank().fit(rankcf.read_ratings(pl.concat([tastes, frame]), items=items))
+    assert model.recommend([201, 202], 1, only=[901, 902])["item"].to_list() == [901, 902]
+    pairs = tastes.select("user", "item")[:50].vstack(
+        pl.DataFrame({"user": 1, "item": 901}).cast(pl.Int64)
+    )
+    without = rankcf.GPRank().fit(rankcf.read_ratings(pl.concat([tastes, frame])))
+    assert_frame_equal(model.rank(pairs), without.rank(pairs))
+
+
+def test_text_that_says_nothing_is_dropped_and_never_built_again(chains, monkeypatch):
+    from rankcf.methods.blend.tables import Tables
+
+    builds, real = [], Tables._text
+    monkeypatch.setattr(Tables, "_text", lambda self: builds.append(1) or real(self))
+    noise = described(range(80), np.random.default_rng(0).integers(9, size=80).astype(str))
+    log = pl.concat([chains.with_columns(pl.col("user") + 900 * copy) for copy in range(4)])
+    model = rankcf.Blend().fit(rankcf.read_ratings(log, ordered=True, items=noise))
+    assert not [name for name in model.parts() if "text" in name] and len(builds) == 1
+
+
+def test_a_long_list_starts_with_the_short_one_and_reaches_every_item():
+    model = rankcf.Blend().fit(ratings := rankcf.synthetic(300, 700, 6000))
+    whole = model.recommend([1, 2], 1000, exclude={1: [5, 6]})
+    assert (
+        len(whole.unique(["user", "item"])) == 2 * ratings.n_items - ratings.by_user.starts[2] - 2
+    )
+    for n in (10, 150, 450):
+        short = model.recommend([1, 2], n, exclude={1: [5, 6]})
+        assert_frame_equal(short, whole.filter(pl.col("rank") <= n))
+
+
+def test_a_blend_that_would_not_fit_in_memory_is_refused(fashions, monkeypatch):
+    monkeypatch.setenv("RANKCF_MAX_GB", "0.0005")
+    with pytest.raises(rankcf.TooLargeError, match="blend of 90 items would need"):
+        rankcf.GPRank().fit(fashions)

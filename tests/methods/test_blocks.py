@@ -30,7 +30,7 @@ def jobs(monkeypatch):
     seen, real = [], threads.in_parallel
 
     def counted(work, blocks, label):
-        if not any(map(callable, blocks)):  # separate tasks are as few on any data
+        if not isinstance(blocks, tuple):  # separate tasks are as few on any data
             seen.append((label, len(blocks)))
         return real(work, blocks, label)
 

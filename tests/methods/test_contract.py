@@ -151,7 +151,9 @@ def test_unknown_ids_are_named_or_marked(fitted, split, name):
     assert_frame_equal(model.recommend(["7"]), model.recommend([7]))
     top = model.recommend([1, 4242], n=3, unknown="popular")
     assert top["source"].to_list() == [name] * 3 + ["popularity"] * 3
-    counts = split[0].to_frame()["item"].value_counts(sort=True)["count"]
+    lowest = 1 if name in ("blend", "gp-rank") else 0  # which count no dislike as popularity
+    counts = split[0].to_frame().filter(pl.col("rating") > lowest)["item"].value_counts(sort=True)
+    counts = counts["count"]
     assert top.filter(user=4242)["score"].to_list() == counts[:3].to_list()
 
 

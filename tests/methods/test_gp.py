@@ -41,9 +41,9 @@ def dense_regression(model, stars, own, precision):
     in_head = by_item >= np.sort(by_item)[::-1][: model.head].min()
     assert in_head.sum() == min(model.head, len(by_item)), "choose a head that splits no tie"
     local = squared_cosine * np.outer(in_head, in_head) * (1 - np.eye(len(by_item)))
-    kernel = loadings @ loadings.T + model.local * model.noise_ * local
+    kernel = loadings @ loadings.T + model.local_share * model.noise_ * local
 
-    noise = model.noise_ * (model.local + (1 - model.local) / precision)
+    noise = model.noise_ * (model.local_share + (1 - model.local_share) / precision)
     gains = np.exp(model.warp * stars[stars > 0])
     targets = (np.exp(model.warp * own[rated]) - gains.mean()) / gains.std()
     return prior, kernel, noise + model.item_variances_[rated], targets
@@ -112,3 +112,14 @@ def test_planted_noisy_users_are_trusted_less():
     # 50 ratings at the user's own variance and 20 imaginary ones at the average, 0.45.
     expected = 70 / (50 * np.array([0.09, 0.81]) / 0.45 + 20)
     np.testing.assert_allclose([steady, noisy], expected, rtol=0.1)
+
+
+@pytest.mark.parametrize("series_matter", [False, True])
+def test_the_local_share_is_high_only_if_items_rated_together_are_liked_together(series_matter):
+    """Each user rates all four parts of 10 of 150 series, which are too many for the factors."""
+    rng = np.random.default_rng(0)
+    rated = np.repeat(rng.random((700, 150)).argsort() < 10, 4, axis=1)
+    shared = np.repeat(rng.normal(size=(700, 150)), 4, axis=1) * series_matter
+    stars = np.clip(np.round(3 + shared + rng.normal(0, 0.7, rated.shape)), 1, 5)
+    share = rankcf.GPRank(factors=4).fit(as_ratings(stars, rated)).local_share
+    assert share > 0.55 if series_matter else share < 0.1

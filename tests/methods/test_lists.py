@@ -11,8 +11,8 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf.compute.top_k import top_k
-from rankcf.methods.lists import ranking
 from rankcf.methods.factorization.donmf import held_out_precision
+from rankcf.methods.lists import ranking
 
 
 def test_a_method_that_scores_the_catalogue_gets_its_best_unseen_items(tastes):

@@ -284,3 +284,41 @@ def test_odd_ways_to_ask(ratings):
     for users in (pl.DataFrame({"user": [1]}), [1, None], [float("nan")]):
         with pytest.raises(RankCFError, match=r"not a table|is missing"):
             model.recommend(users, unknown="popular")
+
+
+def dense_scores(model, tastes):
+    pairs = pl.DataFrame({"user": 1, "item": range(101, 161)})
+    chosen = np.zeros((120, 60))
+    chosen[tastes["user"] - 1, tastes["item"] - 101] = 1
+    return chosen, model.fit(rankcf.read_ratings(tastes)).rank(pairs).sort("item")["score"]
+
+
+def test_the_graph_filter_is_its_formula(tastes):
+    x, scores = dense_scores(rankcf.make_method("graph-filter", factors=40), tastes)
+    roots = np.sqrt(x.sum(axis=0))
+    n = x / np.sqrt(x.sum(axis=1))[:, None] / roots
+    v = np.linalg.svd(n)[2][:40].T
+    np.testing.assert_allclose(
+        scores, x[0] @ n.T @ n + 0.3 * (x[0] / roots) @ v @ v.T * roots, atol=2e-3
+    )
+
+
+def test_als_solves_its_weighted_least_squares(tastes):
+    model = rankcf.make_method("als", factors=4, penalty=3, confidence=5)
+    x, scores = dense_scores(model, tastes)
+    q, c = model.item_factors_[:-1], 1 + 5 * x[0]
+    user = np.linalg.solve((q.T * c) @ q + 3 * np.eye(4), q.T @ (c * x[0]))
+    np.testing.assert_allclose(scores, q @ user, atol=1e-6)
+
+
+def test_biased_mf_does_not_chase_noise():
+    rng = np.random.default_rng(0)
+    stars = rng.normal(0, 0.4, 80) + rng.normal(0, 2, (400, 80))
+    users, items = np.nonzero(rng.random(stars.shape) < 0.5)
+    frame = pl.DataFrame(
+        {"user": users, "item": items, "rating": np.clip(np.round(3 + stars[users, items]), 1, 5)}
+    )
+    fixed = rankcf.Entry("biased-mf", {"penalty": 0.02}, label="fixed")
+    found = rankcf.compare(frame, ["biased-mf", fixed])
+    assert found.beats("item-mean", "fixed")
+    assert found.mean("biased-mf") > found.mean("item-mean") - 0.005

@@ -27,16 +27,33 @@ def test_a_version_1_model_gives_the_lists_that_it_gave(path):
     assert model.ratings_.title(1) == "Film 1"
 
 
-def test_a_version_1_gp_rank_lists_as_the_next_release_did():
-    """Version 1 held no blend, so one is learnt on loading. These are the lists of d511e3c."""
-    model = rankcf.load(FIXTURES / "gp-rank.npz")
-    answers = pl.concat([model.recommend(["007"], 3), model.recommend_for({1: 5, 2: 1}, 3)])
-    assert answers["item"].to_list() == [28, 20, 9, 21, 3, 14]
-    expected = [6.810507, 6.187836, 6.022589, 6.637651, 6.583894, 5.782032]
-    np.testing.assert_allclose(answers["score"], expected, atol=2e-3)
+BLENDS = [FIXTURES / "gp-rank.npz", *VERSION_2.glob("gp-rank*.npz"), VERSION_2 / "blend.npz"]
 
 
-@pytest.mark.parametrize("path", sorted(VERSION_2.glob("*.npz")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(BLENDS), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_an_older_default_learns_todays_blend_and_keeps_all_else(path, tmp_path):
+    rankcf.load(path).save(tmp_path / "again.npz")
+    before, model = np.load(path), rankcf.load(tmp_path / "again.npz")
+    with before, np.load(tmp_path / "again.npz") as after:
+        for name in set(before) - {storage.HEADER, "weights_", "vectors_", "item_model_"}:
+            assert "finder_" in name or np.array_equal(before[name], after[name]), name
+    fresh = model.with_settings().fit(model.ratings_)
+    lists = [getattr(one, "finder", one).recommend(repeats=True) for one in (model, fresh)]
+    assert_frame_equal(*lists)
+    if path.parent == VERSION_2 and model.name == "gp-rank" and not model.ratings_.events:
+        ranked = model.rank(pl.DataFrame({"user": "007", "item": [3, 4, 5]}))
+        answers = pl.concat([ranked, model.rank_for({1: 5, 2: 1}, [3, 4, 5])])
+        assert_frame_equal(answers, version_2_lists(path).tail(6), abs_tol=1e-4)
+
+
+def version_2_lists(path):
+    expected = pl.read_csv(VERSION_2 / "lists.csv", schema_overrides={"user": pl.String})
+    return expected.filter(method=path.stem).drop("method")
+
+
+@pytest.mark.parametrize(
+    "path", sorted({*VERSION_2.glob("*.npz")} - {*BLENDS}), ids=lambda path: path.stem
+)
 def test_a_version_2_model_gives_the_lists_that_it_gave(path, tmp_path):
     rankcf.load(path).save(tmp_path / "again.npz")
     with np.load(path) as before, np.load(tmp_path / "again.npz") as after:
@@ -49,9 +66,7 @@ def test_a_version_2_model_gives_the_lists_that_it_gave(path, tmp_path):
         model.rank(pl.DataFrame({"user": "007", "item": items})),
         model.rank_for(new, items),
     ]
-    expected = pl.read_csv(VERSION_2 / "lists.csv", schema_overrides={"user": pl.String})
-    expected = expected.filter(method=path.stem).drop("method")
-    assert_frame_equal(pl.concat(answers), expected, abs_tol=1e-4)
+    assert_frame_equal(pl.concat(answers), version_2_lists(path), abs_tol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["ratings.csv", "new.PARQUET", "notes", "matrix.npz"])

@@ -19,7 +19,7 @@ def pruned_product(left: Any, right: Any, scales: NDArray, ranks: NDArray, size:
     Both are CSR matrices with no negative entry. Of equal entries, the higher in `ranks` stays.
     """
     rows = right.indptr[:-1], right.indptr[1:], right.indices, right.data
-    return _pruned((left.indptr, left.indices, left.data), rows, -1, scales, ranks, size)
+    return _pruned(left, rows, -1, scales, ranks, size)
 
 
 def pruned_windows(starts: NDArray, items: NDArray, back: int, ahead: int, *pruning: Any) -> Any:
@@ -31,8 +31,7 @@ def pruned_windows(starts: NDArray, items: NDArray, back: int, ahead: int, *prun
     lows = np.maximum(places - back, np.repeat(starts[:-1].astype(np.int32), lengths))
     highs = np.minimum(places + ahead + 1, np.repeat(starts[1:].astype(np.int32), lengths))
     by_gap = 1 / np.maximum(np.abs(np.arange(-back, ahead + 1, dtype=np.float32)), 1)
-    windows = lows, highs, items, by_gap
-    return _pruned((where.indptr, where.indices, where.data), windows, back, *pruning)
+    return _pruned(where, (lows, highs, items, by_gap), back, *pruning)
 
 
 def pruned_dense(matrix: NDArray, items: NDArray, n_items: int, size: int) -> Any:
@@ -44,9 +43,9 @@ def pruned_dense(matrix: NDArray, items: NDArray, n_items: int, size: int) -> An
     return _matrix(lengths, items[kept].ravel(), np.take_along_axis(matrix, kept, 1).ravel())
 
 
-def _pruned(left: tuple, *rest: Any) -> Any:
-    n_rows = len(left[0]) - 1
-    blocks = map_blocks(lambda *at: _rows(*at, left, *rest), n_rows, ROWS_AT_A_TIME, "Linking")
+def _pruned(left: Any, *rest: Any) -> Any:
+    rows, n_rows = (left.indptr, left.indices, left.data), left.shape[0]
+    blocks = map_blocks(lambda *at: _rows(*at, rows, *rest), n_rows, ROWS_AT_A_TIME, "Linking")
     return _matrix(*map(np.concatenate, zip(*blocks, strict=True)))
 
 

@@ -37,6 +37,7 @@ JOBS = {
     "rank": [(sample, Protocol(per_user=5)) for sample in ("stars", "continuous", "sparse")],
     "top-n": [(sample, Protocol("top-n")) for sample in ("stars", "sparse")],
     "next": [("stars", Protocol("next")), ("events", Protocol("next", repeats=True))],
+    "last": [("ordered", Protocol("last"))],
 }
 
 
@@ -143,11 +144,13 @@ def _samples() -> dict[str, Ratings]:
     stars = dense.to_frame().with_columns(timestamp=dense.pair_hashes(1) % 10**7)
     jitter = dense.pair_hashes(2) / 2.0**65
     repeated = stars.gather_every(3).with_columns(timestamp=10**7 - pl.col("timestamp"))
+    titles = pl.DataFrame(list(small.titles.items())[::3], ["item", "title"], orient="row")
     return {
         "stars": read_ratings(stars),
         "continuous": dense.with_values(dense.by_user.values + jitter),
         "sparse": densest_part(small.select(small.pair_hashes(3) % 5 == 0), 150, 400),
-        "events": read_ratings(pl.concat([stars, repeated]).drop("rating")),
+        "ordered": read_ratings(stars.sort("timestamp")[:, :2], ordered=True, items=titles),
+        "events": read_ratings(pl.concat([stars, repeated]).drop("rating"), items=titles),
     }
 
 

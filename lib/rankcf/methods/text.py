@@ -12,11 +12,9 @@ def item_words(ratings: Ratings) -> Any:
     """The catalogue, and a last empty row, by words: TF-IDF, in rows of length 1 or 0."""
     from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
 
-    def text(item: str) -> str:
-        title, more = ratings.titles.get(item, ""), ratings.descriptions.get(item, "")
-        return more if title in more else f"{title} {more}"
-
-    texts = [*map(text, ratings.catalogue.values.cast(str)), ""]
+    ids = ratings.catalogue.values.cast(str)
+    pairs = ((ratings.titles.get(one, ""), ratings.descriptions.get(one, "")) for one in ids)
+    texts = [*(more if title in more else f"{title} {more}" for title, more in pairs), ""]
     vectorizer = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True, dtype=np.float32)
     try:
         return sparse.csr_array(vectorizer.fit_transform(texts))

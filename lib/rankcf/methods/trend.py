@@ -17,22 +17,24 @@ def recent_popularity(train: Training, half_life: float) -> Floats:
 
 
 def best_half_life(train: Training) -> float:
-    """The one whose top 10 would have found most of what came next, at several past moments.
+    """The one whose top 10 would have found most of the first choices after several past moments.
 
     One moment would not do, since its few hit items decide the result for all users alike.
     """
     if train.times is None:
         return np.inf
     sample = slice(None, None, len(train.times) // 300_000 + 1)
-    items, ages = train.by_user.columns[sample], train.ages(train.times[sample])
-    found = np.zeros(len(HALF_LIVES))
+    items, latest = train.by_user.columns[sample], train.ages(train.times[sample])
+    first = train.ages(train.event_times[train.event_starts[:-1][sample]])
+    tried = HALF_LIVES[: max(int(np.log2(len(items) / 16)), 1)]  # none shorter than a few events
+    found = np.zeros(len(tried))
     for cut in CUTS:
-        is_past = ages >= cut
-        gains = np.bincount(items[~is_past & (ages >= cut - HORIZON)], minlength=train.n_items)
-        past, since = items[is_past], ages[is_past] - ages[is_past].min(initial=1)
-        for at, half_life in enumerate(HALF_LIVES):
+        is_past = first >= cut
+        gains = np.bincount(items[~is_past & (first >= cut - HORIZON)], minlength=train.n_items)
+        past, since = items[is_past], np.where(latest >= cut, latest, first)[is_past] - cut
+        for at, half_life in enumerate(tried):
             scores = np.bincount(past, np.exp2(-since / half_life), train.n_items)
             near = np.flatnonzero(scores >= np.sort(scores)[-10:][0])
             best = near[np.lexsort((train.item_keys[near], -scores[near]))][:10]
             found[at] += gains[best] @ (1 / np.log2(np.arange(len(best)) + 2))
-    return float(HALF_LIVES[found.argmax()])
+    return float(tried[found.argmax()])

@@ -1,30 +1,16 @@
 """Which column is which: by the names in a header, or else by place and by what they hold."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import polars as pl
 
 from rankcf.errors import RankCFError, unknown_name
 
-NAMES = {
-    "user": "user u uid customer client member person respondent reviewer rater reader buyer "
-    "shopper account visitor participant profile cust subscriber viewer student listener",
-    "item": "item i iid movie film product article book isbn asin sku song track artist game "
-    "anime joke show recipe business restaurant course video stock title",
-    "rating": "rating r rate rated score stars star starrating grade mark overall preference "
-    "reviewscore",
-    "count": "count counts plays playcount listencount listens quantity qty hours hoursplayed "
-    "playtime minutes duration views clicks purchases visits frequency freq click clicked "
-    "liked purchased bought watched isread",
-    "score": "score prediction predicted predictedrating estimate",
-    "rank": "rank ranking position pos place order",
-    "timestamp": "timestamp time date datetime ts ratedat createdat created when unixtime "
-    "unixreviewtime reviewdate ratingdate daterated ratedon updatedat",
-    "title": "title movietitle filmtitle booktitle itemtitle producttitle itemname productname",
-    "trained_on": "trainedon",
-}
+NAMES = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
 VAGUE = {
     "rating": r"feedback|vote|value|weight|amount|label|(?!av|mean).+rating",
     "title": r"description",

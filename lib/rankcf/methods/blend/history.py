@@ -28,10 +28,10 @@ def steps_back(history: Training) -> NDArray[np.int64]:
 def views(history: Training, clock: Training) -> Views:
     """A weight for each of the history's pairs, by view.
 
-    The history's values say how much each item was liked, from 0 to 1. Ages are those of `clock`.
+    The history's values say how much each item was liked, up to 1. Ages are those of `clock`.
     """
     rated, starts, steps = history.by_user, history.event_starts, steps_back(history)
-    liked = rated.values
+    liked = np.maximum(rated.values, 0)
     ages = _ages(history.event_times, clock, starts[-1])
     latest = ages[starts[1:] - 1]
     end = -rated.maxima(-latest)  # the age of the user's last event

@@ -11,7 +11,6 @@ from rankcf.methods.blend.evidence import CANDIDATES, STANDING, Evidence, Part
 from rankcf.methods.blend.rehearsal import Rehearsal, rehearsals
 from rankcf.methods.blend.tables import Tables
 from rankcf.methods.blend.weights import Examples, learn_weights, without_idle_parts
-from rankcf.methods.lists.filters import Filters
 from rankcf.methods.training import Training
 from rankcf.methods.trend import best_half_life, recent_popularity
 
@@ -30,6 +29,7 @@ PRIORS: dict[str, dict[str, float]] = {
     "new": {"all": 0.5},
     "own": {"all": 0, "again": 2.0, "amount": 1.0, "lately": 0, "faded": 0},
 }
+NOW = 0.5  # and that of what is popular now, if there are times
 PULL = 10.0  # toward those weights
 
 
@@ -69,8 +69,9 @@ def learn(
         del evidence, split  # or two sets of tables would be in memory at once
 
     tables = np.array([table for table, _ in parts] + [""] * len(STANDING))
+    trust_in_now = 0.1 if train.times is None else NOW
     prior = np.zeros((history.N_CONTEXTS, 2, len(tables)))
-    prior[0, :, : len(parts) + 1] = [*(PRIORS[table][view] for table, view in parts), 0.1]
+    prior[0, :, : len(parts) + 1] = [*(PRIORS[table][view] for table, view in parts), trust_in_now]
     prior[..., np.isin(tables, ["two hops", "patterns"])] *= smoothing / 0.3
     plain = _weights(unseen, prior * (tables != "own"), tables)
     again = _weights(repeated, prior, tables) if repeated else plain + prior * (tables == "own")
@@ -97,8 +98,10 @@ def _weights(blocks: list[Examples], prior: Floats, tables: np.ndarray) -> Float
 
 def _examples(evidence: Evidence, split: Rehearsal, repeats: bool) -> list[Examples]:
     """In blocks, the users who went on to choose one of their candidates."""
+    # An item that is yet to come would teach that no evidence is best, unless it is marked as new.
     past = split.past
-    allowed = Filters().allowed_items(past.by_user, past.n_items)
+    allowed = np.array([(past.item_counts > 0) | (evidence.standing[2] > 0)])
+    allowed[0, -1] = False
 
     def block(first: int, stop: int) -> Examples:
         own = split.histories.of_users(np.arange(first, stop))

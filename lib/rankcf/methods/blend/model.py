@@ -91,8 +91,7 @@ class Blend(Method):
         has_text = bool(ratings.titles or ratings.descriptions)
         parts = possible_parts(train, has_text, train.cold_item > ratings.n_items)
         self._require_memory(len(dict(parts)))
-        liking = self._liking(train.by_user.values)
-        train = train.with_values(np.maximum(liking, 0))
+        train = train.with_values(liking := self._liking(train.by_user.values))
         if liking.min() <= -1 < liking.max():  # the lowest ratings are no sign of a link
             train = train.keep(liking > -1)
         del liking
@@ -125,7 +124,7 @@ class Blend(Method):
 
     def _history(self, users: Profiles) -> tuple[Training, dict[str, Floats]]:
         own = self.train_.history(users)
-        own = own.with_values(np.maximum(self._liking(own.by_user.values), 0))
+        own = own.with_values(self._liking(own.by_user.values))
         return own, history.views(own, self.train_)
 
     def _user_weights(self, own: Training, repeats: bool) -> Any:
@@ -136,7 +135,7 @@ class Blend(Method):
         """A user who has liked nothing gets what is popular now. Popularity also settles ties."""
         scores = blended(scaled, items.starts, self._user_weights(own, repeats)).astype(float)
         scores += 1e-9 / self.train_.n_items * self._evidence.ranks[items.columns]
-        has_likes = np.repeat(own.by_user.means() > 0, items.lengths)
+        has_likes = np.repeat(own.by_user.sums(own.by_user.values.clip(0)) > 0, items.lengths)
         return np.where(has_likes, scores, self._popularity[items.columns])
 
     def _top(self, users: Profiles, n: int, filters: Filters, bonus: Bonus | None = None) -> Rows:
@@ -169,7 +168,7 @@ class Blend(Method):
         """
         (own, views), (rated, ratings) = self._history(user), user.ratings.row(0)
         evidence, repeats = self._evidence, item in rated
-        if not own.by_user.values.any():
+        if own.by_user.values.max() <= 0:
             return [Parts("other", ["it is popular now"], [self._popularity[item]])]
         alone = Rows(np.array([0, 1]), np.array([item], np.int32), np.empty(0))
         scaled = evidence.at(own.by_user, views, repeats, alone)[:, 0]

@@ -26,11 +26,10 @@ def rehearsals(train: Training, seed: int) -> Iterator[Rehearsal]:
     A handful of items lead the sales after any one cut. Weights that are learnt on that cut alone
     fit those items, however many users there are.
     """
-    count = 1 if train.times is None else int(np.clip(1e6 / len(train.times), 1, 3))
+    size = len(train.by_user.values)
+    count = 1 if train.times is None or size < 100 else int(np.clip(1e6 / size, 1, 3))
     for earlier in range(count):
         train = train.keep(~_latest(train, ASIDE / 2, seed + earlier)) if earlier else train
-        if not len(train.by_user.values):
-            return
         split = _rehearsal(train, MOST_USERS // count, seed)
         if split.histories.n_users and len(split.past.by_user.values):
             yield split

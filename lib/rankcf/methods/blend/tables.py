@@ -33,8 +33,7 @@ class Tables:
     """Each table is built on first use. `words` gives the items' TF-IDF."""
 
     def __init__(self, train: Training, words: Callable[[], Any], head: int, seed: int) -> None:
-        lengths = train.by_user.lengths
-        if lengths.max() > MOST_ITEMS:
+        if (lengths := train.by_user.lengths).max() > MOST_ITEMS:
             drawn = train.pair_keys(seed) / 2.0**64 * np.repeat(lengths, lengths) < MOST_ITEMS
             train = train.keep(np.repeat(drawn, np.diff(train.event_starts)))
         self.train, self.words, self.head, self.seed = train, words, head, seed
@@ -67,7 +66,7 @@ class Tables:
         dense = [name for name in names if name in ("patterns", "ease")]
         groups = dense, [name for name in names if name not in dense]
         list(in_parallel(lambda group: [self[name] for name in group], groups, "Linking"))
-        tables = (self[name] for name in names)
+        tables = map(self.__getitem__, names)
         return Rows.concatenate([Rows(one.indptr, one.indices, one.data) for one in tables])
 
     def _product(self, left: Any, right: Any, after: float = 0) -> Any:
@@ -90,8 +89,9 @@ class Tables:
     @cached_property
     def _head(self) -> tuple[Any, Any]:
         """The most chosen items and their co-occurrence, in about 36 cells at most for a rating."""
+        n_chosen = int(np.count_nonzero(self.train.item_counts))
         affordable = max(int(6 * len(self.train.by_user.values) ** 0.5), 1000)
-        items = self.train.most_rated(min(self.head, affordable))[0]
+        items = self.train.most_rated(min(self.head, affordable, n_chosen))[0]
         weights = np.sqrt(self.users.mean() / self.users).astype(float)
         return items, co_occurrence(self.train, items, weights)
 

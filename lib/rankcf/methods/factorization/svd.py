@@ -38,7 +38,6 @@ class SVD(FactorModel):
         return self.train_.matrix(rated, self._inputs(rated)) @ self.item_factors_
 
     # At full rank an unrated item scores exactly 0, and rounding noise must not order them.
-
     def _score(self, users: Profiles, candidates: Rows) -> Floats:
         return np.round(super()._score(users, candidates), 9)
 

@@ -34,7 +34,6 @@ class ListRequest(NamedTuple):
 
     allowed: NDArray[np.bool_]  # users by items
     n: int
-    repeats: bool
 
     def spread(self, scores: Floats) -> Floats:
         """Users by items, from the scores of the allowed pairs."""
@@ -89,7 +88,8 @@ def recommend(
     if scorer.shortlist:
         blocks = _in_blocks(scorer, "rank", users, block, BLOCK_USERS, client)
     else:
-        size = int(np.clip(BLOCK_SCORES // n_items // 32 * 32, 32, BLOCK_USERS)) * scorer._BLOCKS
+        size = int(np.clip(BLOCK_SCORES // n_items // 32 * 32, 32, BLOCK_USERS))
+        size = min(size * scorer._BLOCKS, 3 * BLOCK_USERS)
         blocks = _in_blocks(scorer, "recommend", users, block, size, client)
     lists = Rows.concatenate([users.ratings.span(0, 0), *blocks])
     return _frame(scorer, request, lists, scorer._items().take(lists.columns))
@@ -164,7 +164,7 @@ def top_of_catalogue(scorer: Scorer, users: Profiles, n: int, filters: Filters) 
     allowed = filters.allowed(users.ratings, train.n_items)
 
     def scores_of(some: Profiles, theirs: NDArray[np.bool_]) -> Floats:
-        found = scorer._score_catalogue(some, ListRequest(theirs, n, filters.repeats))
+        found = scorer._score_catalogue(some, ListRequest(theirs, n))
         return _in_callers_units(scorer, found, theirs.shape)
 
     known = np.flatnonzero((users.ratings.lengths > 0) & allowed.any(axis=1))

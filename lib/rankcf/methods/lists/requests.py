@@ -62,7 +62,7 @@ def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "erro
 
 def find_items(known: Ids, items: list[Any]) -> Positions:
     positions = known.find(items)
-    missing = [item for item, position in zip(items, positions, strict=True) if position < 0]
+    missing = [items[at] for at in np.flatnonzero(positions < 0)]
     refuse_unknown("item", missing, "It has no ratings in the training data.")
     return positions
 
