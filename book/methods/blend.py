@@ -412,7 +412,7 @@ print(f.shape, "users, items and features")
 # Each hidden item's target $t_{ui}$ is proportional to $1 / \sqrt{|H_u|}$, so that a busy user
 # counts for more than a quiet one, but not in proportion. We scale the targets so that a user's
 # total, $m_u$, is 1 on average. The last term of {eq}`blend-loss` is a pull, with
-# $\lambda = 10$, toward the weights $w_0$ that we would use with no evidence.
+# $\lambda = 30$, toward the weights $w_0$ that we would use with no evidence.
 #
 # ## Step 8: Newton's method
 #
@@ -431,7 +431,7 @@ print(f.shape, "users, items and features")
 
 
 # %%
-def loss_and_derivatives(w, f, allowed, targets, prior, pull=10):
+def loss_and_derivatives(w, f, allowed, targets, prior, pull=30):
     scores = np.where(allowed, f @ w, -1e9)
     log_chances = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
     chances, mass = np.exp(log_chances), targets.sum(axis=1, keepdims=True)
@@ -534,7 +534,7 @@ from rankcf.methods.blend.weights import Examples, learn_weights
 
 examples = Examples(np.float32(z), allowed, np.float32(targets), np.ones((len(z), 1)))
 start = prior.reshape(1, 2, -1)
-theirs = learn_weights(examples, start, np.full(start.shape, 10.0))[0]
+theirs = learn_weights(examples, start, np.full(start.shape, 30.0))[0]
 assert np.allclose(theirs.ravel(), w, atol=0.02)
 print(theirs[0].round(1) + 0)
 

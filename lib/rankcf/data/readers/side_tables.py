@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from rankcf.data.readers import locate, sources, values
-from rankcf.data.readers.columns import name_fit
+from rankcf.data.readers.columns import TOTAL, name_fit
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.sources import Sheet
 from rankcf.data.readers.table import Table, blank_as_null
@@ -52,7 +52,9 @@ def descriptions_table(sheet: Sheet, options: Options) -> Table:
         item=blank_as_null(sheet.column(item)),
         title=pl.lit(None, pl.String) if title is None else pl.nth(title),
         text=pl.concat_str(pl.lit(""), *others, separator=" ", ignore_nulls=True),
-    ).drop_nulls("item")  # fmt: skip
+    )  # fmt: skip
+    ids = pl.col("item").cast(pl.String)
+    frame = frame.filter(ids.str.contains(r"\w") & ~ids.str.contains(TOTAL))
     frame = frame.with_columns(values.parse_ids(frame["item"], sheet.is_text, True))
     texts = pl.col("text").str.strip_chars().sort().str.join(" ")
     return Table(frame.group_by("item").agg(pl.col("title").min(), texts), sheet.notes)

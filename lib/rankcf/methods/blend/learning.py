@@ -29,8 +29,7 @@ PRIORS: dict[str, dict[str, float]] = {
     "new": {"all": 0.5},
     "own": {"all": 0, "again": 2.0, "amount": 1.0, "lately": 0, "faded": 0},
 }
-NOW = 0.5  # and that of what is popular now, if there are times
-PULL = 10.0  # toward those weights
+PULL = 30.0  # toward those weights
 
 
 def possible_parts(train: Training, has_text: bool, has_new_items: bool) -> list[Part]:
@@ -69,9 +68,8 @@ def learn(
         del evidence, split  # or two sets of tables would be in memory at once
 
     tables = np.array([table for table, _ in parts] + [""] * len(STANDING))
-    trust_in_now = 0.1 if train.times is None else NOW
     prior = np.zeros((history.N_CONTEXTS, 2, len(tables)))
-    prior[0, :, : len(parts) + 1] = [*(PRIORS[table][view] for table, view in parts), trust_in_now]
+    prior[0, :, : len(parts) + 1] = [*(PRIORS[table][view] for table, view in parts), 0.1]
     prior[..., np.isin(tables, ["two hops", "patterns"])] *= smoothing / 0.3
     plain = _weights(unseen, prior * (tables != "own"), tables)
     again = _weights(repeated, prior, tables) if repeated else plain + prior * (tables == "own")
