@@ -130,7 +130,8 @@ table(
 # evidence that would be counted twice. The other, *patterns*, links items that belong to the same
 # broad tastes. It is $VV^\top$, as in [the SVD](svd.ipynb). We find the columns of $V$ roughly, by
 # multiplying a few random vectors by the items' cosines four times, and making them perpendicular
-# again after each time.
+# again after each time. For both tables we first scale down the rows of busy users, who would
+# otherwise decide most links, since a user's pairs of items grow as the square of their number.
 
 
 # %%
@@ -271,7 +272,11 @@ matrix_table(
 )
 
 # %% [markdown]
-# The wrong date now counts as one fresh event, and no more. The same clock serves the view *recent*,
+# The wrong date now counts as one fresh event, and no more. (When the library reads a file, it also
+# names such a row and makes it the oldest.) To choose the half-life, the library goes back to seven
+# past moments, and takes the one whose top ten would have found most of what came next.
+#
+# The same clock serves the view *recent*,
 # which fades a user's items by their age. It also serves the table *together lately*, which is
 # {eq}`shared-users` with each choice of $j$ faded by its age.
 #
@@ -391,8 +396,8 @@ print(f.shape, "users, items and features")
 # | The data has | The rehearsal hides |
 # |---|---|
 # | No order | A random eighth |
-# | Each user's order, but no common clock | The last event of each user in a sample |
-# | Times | The latest eighth of all events. On a small log it does so at up to three cuts |
+# | Each user's order but no common clock, as under the protocol `last` | The last event of each user in a sample |
+# | Times | The latest eighth of all events. On a small log it does so at up to three cuts. If few users return after the cut, newcomers' last events are hidden too |
 #
 # The reason for several cuts is that users are not independent evidence about fashion. After any one
 # cut, a handful of hits lead the sales to everyone. On MovieTweetings, three films have a ninth of
@@ -409,10 +414,12 @@ print(f.shape, "users, items and features")
 # L = -\sum_u \sum_{i \in H_u} t_{ui} \ln \pi_{ui} + \frac{\lambda}{2} \|w - w_0\|^2.
 # $$ (blend-loss)
 #
-# Each hidden item's target $t_{ui}$ is proportional to $1 / \sqrt{|H_u|}$, so that a busy user
+# Here $H_u$ holds the hidden items that are candidates, though the library's $|H_u|$ counts the others
+# too. Each hidden item's target $t_{ui}$ is proportional to $1 / \sqrt{|H_u|}$, so that a busy user
 # counts for more than a quiet one, but not in proportion. We scale the targets so that a user's
 # total, $m_u$, is 1 on average. The last term of {eq}`blend-loss` is a pull, with
-# $\lambda = 30$, toward the weights $w_0$ that we would use with no evidence.
+# $\lambda = 30$, toward the weights $w_0$ that we would use with no evidence. Here
+# those are all 0.1. The library's are between 0 and 0.3 for the tables of steps 2 and 3.
 #
 # ## Step 8: Newton's method
 #
@@ -484,7 +491,9 @@ matrix_table(w.reshape(2, -1), ["on the score", "on its root"], names, 2)
 # \tfrac{1}{2}\, w_p^\top C_{pp}^{-1}\, w_p,
 # $$ (blend-removal)
 #
-# where $C_{pp}$ is that part's block of the inverse of the Hessian.
+# where $C_{pp}$ is that part's block of $C$, the inverse of the Hessian. To see why, note that a
+# move $d$ from the lowest point costs $\tfrac12 d^\top \nabla^2 d$. The cheapest move that takes $w_p$
+# to 0 is $d = -C_{\cdot p} C_{pp}^{-1} w_p$, and putting that in gives {eq}`blend-removal`.
 
 
 # %%
@@ -504,6 +513,7 @@ table({"without": names, "rise in the loss, for each user": costs}, 4)
 # The library drops the part with the lowest cost {eq}`blend-removal`, again and again, as long as
 # that cost is under 0.002 for each user. It never builds a dropped part's table from the whole data.
 # So text that says nothing, or an order that means nothing, is tried once and then costs no more.
+# It always keeps popularity and one table of shared users, and what new items and repeats need.
 #
 # ## The whole recommender
 #
@@ -539,16 +549,21 @@ assert np.allclose(theirs.ravel(), w, atol=0.02)
 print(theirs[0].round(1) + 0)
 
 # %% [markdown]
-# It adds four things to what we built.
+# It adds a few things to what we built.
 #
 # - **Weights that suit the user.** Each weight shifts with how many items the user has, and with how
 #   fresh their last event is.
-# - **Stars.** An item counts in full from 60% of the way up the scale, and not at all from two stars
-#   of five down. The very lowest ratings are also left out of the tables. People do watch the
+# - **Stars.** An item counts in full from 60% of the way up the scale, or from the median positive
+#   rating if that is lower. From two stars of five down, it does not count at all. The very lowest ratings are also left out of the tables. People do watch the
 #   sequels of films that they hated, so this can cost hits under a protocol that counts any rated
 #   film. We accept that for the sake of lists that a person would want, and `dislike=0` turns it off.
 # - **Repeats.** If a list may hold what its user already has, further parts say how often, how much
 #   and how lately they chose it. Such lists have weights of their own.
+# - **Popularity, three times.** What is popular now, what is popular ever, and whether an item is new
+#   are separate parts. The scores of new items are divided by a fixed size as well, or the best of a
+#   few poor matches would look perfect.
+# - **Limits on the work.** The tables take at most about 2,000 items from one user, and 1,000 items
+#   that hold one word.
 # - **Longer lists.** After the 100 candidates come the next most promising items, ordered likewise.
 #
 # [GPRank's](gprank.ipynb) `recommend` is this blend plus 0.1 times how much more than usual you are

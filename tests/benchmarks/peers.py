@@ -157,7 +157,7 @@ def sasrec(train, n):
     if not file.exists():
         cache_folder().mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as folder:
-            log = train.to_log()[train.events.sequence.argsort()].select("user", "item")
+            log = train.to_log().select("user", "item")
             log.write_csv(Path(folder, "train.csv"))
             # Keeping freed memory halves PyTorch's time.
             env = os.environ | {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}

@@ -298,3 +298,25 @@ def test_similar_takes_ratings_or_a_model(run):
     run("fit train.csv -m popularity -o model.npz")
     lists = [run(f"similar {source} --item 101 -n 3")[1] for source in ("train.csv", "model.npz")]
     assert lists[0] == lists[1] and len(lists[0].splitlines()) == 4
+
+
+def test_order_and_items_reach_every_command(run, tastes):
+    tastes.select("user", "item").reverse().write_csv("log.csv")
+    pl.DataFrame({"item": [101, 102, 999], "title": ["Red hat", "Cup", "Red cap"]}).write_csv(
+        "i.csv"
+    )
+    assert run("split log.csv --ordered --protocol last -o last")[0] == 0
+    first_items = tastes.group_by("user").agg(pl.col("item").first())
+    assert sorted(pl.read_csv("last/test.csv")[:, :2].rows()) == sorted(first_items.rows())
+    figures = [
+        json.loads(run(f"compare {data} --ordered --protocol last -m blend --json")[1])["results"][
+            2
+        ]
+        for data in ("log.csv", "last/train.csv --test last/test.csv")
+    ]
+    assert figures[0]["ndcg@10"] == pytest.approx(figures[1]["ndcg@10"])
+    assert run("fit log.csv --items i.csv -o model")[0] == 0
+    assert "Red cap" in run("recommend model --user 1 -n 99")[1]
+    assert "999" in run("similar model --item 101 -n 99")[1]
+    assert "fit again" in run("recommend model --items i.csv")[2]
+    assert "overwrite" in run("recommend log.csv --items i.csv -o i.csv")[2]

@@ -42,6 +42,7 @@ def test_a_bad_time_costs_only_its_own_row(wrong, as_dates, tmp_path):
     [
         np.r_[1_500_000_000 + np.arange(950), 1_600_000_000 + 86_400 * np.arange(50)],  # an import
         np.random.default_rng(0).integers(4 * 10**12, size=5000),  # a counter, and no date
+        np.r_[np.repeat([1, 2, 3], 1500), np.repeat(np.arange(33, 43), 30)],  # a pause
         np.array([1, 2, 3, 1000]),
     ],
 )
@@ -90,6 +91,7 @@ LOG = pl.DataFrame({"user": [1, 1, 2], "item": [10, 11, 10]})
         "Our range\nProduct ID;Title;Shelf\r\n10;Red hat;3\r\n\r\n12;Blue hat;3\r\n",
         "id\ttitle\tshelf\n10\tRed hat\t3\n12\tBlue hat\t3\n",
         "title,sku,shelf\nRed hat,10,3\nBlue hat,12,3\n",
+        "Artikelnr;Title;Fach\n10;Red hat;3\n12;Blue hat;3\nTotal;;6\n",
         "10::Red hat::3\n12::Blue hat::3\n",
     ],
 )
@@ -99,6 +101,22 @@ def test_a_table_of_items_brings_text_and_new_items(text, tmp_path):
     assert ratings.descriptions == {"10": "Red hat column2_3", "12": "Blue hat column2_3"}
     assert ratings.catalogue.values.to_list() == [10, 11, 12] and ratings.n_items == 2
     assert ratings.title(12) == ("12" if "::" in text else "Blue hat")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [",id,title\n0,11,hat\n1,10,cap\n2,12,fez\n", "name,code\nhat,11\ncap,10\nfez,12\n"],
+)
+def test_the_ids_are_found_beside_an_index_or_after_the_text(text, tmp_path):
+    (tmp_path / "items.csv").write_text(text)
+    with pytest.warns(DataWarning, match="1 of the 3 described items are new, such as 12"):
+        ratings = rankcf.read_ratings(LOG, items=tmp_path / "items.csv", feedback="events")
+    assert ratings.descriptions == {"10": "cap", "11": "hat", "12": "fez"}
+
+
+def test_a_placeholder_may_fill_many_rows(tmp_path):
+    times, (note,) = read_times([*range(10**9, 10**9 + 400), *[4 * 10**9] * 30], tmp_path)
+    assert times.max() == 10**9 + 399 and note.startswith("30 row")
 
 
 def test_items_may_take_several_rows_and_lists_of_categories():

@@ -154,6 +154,7 @@ def test_sessions_that_never_return_still_teach_the_order(chains):
     model = rankcf.Blend().fit(rankcf.read_ratings(sessions))
     session = pl.DataFrame({"item": [50, 20], "timestamp": [len(chains), len(chains) + 1]})
     assert model.recommend_for(session, 1)["item"].item() == 21
+    assert len(model.parts()) < 15  # so the weights were learnt, and idle parts dropped
 
 
 @pytest.fixture(scope="module")
@@ -192,7 +193,11 @@ def test_an_unchanged_history_gives_the_same_list_also_after_saving(year, ordere
     model.save(tmp_path / "model")
     loaded = rankcf.load(tmp_path / "model")
     for user, repeats in ((3, False), (4, True)):
-        expected, own = model.recommend([user], repeats=repeats)[:, 1:], log.filter(user=user)
+        expected, own = (
+            model.recommend([user], repeats=repeats)[:, 1:],
+            model.ratings_.to_log().filter(user=user),
+        )
+        own = own.with_columns(pl.col("timestamp").cast(pl.Datetime))
         in_seconds = own.drop("user").with_columns(pl.col("timestamp").dt.epoch("s"))
         assert_frame_equal(loaded.recommend([user], repeats=repeats)[:, 1:], expected)
         for history in (own, pd.DataFrame(own.to_dict(as_series=False)), in_seconds):
@@ -309,3 +314,35 @@ def test_a_blend_that_would_not_fit_in_memory_is_refused(fashions, monkeypatch):
     monkeypatch.setenv("RANKCF_MAX_GB", "0.0005")
     with pytest.raises(rankcf.TooLargeError, match="blend of 90 items would need"):
         rankcf.GPRank().fit(fashions)
+
+
+@pytest.mark.parametrize("shares", [(0.999, 0.001, 0), (0.92, 0.06, 0.02)])
+def test_the_usual_positive_rating_is_no_dislike(chains, shares):
+    strengths = np.random.default_rng(0).choice([1, 2, 3], len(chains), p=shares)
+    ratings = rankcf.read_ratings(chains.with_columns(rating=strengths), scale=(1, 3))
+    as_events = rankcf.Blend().fit(rankcf.read_ratings(chains)).recommend()
+    assert_frame_equal(rankcf.Blend().fit(ratings).recommend(), as_events)
+
+
+def test_what_everyone_rejects_is_not_popular_and_who_likes_nothing_gets_what_is():
+    rows = [(user, item, 1 * (item == user % 3)) for user in range(31) for item in (user % 3, 8, 9)]
+    model = rankcf.Blend().fit(events([*rows, (40, 8, 0)], "label"))
+    top = model.recommend([40, 41], 3, unknown="popular")["item"].to_list()
+    assert top[0] == 0 and top[:3] == top[3:] == model.recommend_for({8: 0}, 3)["item"].to_list()
+
+
+def test_a_bad_time_in_a_history_does_not_displace_the_last_event(chains):
+    model = rankcf.Blend().fit(rankcf.read_ratings(chains.with_row_index("timestamp")))
+    for wrong in (None, 10**7):
+        history = pl.DataFrame({"item": [50, 20], "timestamp": [wrong, 6000]})
+        with pytest.warns(DataWarning, match="1 of the new user's times"):
+            assert model.recommend_for(history, 1)["item"].item() == 21
+
+
+def test_similar_learns_how_much_text_says(chains):
+    def score_of_the_new_item(words):
+        ratings = rankcf.read_ratings(chains, items=described(range(81), words))
+        return rankcf.Popularity().fit(ratings).similar(0, 80).filter(item=80)["score"].item()
+
+    telling = score_of_the_new_item([f"w{item % 80 // 2}" for item in range(81)])
+    assert telling > 5 * score_of_the_new_item([f"w{item % 40}" for item in range(81)])

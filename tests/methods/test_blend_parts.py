@@ -55,7 +55,7 @@ def plain_tables(x, times, texts):
 
 
 def built(model):
-    return tables.Tables(model.train_, lambda: item_words(model.ratings_), 4096, 0)
+    return tables.Tables(lambda: item_words(model.ratings_), 4096, 0, model.train_)
 
 
 def test_every_table_is_its_plain_form(shop, monkeypatch):
@@ -103,6 +103,13 @@ def test_the_candidates_and_their_scores_are_the_chapters(shop, user):
     np.testing.assert_allclose(top["score"], expected[top["item"]], atol=2e-3)
     ranked = model.rank(top.select("user", "item"))
     np.testing.assert_allclose(ranked["score"], top["score"], atol=1e-4)
+
+
+def test_a_poor_match_is_no_better_for_being_the_only_new_item(shop):
+    scores = built(shop[0])["new"].toarray()[:10].sum(axis=0)
+    only = np.isin(np.arange(len(scores)), [N_ITEMS, len(scores) - 1])
+    scores[N_ITEMS] *= 0.1
+    assert plain.scaled(scores, only)[N_ITEMS] < 0.5
 
 
 def test_the_views_of_repeats_and_of_one_basket():

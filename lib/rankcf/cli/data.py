@@ -89,10 +89,7 @@ def split(
     chosen = {"per_user": per_user, "given": given, "max_users": max_users, "repeats": repeats}
     plan = rankcf.Protocol.of(protocol, ratings, **chosen)
     train, test = plan.split(ratings, seed, fold)
-    frames = {}
-    for path, part in zip(paths, (train, test), strict=True):
-        turns = (part.events or part).sequence  # `--ordered` must find the same order again
-        frames[path] = part.to_log() if turns is None else part.to_log()[turns.argsort()]
+    frames = dict(zip(paths, (train.to_log(), test.to_log()), strict=True))
     # A random fold has no future, so times would mislead a method.
     if train.is_shuffled and plan.is_top_n:
         frames = {path: frame.drop("timestamp", strict=False) for path, frame in frames.items()}

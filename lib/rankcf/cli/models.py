@@ -179,8 +179,8 @@ def _model(
         return _unfitted(method, published, settings).fit(read(data), lazy=True)
     stop_at_once_on_ctrl_c()
     model = load(data, method)
-    if published:
-        raise RankCFError(f"{data} is a fitted {model.name}; to use other settings, fit again.")
+    if published or read.options["items"]:
+        raise RankCFError(f"{data} is fitted already. To use other settings or items, fit again.")
     return model.rescored(**parse_settings(settings))
 
 

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from typing import Any
 
@@ -186,13 +186,21 @@ class Ratings:
         return pl.DataFrame({name: one for name, one in columns.items() if one is not None})
 
     def to_log(self) -> pl.DataFrame:
-        """`to_frame`, but with a row for every event, so that reading it back loses nothing."""
+        """`to_frame`, but with a row for every event, so that reading it back loses nothing.
+
+        If the rows were read as `ordered`, they come in that order.
+        """
         if not self.events:
-            return self.to_frame()
+            return self.to_frame()[self._log_order]
         pair = np.repeat(np.arange(len(self)), np.diff(self.events.starts))
         columns = {"count": self.events.amounts, "timestamp": self.events.times}
         own = {name: one for name, one in columns.items() if one is not None}
-        return self.to_frame().select("user", "item")[pair].with_columns(**own)
+        return self.to_frame().select("user", "item")[pair].with_columns(**own)[self._log_order]
+
+    @property
+    def _log_order(self) -> Any:
+        sequence = (self.events or self).sequence
+        return slice(None) if sequence is None else np.argsort(sequence)
 
     def info(self) -> dict[str, Any]:
         """Counts and the scale, as `rankcf info` prints them."""
@@ -228,13 +236,17 @@ class Ratings:
         """With the titles and descriptions of the table that `options.items` names, if any."""
         if options.items is None:
             return self
-        table = read_table(options.items, descriptions_table, replace(options, sheet=None), least=1)
+        read = partial(descriptions_table, self.items)
+        table = read_table(options.items, read, replace(options, sheet=None), least=1)
         self.items.refuse_respelt(table["item"], "item", "the table of items")
-        if not self.titles and (self.items.find(table["item"]) < 0).all():
+        new = table["item"].filter(self.items.find(table["item"]) < 0)
+        if not self.titles and len(new) == len(table):
             raise RankCFError(
                 "No item in the table of items has a rating, so their text cannot be tied to "
                 "anyone's taste. List the rated items too, with their ids in the first column."
             )
+        for first in new.sort()[:1]:
+            warn(f"{len(new):,} of the {len(table):,} described items are new, such as {first!r}.")
         table = table.cast({"item": pl.String})
         titles = self.titles | dict(table.select("item", "title").drop_nulls().rows())
         return replace(self, titles=titles, descriptions=dict(table.select("item", "text").rows()))
@@ -245,7 +257,7 @@ class Ratings:
         return replace(self, by_user=by_user, source_scale=None, declared_scale=None, events=None)
 
     def select_events(self, wanted: NDArray[np.bool_]) -> "Ratings":
-        """The events marked in a mask that is in the order of `to_log`."""
+        """The events marked in a mask that is by pair and then by time, as `events` is."""
         if not self.events:
             return self.select(wanted)
         events, has_events = self.events.keep(wanted)

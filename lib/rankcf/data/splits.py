@@ -1,6 +1,7 @@
 """Dividing ratings into a training part and a test part."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -91,7 +92,8 @@ def split_by_time(
     if times is None or times.min() == times.max():
         why = "has no usable timestamps" if times is None else "has one timestamp throughout"
         problem = f"Cannot split by time: {ratings.name} {why}."
-        raise RankCFError(" ".join([problem, *ratings.notes]))
+        advice = ["For ordered rows, use protocol last."] * (ratings.sequence is not None)
+        raise RankCFError(" ".join([problem, *advice, *ratings.notes]))
     if not 0 < test_share < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
     moment = np.partition(times, place := int(len(times) * (1 - test_share)))[place]
@@ -127,10 +129,10 @@ def leave_last_out(ratings: Ratings, repeats: bool, seed: int) -> tuple[Ratings,
     return train, replace(last.select(in_test), notes=notes if untested else (), trained_on=train)
 
 
-def last_events(pairs: Rows, log: Events | None, order: NDArray, keys: NDArray) -> NDArray:
+def last_events(pairs: Rows, log: Events | None, order: Any, keys: NDArray) -> NDArray:
     """Marks each user's last event, unless it is their only one. `keys` settle ties in `order`."""
-    ends = log.starts if log else np.arange(len(order) + 1)
-    keys = np.where(order == pairs.maxima(order), keys | np.uint64(1), 0)
+    ends = log.starts if log else np.arange(len(keys) + 1)
+    keys = np.where(order is None or order == pairs.maxima(order), keys | np.uint64(1), 0)
     has_more = np.repeat(np.diff(ends[pairs.starts]) > 1, pairs.lengths)
     is_last = np.zeros(ends[-1], np.bool_)
     is_last[ends[1:][(keys == pairs.maxima(keys)) & has_more] - 1] = True

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tomllib
 import traceback
 from hashlib import sha256
 from importlib import import_module
@@ -17,34 +18,7 @@ if TYPE_CHECKING:  # `rankcf --help` reads this module, and must not wait for Nu
 M = TypeVar("M", bound="type[Method]")
 
 # Ours by their path under `rankcf.methods`, and registered classes themselves.
-METHODS: dict[str, Any] = {
-    "random": "baselines.Random",
-    "popularity": "baselines.Popularity",
-    "item-mean": "baselines.ItemMean",
-    "pointcf": "neighbors.pointcf.PointCF",
-    "eigenrank": "neighbors.eigenrank.EigenRank",
-    "vsrank": "neighbors.vsrank.VSRank",
-    "listcf": "neighbors.listcf.ListCF",
-    "ubcf": "neighbors.pointcf.UBCF",
-    "ibcf": "neighbors.ibcf.IBCF",
-    "svd": "factorization.svd.SVD",
-    "nmf": "factorization.nmf.NMF",
-    "do-nmf": "factorization.donmf.DONMF",
-    "cofirank": "factorization.cofirank.CoFiRank",
-    "listrank-mf": "factorization.listrank_mf.ListRankMF",
-    "bayes-net": "probabilistic.bayes_net.BayesNet",
-    "cluster": "probabilistic.cluster.Cluster",
-    "ease": "linear.ease.EASE",
-    "biased-mf": "factorization.biased_mf.BiasedMF",
-    "svd++": "factorization.svdpp.SVDpp",
-    "als": "factorization.als.ALS",
-    "bpr": "factorization.bpr.BPR",
-    "graph-filter": "linear.graph_filter.GraphFilter",
-    "recent-popularity": "baselines.RecentPopularity",
-    "buy-again": "baselines.BuyAgain",
-    "blend": "blend.model.Blend",
-    "gp-rank": "gp.gp_rank.GPRank",
-}
+METHODS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
 BUILT_IN = {name: f"rankcf.methods.{path}".rpartition(".")[::2] for name, path in METHODS.items()}
 
 DEFAULT_METHOD = "gp-rank"

@@ -166,6 +166,6 @@ def _migrate(version: int, method: str, settings: dict[str, Any], learned: dict[
         learned["penalty_"] = settings["penalty"]
     # The default found items in other ways. Its blend is now learnt from the ratings on first use.
     if version < 3 and ("item_model_" in learned or method == "gp-rank"):
-        for name in ("finder_", "vectors_", "item_model_", "window_"):
-            learned.pop(name, None)
+        for name in learned.keys() & {"finder_", "vectors_", "item_model_", "window_"}:
+            del learned[name]
         learned |= dict.fromkeys(["parts_", "links_", "standing_", "weights_"])

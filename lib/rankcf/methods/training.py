@@ -149,16 +149,19 @@ class Training:
         return self.events.times if self.events and self.times is not None else self.times
 
     @cached_property
-    def _ticks(self) -> NDArray[np.int64]:
+    def ticks(self) -> NDArray[np.int64]:
+        """The events' times in order, or an even sample of them that ends with the last."""
         times = np.sort(self.event_times)
         return times[:: -(len(times) // CLOCK_TICKS + 1)][::-1].copy()
 
     def ages(self, times: Any) -> Floats:
-        """For each time, the share of all events that came later.
+        """For each time, the share of all events that came later. With no times it is 0.
 
         On this clock one wrong date is only one event, however far off it is.
         """
-        return 1 - np.searchsorted(self._ticks, times, "right") / len(self._ticks)
+        if times is None or self.times is None:
+            return np.zeros(1)
+        return 1 - np.searchsorted(self.ticks, times, "right") / len(self.ticks)
 
     def keep(self, wanted: NDArray[np.bool_]) -> "Training":
         """Only the marked events, with positions unchanged. Rows may be empty."""

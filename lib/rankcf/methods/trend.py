@@ -26,7 +26,7 @@ def best_half_life(train: Training) -> float:
     sample = slice(None, None, len(train.times) // 300_000 + 1)
     items, latest = train.by_user.columns[sample], train.ages(train.times[sample])
     first = train.ages(train.event_times[train.event_starts[:-1][sample]])
-    tried = HALF_LIVES[: max(int(np.log2(len(items) / 16)), 1)]  # none shorter than a few events
+    tried = HALF_LIVES[HALF_LIVES * len(train.times) ** 0.5 >= 1]  # a shorter one sees only noise
     found = np.zeros(len(tried))
     for cut in CUTS:
         is_past = first >= cut

@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 FAR = 3  # a stray time lies beyond a gap of this many times the span of the usual ones
+VERY_FAR = 50  # and so does a placeholder, which may be in many rows
 
 
 def in_unit_of(times: NDArray[np.int64], usual: int) -> NDArray[np.int64]:
@@ -54,16 +55,18 @@ def with_sound_times(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]
 
 
 def _strays(times: NDArray[np.int64], sample: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Slips and placeholders are few. Many distinct times beyond a gap are a part of the log."""
+    """Slips are few. Many rows beyond a gap are a part of the log, which went on after a pause."""
     low, high = np.quantile(sample, [0.1, 0.9], method="nearest")
     is_stray = np.zeros(len(times), np.bool_)
     if len(times) < 20 or low == high:
         return is_stray
-    wide = FAR * (float(high) - float(low))
+    span = float(high) - float(low)
     for way, edge, end in ((1, high, times.max()), (-1, low, times.min())):
-        if abs(float(end) - float(edge)) > wide:
-            tail = np.unique(way * times[way * times >= way * edge])
-            beyond = tail[1:][np.cumsum(np.diff(tail.astype(float)) > wide) > 0]
-            if 0 < len(beyond) <= 3 + len(times) / 100:
-                is_stray |= way * times >= beyond[0]
+        if abs(float(end) - float(edge)) > FAR * span:
+            tail, rows = np.unique(way * times[way * times >= way * edge], return_counts=True)
+            gaps = np.diff(tail.astype(float)) / span
+            for at in np.flatnonzero(gaps > FAR)[:1] + 1:
+                is_placeholder = gaps[at - 1] > VERY_FAR and len(tail[at:]) <= 3
+                if is_placeholder or rows[at:].sum() <= 3 + len(times) / 1000:
+                    is_stray |= way * times >= tail[at]
     return is_stray

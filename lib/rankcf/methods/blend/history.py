@@ -1,7 +1,5 @@
 """A user's history as weights on their items. Each way to weigh them is called a view."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,7 +30,7 @@ def views(history: Training, clock: Training) -> Views:
     """
     rated, starts, steps = history.by_user, history.event_starts, steps_back(history)
     liked = np.maximum(rated.values, 0)
-    ages = _ages(history.event_times, clock, starts[-1])
+    ages = clock.ages(history.event_times) * np.ones(starts[-1])
     latest = ages[starts[1:] - 1]
     end = -rated.maxima(-latest)  # the age of the user's last event
     recent = np.exp2((np.repeat(end, np.diff(starts)) - ages) / (4 * MEMORY))
@@ -56,10 +54,6 @@ def contexts(history: Training, clock: Training) -> Floats:
     """
     rated, usual = history.by_user, len(clock.by_user.values) / clock.n_users / 1.5
     activity = np.clip(np.log(np.maximum(rated.lengths, 1) / usual) / 2, -1, 1)
-    fresh = np.exp2(-_ages(history.times, clock, len(rated.values)) / (MEMORY / 8))
+    fresh = np.exp2(-clock.ages(history.times) * np.ones(len(rated.values)) / (MEMORY / 8))
     fresh = rated.sums(rated.maxima(fresh)) / np.maximum(rated.lengths, 1)
     return np.c_[np.ones(rated.n_rows), activity, fresh * (clock.times is not None)]
-
-
-def _ages(times: Any, clock: Training, size: int) -> Floats:
-    return np.zeros(size) if times is None or clock.times is None else clock.ages(times)

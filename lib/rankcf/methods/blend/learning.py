@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rankcf.compute.threads import map_blocks
+from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
 from rankcf.methods.blend import history
 from rankcf.methods.blend.evidence import CANDIDATES, STANDING, Evidence, Part
@@ -32,14 +33,14 @@ PRIORS: dict[str, dict[str, float]] = {
 PULL = 30.0  # toward those weights
 
 
-def possible_parts(train: Training, has_text: bool, has_new_items: bool) -> list[Part]:
+def possible_parts(train: Training, ratings: Ratings) -> list[Part]:
     log = train.events
     needs = {
         ("next", "near", "near, two hops", "faded", "last"): train.order is not None,
         ("together lately", "recent", "lately"): train.times is not None,
         ("own",): log and (log.amounts.max() > 1 or len(log.amounts) >= len(log.starts)),
-        ("text",): has_text,
-        ("new",): has_new_items,
+        ("text",): ratings.titles or ratings.descriptions,
+        ("new",): train.cold_item > ratings.n_items,
     }
     lacking = {name for names, is_met in needs.items() if not is_met for name in names}
     every = ((table, view) for table, views in PRIORS.items() for view in views)

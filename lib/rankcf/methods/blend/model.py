@@ -88,15 +88,13 @@ class Blend(Method):
 
     def _learn(self) -> None:
         train, ratings = self.train_, self.ratings_
-        has_text = bool(ratings.titles or ratings.descriptions)
-        parts = possible_parts(train, has_text, train.cold_item > ratings.n_items)
+        parts = possible_parts(train, ratings)
         self._require_memory(len(dict(parts)))
         train = train.with_values(liking := self._liking(train.by_user.values))
         if liking.min() <= -1 < liking.max():  # the lowest ratings are no sign of a link
             train = train.keep(liking > -1)
         del liking
-        words = cache(partial(item_words, ratings))
-        tables = partial(Tables, words=words, head=self.head, seed=self.seed)
+        tables = partial(Tables, cache(partial(item_words, ratings)), self.head, self.seed)
         learnt = learn(train, parts, tables, self.smoothing, self.seed)
         self.parts_, self.links_, self.standing_, self.weights_ = learnt
 
@@ -115,12 +113,23 @@ class Blend(Method):
     def _popularity(self) -> Floats:
         return self.standing_[0]
 
+    @cached_property
+    def _bad_and_good(self) -> tuple[float, float]:
+        """The lowest rating, and the one from which an item counts in full.
+
+        That is 60% of the way up the scale, but the usual positive rating is never a dislike.
+        """
+        (low, high), given = self.ratings_.scale, self.ratings_.by_user.values
+        low = 0 if low > high / 2 else low  # only good ratings were kept, such as 4 and 5
+        sample = given[:: len(given) // 100_000 + 1]
+        usual = np.median(sample[sample > 0]) if sample.max() > 0 else high
+        return low, min(low + 0.6 * (high - low), usual)
+
     def _liking(self, values: Floats) -> Floats:
         """1 for a good rating, falling below 0 for a bad one."""
-        low, high = self.ratings_.scale
-        low = 0 if low > high / 2 else low  # only good ratings were kept, such as 4 and 5
-        places = (self.scale_.to_ratings(values) - low) / (high - low) if high > low else values**0
-        return np.round(1 - 4 * self.dislike * np.maximum(0.6 - places, 0), 9)
+        low, good = self._bad_and_good
+        shortfall = np.maximum(good - self.scale_.to_ratings(values), 0) / (good - low or np.inf)
+        return np.round(1 - 2.4 * self.dislike * shortfall, 9)
 
     def _history(self, users: Profiles) -> tuple[Training, dict[str, Floats]]:
         own = self.train_.history(users)
@@ -134,9 +143,9 @@ class Blend(Method):
     def _blended(self, own: Training, items: Rows, scaled: Any, repeats: bool) -> Floats:
         """A user who has liked nothing gets what is popular now. Popularity also settles ties."""
         scores = blended(scaled, items.starts, self._user_weights(own, repeats)).astype(float)
-        scores += 1e-9 / self.train_.n_items * self._evidence.ranks[items.columns]
         has_likes = np.repeat(own.by_user.sums(own.by_user.values.clip(0)) > 0, items.lengths)
-        return np.where(has_likes, scores, self._popularity[items.columns])
+        scores = np.where(has_likes, scores, self._popularity[items.columns])
+        return scores + 1e-9 / self.train_.n_items * self._evidence.ranks[items.columns]
 
     def _top(self, users: Profiles, n: int, filters: Filters, bonus: Bonus | None = None) -> Rows:
         """A list that is longer than the candidates goes on with the next most promising ones."""

@@ -43,7 +43,7 @@ def _rehearsal(train: Training, most_users: int, seed: int) -> Rehearsal:
     users = np.argsort(train.user_keys)
     n_events = np.diff(train.event_starts[train.by_user.starts])
     if train.times is None and train.order is not None:
-        is_late = _last(train, seed)
+        is_late = last_events(train.by_user, train.events, train.order, train.pair_keys(seed))
         is_late &= np.repeat(np.isin(np.arange(train.n_users), users[: 2 * most_users]), n_events)
     else:
         is_late = _latest(train, ASIDE, seed)
@@ -56,13 +56,9 @@ def _rehearsal(train: Training, most_users: int, seed: int) -> Rehearsal:
     # A newcomer's history is all but their last event, as in a session that is still going on.
     some, is_taken = train.of_users(users), np.isin(np.arange(train.n_users), users)
     is_new = np.repeat(past.by_user.lengths[users] == 0, n_events[users])
-    is_late = np.where(is_new, _last(some, seed), is_late[np.repeat(is_taken, n_events)])
+    is_last = last_events(some.by_user, some.events, some.order, some.pair_keys(seed))
+    is_late = np.where(is_new, is_last, is_late[np.repeat(is_taken, n_events)])
     return Rehearsal(past, some.keep(~is_late), some.keep(is_late))
-
-
-def _last(train: Training, seed: int) -> NDArray[np.bool_]:
-    order = np.zeros(len(train.by_user.values), np.int64) if train.order is None else train.order
-    return last_events(train.by_user, train.events, order, train.pair_keys(seed))
 
 
 def _latest(train: Training, share: float, seed: int) -> NDArray[np.bool_]:

@@ -32,13 +32,14 @@ MOST_HOLDERS = 1000  # of one word, for the same reason
 class Tables:
     """Each table is built on first use. `words` gives the items' TF-IDF."""
 
-    def __init__(self, train: Training, words: Callable[[], Any], head: int, seed: int) -> None:
+    def __init__(self, words: Callable[[], Any], head: int, seed: int, train: Training) -> None:
         if (lengths := train.by_user.lengths).max() > MOST_ITEMS:
             drawn = train.pair_keys(seed) / 2.0**64 * np.repeat(lengths, lengths) < MOST_ITEMS
             train = train.keep(np.repeat(drawn, np.diff(train.event_starts)))
         self.train, self.words, self.head, self.seed = train, words, head, seed
         self.users = np.maximum(train.by_user.lengths, 1).astype(np.float32)
         self.items = np.maximum(train.item_counts, 1).astype(np.float32)
+        self.by_item = train.matrix(values=np.ones(len(train.by_user.values), np.float32)).T.tocsr()
         self.pruning, self.built = (tie_ranks(train.item_keys), LINKS), dict[str, Any]()
 
     def __getitem__(self, name: str) -> Any:
@@ -78,13 +79,8 @@ class Tables:
         values = np.repeat(self.users**-within, self.train.by_user.lengths)
         if fade:
             values *= np.exp2(-self.train.ages(self.train.times) / fade)
-        shared = self._product(self._by_item, self.train.matrix(values=values), after)
+        shared = self._product(self.by_item, self.train.matrix(values=values), after)
         return _rows_times(shared, self.items**-before)
-
-    @cached_property
-    def _by_item(self) -> Any:
-        ones = np.ones(len(self.train.by_user.values), np.float32)
-        return self.train.matrix(values=ones).T.tocsr()
 
     @cached_property
     def _head(self) -> tuple[Any, Any]:

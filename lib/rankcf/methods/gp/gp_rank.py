@@ -115,12 +115,10 @@ class GPRank(Method):
         return users._replace(ratings=users.ratings.keep(is_rated))
 
     def _bonus(self, users: Profiles, items: Positions) -> Floats:
-        bonus = np.zeros(items.shape)
-        if self.ranker is not self.finder and self.liking:
-            users = self._rated_only(users)
-            if len(rows := np.flatnonzero(users.ratings.lengths)):
-                items = np.minimum(items[rows], self.ratings_.n_items)
-                bonus[rows] = self.liking * self.ranker.liking(users.take(rows), items)
+        bonus, users = np.zeros(items.shape), self._rated_only(users)
+        if self.ranker is not self.finder and len(rows := np.flatnonzero(users.ratings.lengths)):
+            items = np.minimum(items[rows], self.ratings_.n_items)
+            bonus[rows] = self.liking * self.ranker.liking(users.take(rows), items)
         return bonus
 
     def _top(self, users: Profiles, n: int, filters: Filters) -> Rows:

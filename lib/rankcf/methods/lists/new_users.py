@@ -1,5 +1,6 @@
 """A history that the model has not seen, as a profile."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.readers import columns, sources
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.table import ratings_table
-from rankcf.data.readers.times import in_unit_of
+from rankcf.data.readers.times import VERY_FAR, in_unit_of
 from rankcf.data.rows import Rows
 from rankcf.errors import RankCFError, naming, warn
 from rankcf.methods.lists.requests import UserRequest, refuse_unknown
@@ -20,7 +21,8 @@ from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
 
 def new_user(given: Any, known: Ratings, items: Ids, scale: Scale, train: Training) -> UserRequest:
     """`given` is a frame, {item: value} or items. If `known` was `ordered`, so is it."""
-    ids, values, times = (_from_frame if hasattr(given, "columns") else _from_mapping)(given, known)
+    read = partial(_from_frame, train=train) if hasattr(given, "columns") else _from_mapping
+    ids, values, times = read(given, known)
     positions = items.find(ids)
     is_known, counts = positions >= 0, (values > 0) | (not known.events)
     refuse_unknown("item", ids * (not is_known.any()), "It has no ratings in the training data.")
@@ -47,7 +49,7 @@ def new_user(given: Any, known: Ratings, items: Ids, scale: Scale, train: Traini
     return UserRequest(pl.Series(["new"]), profile)
 
 
-def _from_frame(frame: Any, known: Ratings) -> tuple[list, Any, Any]:
+def _from_frame(frame: Any, known: Ratings, train: Training) -> tuple[list, Any, Any]:
     if not any(columns.name_fit(str(name), "user") for name in frame.columns):
         frame = frame.assign(user=0) if hasattr(frame, "assign") else frame.with_columns(user=0)
     with naming("The new user's frame"):
@@ -59,8 +61,13 @@ def _from_frame(frame: Any, known: Ratings) -> tuple[list, Any, Any]:
         warn(f"The new user's frame: {note}")
     values, times = rows["count" if known.events else "rating"].cast(float).to_numpy(), None
     if "timestamp" in rows.columns and known.timestamps is not None:
-        times = rows["timestamp"].fill_null(strategy="min").to_numpy()
-        times = in_unit_of(times, int(known.timestamps[0]))
+        times = in_unit_of(rows["timestamp"].fill_null(0).to_numpy(), int(known.timestamps[0]))
+        is_bad = rows["timestamp"].is_null().to_numpy()
+        if train.times is not None:
+            is_bad = is_bad | (times - train.ticks[-1] > VERY_FAR * float(np.ptp(train.ticks)))
+        if is_bad.any():
+            warn(f"{is_bad.sum():,} of the new user's times are blank or far off, so count as old.")
+            times = np.where(is_bad, known.timestamps.min(), times)
     return rows["item"].to_list(), values, times
 
 

@@ -41,8 +41,7 @@ class SimilarItems:
 
     def _by_text(self, item: int) -> Floats:
         cosines = (self._words @ self._words[[item]].toarray()[0])[:-1].astype(float)
-        cosines[item] = 0
-        return cosines**2
+        return cosines**2 * (np.arange(len(cosines)) != item)
 
     @cached_property
     def _words(self) -> Any:
