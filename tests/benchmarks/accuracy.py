@@ -18,7 +18,7 @@ import peers
 from harness import clock, read_parts
 
 import rankcf
-from rankcf.data import datasets
+from rankcf.data.datasets import resolve
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
 from rankcf.experiments import records, reproduce
@@ -191,7 +191,7 @@ def foretell(study, repeats, dataset):
 
 def last(dataset):
     """Amazon's published sequences have no times, but do have categories and brands."""
-    items = datasets.resolve(dataset)[0] / "items.parquet"
+    items = resolve(dataset)[0] / "items.parquet"
 
     def with_items(protocol, settings, split):
         return protocol.run(rankcf.GPRank(), rankcf.read_ratings(split[0], items=items), split[1])
