@@ -33,5 +33,7 @@ class Events(NamedTuple):
 
 
 def masked(index: NDArray, *arrays: NDArray | None) -> list[Any]:
-    """These entries of each array. None stays None."""
-    return [None if one is None else one[index] for one in arrays]
+    """These entries of each array. None stays None, and an array given twice is copied once."""
+    distinct = {id(one): one for one in arrays}
+    copies = {key: None if one is None else one[index] for key, one in distinct.items()}
+    return [copies[id(one)] for one in arrays]

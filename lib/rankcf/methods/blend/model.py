@@ -90,10 +90,10 @@ class Blend(Method):
         train, ratings = self.train_, self.ratings_
         parts = possible_parts(train, ratings)
         self._require_memory(len(dict(parts)))
-        train = train.with_values(liking := self._liking(train.by_user.values))
+        liking: Any = self._liking(train.by_user.values).astype(np.float32)
+        train = train.with_values(liking)
         if liking.min() <= -1 < liking.max():  # the lowest ratings are no sign of a link
             train = train.keep(liking > -1)
-        del liking
         tables = partial(Tables, cache(partial(item_words, ratings)), self.head, self.seed)
         learnt = learn(train, parts, tables, self.smoothing, self.seed)
         self.parts_, self.links_, self.standing_, self.weights_ = learnt

@@ -11,6 +11,7 @@ from rankcf.methods.training import Training
 
 ASIDE = 1 / 8
 MOST_USERS = 9000
+MOST_PAIRS = 20_000_000
 ENOUGH_USERS = 1000  # with fewer who return, users who first came after the cut make up the number
 
 
@@ -27,6 +28,8 @@ def rehearsals(train: Training, seed: int) -> Iterator[Rehearsal]:
     fit those items, however many users there are.
     """
     size = len(train.by_user.values)
+    if size > MOST_PAIRS:  # a few dozen weights need no more
+        train = train.of_users(np.flatnonzero(train.user_keys / 2.0**64 * size < MOST_PAIRS))
     count = 1 if train.times is None or size < 100 else int(np.clip(1e6 / size, 1, 3))
     for earlier in range(count):
         train = train.keep(~_latest(train, ASIDE / 2, seed + earlier)) if earlier else train

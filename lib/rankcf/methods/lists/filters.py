@@ -25,11 +25,9 @@ class Filters(NamedTuple):
 
     @classmethod
     def of(cls, users: pl.Series, items: Ids, only: Any, exclude: Any, repeats: bool) -> "Filters":
-        named = (
-            None if given is None else _positions(given, users, items, name)
-            for name, given in (("only", only), ("exclude", exclude))
-        )
-        return cls(next(named), next(named), bool(repeats))
+        only = None if only is None else _positions(only, users, items, "only")
+        exclude = None if exclude is None else _positions(exclude, users, items, "exclude")
+        return cls(only, exclude, bool(repeats))
 
     def span(self, first: int, stop: int) -> "Filters":
         """The filters of a block of the users asked about."""
