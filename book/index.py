@@ -98,7 +98,7 @@ show_text(f"""- **The thesis [reproduces in part](#thesis-leads).** With our gue
 - **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on five of seven data sets.** VSRank leads by {edges[0]:.4f} and {edges[1]:.4f} on the two densest. [Distorting people's scales](#personal-scales) on five sets leaves the ranking methods one small lead.
 - **For finding items, [a listwise loss](#finding-losses) beats squared error on one data set of three**, with the model held fixed. Other squared-error models are level with it there. Pairwise and smoothed-DCG losses beat it on none.
 - **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, [its ascent](#donmf-variants) improves on an unregularised NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, it does not.
-- **Our default, a Gaussian process, [is ahead of the eleven other methods that we tuned](#all-tuned) on five of the seven sets**, and level on two. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
+- **Our default, a Gaussian process, [is ahead of the eleven other methods that we tuned](#all-tuned) on four of the seven sets**, and level on three. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]
 # ## Where to start

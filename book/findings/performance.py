@@ -603,7 +603,8 @@ seconds = netflix["read_seconds"] + default["fit_seconds"] + per_user * netflix[
 assert seconds < 3600 and default["peak_mb"] < 12_000
 show_text(
     f"""Another process held the same ratings, with dates. It fitted the default method in {duration(default["fit_seconds"])}, gave {default["users_listed"]:,} users their lists in {duration(default["list_seconds"])}, and needed **{default["peak_mb"] / 1000:.1f} GB**.
-At that rate, reading, fitting and everyone's lists take **{duration(seconds)}** on this one machine."""
+At that rate, reading, fitting and everyone's lists take **{duration(seconds)}** on this one machine.
+The made-up users choose their items by popularity alone, so the blend kept only {len(default["parts"])} parts. Real data keeps more, and would take a few times as long."""
 )
 
 # %% [markdown]

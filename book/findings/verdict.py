@@ -435,7 +435,7 @@ clear = [
         study.beats("gp-rank", label) for label in study.labels if label != "gp-rank"
     )
 ]
-assert set(tuned) - set(clear) == {"amazon-office", "coat"}
+assert set(tuned) - set(clear) == {"jester5k", "amazon-office", "coat"}
 assert not any(
     study.beats(label, "gp-rank")
     for study in tuned.values()
@@ -444,8 +444,8 @@ assert not any(
 )
 
 # %% [markdown]
-# GPRank is significantly ahead of the other eleven on the four film sets and, narrowly, on
-# Jester. On Amazon and Coat it is level with the best of the others, and on Amazon no method gains
+# GPRank is significantly ahead of the other eleven on the four film sets. On Jester,
+# Amazon and Coat it is level with the best of the others, and on Amazon no method gains
 # much over item mean. [Another library's model](#gprank-peers) beats it on Coat. GPRank is our own
 # design and was [shaped on MovieLens](#what-shaped), so its lead there deserves the most caution.
 #

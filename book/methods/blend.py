@@ -116,8 +116,8 @@ table(
 )
 
 # %% [markdown]
-# On the bundled ratings, a few links in each row find as much as all of them do. The small entries
-# mostly say that both films are popular, so little is lost with them.
+# On the bundled ratings, ten links in each row find nearly as much as all of them do. The library
+# keeps a hundred.
 #
 # ## Step 2: tables that see further
 #
@@ -400,7 +400,7 @@ print(f.shape, "users, items and features")
 # | Times | The latest eighth of all events. On a small log it does so at up to three cuts. If few users return after the cut, newcomers' last events are hidden too |
 #
 # The reason for several cuts is that users are not independent evidence about fashion. After any one
-# cut, a handful of hits lead the sales to everyone. On MovieTweetings, three films have a ninth of
+# cut, a handful of hits lead the sales to everyone. On MovieTweetings, three films have a tenth of
 # the ratings in the hidden weeks. Weights that are learnt there alone describe those films, however
 # many users took part, and they mislead when the next films come out.
 #
@@ -667,7 +667,10 @@ published = [
 table(
     [
         {"NDCG@10": name}
-        | {label: study.mean(label) for label in study.labels if label != "random"}
+        | {
+            label: study.mean(label) if label in study.labels else None
+            for label in last["amazon-toys"].labels[1:]
+        }
         | {"published": text}
         for (name, study), text in zip(last.items(), published, strict=True)
     ],
@@ -679,7 +682,7 @@ ours, theirs = (
     for label in ("gp-rank", "RecTools SASRec")
 )
 show_text(
-    f"""The published figures are for the same files, and we have them at second hand: SASRec's as listed in the repository blondered/transformer_benchmark, and BSARec's from its authors' log. We ran one such transformer ourselves, RecTools' SASRec, on two cores. It took {theirs / 60:.0f} minutes to fit and list, and the default took {ours:.0f} s. We gave it 20 epochs and did not tune it, so its accuracy here is not its best."""
+    f"""The published figures are for the same files, and we have them at second hand: SASRec's as listed in the repository blondered/transformer_benchmark, and BSARec's from its authors' log. We ran one such transformer ourselves, RecTools' SASRec, on two cores that had a little other work. It took about {theirs / 60:.0f} minutes to fit and list, and the default took {ours:.0f} s. We gave it 20 epochs and did not tune it, so its accuracy here is not its best."""
 )
 
 # %% [markdown]
