@@ -9,7 +9,7 @@ from nbval.plugin import IPyNbCell
 
 from rankcf.data.datasets import find
 
-QUICK = ("ml-small", "ml-100k", "ml-latest-small", "movietweetings-100k")
+QUICK = ("ml-100k", "movietweetings-100k")  # the template's own page covers ml-small
 DECIMAL = re.compile(r"([-+]?\d+\.\d+)")
 
 

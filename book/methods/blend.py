@@ -76,7 +76,7 @@ X = 1.0 * ~np.isnan(train)
 # %%
 def prune(links, size=100):
     links = links * (1 - np.eye(len(links)))
-    kept = np.argsort(-np.abs(links), axis=1)[:, :size]
+    kept = np.argsort(-np.abs(links).round(12), axis=1, kind="stable")[:, :size]
     pruned = np.zeros_like(links)
     np.put_along_axis(pruned, kept, np.take_along_axis(links, kept, axis=1), axis=1)
     return pruned
@@ -606,16 +606,18 @@ show(
 # ## Beside other libraries
 #
 # These tables come from the records of `tests/benchmarks/accuracy.py`, with GPRank at its defaults.
-# We chose the blend's constants on validation splits of these same sets, except epinions-anelli and
-# amazon-toys, which we left out. We also looked at the test figures twice before the design was
-# final, and a poor one on online-retail led us to a fault in how new items were scaled. So those
-# two sets are the best evidence.
+# We chose the blend's constants on validation splits of these same sets. We also looked at the test
+# figures twice before the design was final, and a poor one on online-retail led us to a fault in how
+# new items were scaled. We chose nothing on epinions-anelli or amazon-toys, so those two are the best
+# evidence.
 #
 # ### Filling gaps
 #
 # The peers are EASE, implicit's ALS and similaripy's RP3beta, each [tuned on validation
 # data](#gprank-peers). On ml-1m-anelli only EASE ran, and on gowalla only an untuned graph filter.
-# The sets with one split have a published split.
+# The sets with one split have a published split. This test counts a film that the user hated as a
+# hit. The blend avoids such films on purpose, and [that is why](../findings/tuning.ipynb) it is behind
+# on ml-100k.
 
 # %% tags=["hide-input"]
 against_peers = chapter("gprank").against_peers
@@ -654,7 +656,8 @@ table(against_peers(timed), 4)
 # Papers on sequences hold out each user's last event. That lets other users' futures into training,
 # so a cut in time is the better test for a shop, but it lets us compare with published figures. The
 # first two sets have only an order, and their items have categories and a brand. The third has the
-# same events as the first with their dates, and so with many ties.
+# same events as the first with their dates, and so with many ties. Under this protocol, the blend takes
+# only each user's order from the dates, since the users' histories end at different moments.
 
 # %% tags=["hide-input"]
 sets = ("amazon-beauty", "amazon-toys", "amazon-beauty-dated")

@@ -86,10 +86,10 @@ def test_a_check_compares_settings_exactly_and_covariances_too():
     assert differences(round_otherwise) == []
 
 
-@pytest.mark.parametrize(("study", "name"), [("thesis", "ml-small"), ("thesis", "ml-1m")])
+@pytest.mark.parametrize(("study", "name"), [("given-10", "ml-100k")])
 def test_a_record_is_what_the_code_gives(dataset, study, name, tmp_path):
-    if name != "ml-small":
-        dataset(name)
+    """The manual's commands check the thesis's record on the bundled ratings."""
+    dataset(name)
     folder = shutil.copytree(records.results_folder(), tmp_path / "copy")  # a check may write
     (step,) = reproduce.reproduce(folder, [study], [name], check=True)
     assert step.status == "same", step.details

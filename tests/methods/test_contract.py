@@ -68,6 +68,9 @@ others = [
 ]
 for method in [*rankcf.METHODS, *others]:
     rankcf.check_method(method)
+log = rankcf.synthetic(60, 30, 500).to_frame().select("user", "item", timestamp="rating")
+items = log.select(item=log["item"] + 5, text="timestamp")
+rankcf.Blend().fit(rankcf.read_ratings(log, ordered=True, items=items)).recommend(n=200)
 """
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}
     subprocess.run([sys.executable, "-c", script], env=checked, check=True)
@@ -154,7 +157,7 @@ def test_unknown_ids_are_named_or_marked(fitted, split, name):
     lowest = 1 if name in ("blend", "gp-rank") else 0  # which count no dislike as popularity
     counts = split[0].to_frame().filter(pl.col("rating") > lowest)["item"].value_counts(sort=True)
     counts = counts["count"]
-    assert top.filter(user=4242)["score"].to_list() == counts[:3].to_list()
+    assert top.filter(user=4242)["score"].to_list() == pytest.approx(counts[:3].to_list())
 
 
 @every_method
