@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from rankcf.data.events import Events
-from rankcf.data.ids import Ids, mix
+from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
 from rankcf.data.rows import Rows
@@ -184,10 +183,9 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
 
 def _follows(train: Ratings, test: Ratings) -> bool:
     """Whether nearly every test event is at or after the end of its own user's training events."""
-    ends = train.to_frame().group_by("user").agg(pl.col("timestamp").max())
-    users = Ids(ends["user"]).find(test.users.values)[test.by_user.row_of_entry()]
-    is_later = test.timestamps >= ends["timestamp"].to_numpy()[users]
-    return bool(is_later[users >= 0].mean() > 0.9)
+    ends = np.maximum.reduceat(np.asarray(train.timestamps), train.by_user.starts[:-1])
+    users = train.users.find(test.users.values)[test.by_user.row_of_entry()]
+    return bool((test.timestamps >= ends[users])[users >= 0].mean() > 0.9)
 
 
 def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 FAR = 3  # a stray time lies beyond a gap of this many times the span of the usual ones
-VERY_FAR = 50  # and so does a placeholder, which may be in many rows
+VERY_FAR = 50  # beyond this gap, one time counts as stray even if many rows have it
 
 
 def in_unit_of(times: NDArray[np.int64], usual: int) -> NDArray[np.int64]:

@@ -48,7 +48,7 @@ def views(history: Training, clock: Training) -> Views:
 
 
 def contexts(history: Training, clock: Training) -> Floats:
-    """For each user: 1, how many items they have from -1 to 1, and how fresh their last one is.
+    """For each user: a constant, their activity (-1 to 1), and their last event's freshness.
 
     The blend's weights shift with the last two.
     """

@@ -88,7 +88,7 @@ def _weights(blocks: list[Examples], prior: Floats, tables: np.ndarray) -> Float
     if not any(len(block.scaled) for block in blocks):
         return prior
     examples = Examples(*map(np.concatenate, zip(*blocks, strict=True)))
-    optional = np.flatnonzero(~np.isin(tables, ["", "new", "own"]))[1:]
+    optional = np.flatnonzero(~np.isin(tables, ["", "new", "own"]))[1:]  # the first always stays
     weights, curvature = learn_weights(examples, prior, pulls)
     weights = without_idle_parts(weights, curvature, len(examples.scaled), optional.tolist())
     weights[0, 1, is_new] = np.maximum(weights[0, 1, is_new], 0.01)
@@ -97,7 +97,8 @@ def _weights(blocks: list[Examples], prior: Floats, tables: np.ndarray) -> Float
 
 def _examples(evidence: Evidence, split: Rehearsal, repeats: bool) -> list[Examples]:
     """In blocks, the users who went on to choose one of their candidates."""
-    # An item that is yet to come would teach that no evidence is best, unless it is marked as new.
+    # Items that nobody has chosen yet take part only as new items, or the blend would learn to
+    # favour items that have no evidence.
     past = split.past
     allowed = np.array([(past.item_counts > 0) | (evidence.standing[2] > 0)])
     allowed[0, -1] = False

@@ -50,8 +50,8 @@ class Blend(Method):
         dislike: how fast a rated item's weight falls below 60% of the scale. With 1 it is 0 from
             two stars of five down, and with 0 every rating counts in full.
         smoothing: the weight of the broad tables before any learning, and so on thin data.
-        head: EASE and the broad patterns cover this many of the most rated items. The other
-            tables cover all.
+        head: EASE and the broad patterns cover at most this many of the most rated items. The
+            other tables cover all.
         seed: for the split and the broad patterns.
     """
 

@@ -24,7 +24,7 @@ HEAD_LINKS = 200  # in the tables of the most chosen items, which have negative 
 WINDOW = 10  # how many events ahead count as following
 LATELY = 1 / 16  # a half-life, as a share of all events
 PATTERNS = 64
-GOOD_LINK = 0.05
+GOOD_LINK = 0.05  # about what one of a user's items adds to a new item that suits it well
 MOST_ITEMS = 2000  # of one user, whose pairs cost the square of their number
 MOST_HOLDERS = 1000  # of one word, for the same reason
 
@@ -71,7 +71,7 @@ class Tables:
         return Rows.concatenate([Rows(one.indptr, one.indices, one.data) for one in tables])
 
     def _product(self, left: Any, right: Any, after: float = 0) -> Any:
-        """left right Di^-after."""
+        """The pruned product of two tables, with column j divided by j's count ** `after`."""
         return pruned_product(left, right, self.items**-after, *self.pruning)
 
     def _shared_users(self, before: float, within: float, after: float, fade: float = 0) -> Any:
@@ -84,7 +84,7 @@ class Tables:
 
     @cached_property
     def _head(self) -> tuple[Any, Any]:
-        """The most chosen items and their co-occurrence, in about 36 cells at most for a rating."""
+        """The most chosen items and their co-occurrence. Small data gets fewer, to save time."""
         n_chosen = int(np.count_nonzero(self.train.item_counts))
         affordable = max(int(6 * len(self.train.by_user.values) ** 0.5), 1000)
         items = self.train.most_rated(min(self.head, affordable, n_chosen))[0]
