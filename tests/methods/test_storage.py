@@ -46,6 +46,12 @@ def test_an_older_default_learns_todays_blend_and_keeps_all_else(path, tmp_path)
         assert_frame_equal(answers, version_2_lists(path).tail(6), abs_tol=1e-4)
 
 
+def test_an_outside_method_keeps_a_field_that_the_old_blend_also_had():
+    learned = {"item_model_": [1.0], "weights_": [2.0]}
+    storage._migrate(2, "mine", {}, learned)
+    assert learned == {"item_model_": [1.0], "weights_": [2.0]}
+
+
 def version_2_lists(path):
     expected = pl.read_csv(VERSION_2 / "lists.csv", schema_overrides={"user": pl.String})
     return expected.filter(method=path.stem).drop("method")

@@ -165,7 +165,8 @@ def _migrate(version: int, method: str, settings: dict[str, Any], learned: dict[
     if version == 1 and method == "biased-mf":
         learned["penalty_"] = settings["penalty"]
     # The default found items in other ways. Its blend is now learnt from the ratings on first use.
-    if version < 3 and ("item_model_" in learned or method == "gp-rank"):
-        for name in learned.keys() & {"finder_", "vectors_", "item_model_", "window_"}:
+    old_blend = {"weights_", "vectors_", "item_model_", "window_"}
+    if version < 3 and (old_blend <= learned.keys() or method == "gp-rank"):
+        for name in learned.keys() & {"finder_", *old_blend}:
             del learned[name]
         learned |= dict.fromkeys(["parts_", "links_", "standing_", "weights_"])
