@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from scipy import sparse
 
 import rankcf
 from rankcf import Ratings
@@ -76,10 +77,12 @@ def matrices(draw, scales=("stars", "halves", "signed", "continuous", "uneven"))
 
 
 def test_thesis_tables_3_and_4():
-    by_user, by_item = rankcf.PointCF.published(), rankcf.IBCF.published(similarity="pearson")
-    for model, matrix, printed in ((by_user, TABLE_2, TABLE_3), (by_item, TABLE_2.T, TABLE_4)):
-        model.fit(as_ratings(TABLE_2))
-        fast = [similarity_row(model, row, len(matrix)) for row in range(len(matrix))]
+    users = rankcf.PointCF.published().fit(as_ratings(TABLE_2))
+    items = rankcf.IBCF.published(similarity="pearson").fit(as_ratings(TABLE_2))
+    by_user = [similarity_row(users, user, 4) for user in range(4)]
+    (found,) = items._comparer(items.train_)(np.arange(5))
+    by_item = sparse.csr_array((found.similarity, found.others, found.starts)).toarray()
+    for fast, matrix, printed in ((by_user, TABLE_2, TABLE_3), (by_item, TABLE_2.T, TABLE_4)):
         np.testing.assert_allclose(fast, printed, atol=5.1e-4)
         np.testing.assert_allclose(
             [[measures.pearson(u, v) for v in matrix] for u in matrix], printed, atol=5.1e-4

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from rankcf.compute.kernels import kernel
@@ -57,14 +56,6 @@ class IBCF(Method):
     prior: NonNegative = 0.5
 
     neighbors_: Rows = learned()  # by item: its similar items and their weights
-
-    def similarities(self, item: Any) -> pl.DataFrame:
-        """The item's similarity to each that shares a rater, before overlap weighting."""
-        found = self._comparer(self.train_)(self._find_items([item]))
-        _, others, shared, similarity = next(found)
-        columns = {"item": self.ratings_.items.take(others), "similarity": similarity}
-        frame = pl.DataFrame(columns | {"shared": shared})
-        return frame.sort("similarity", "item", descending=[True, False])
 
     def _comparer(self, train: Training) -> Callable[[Positions], Iterator[Similarities]]:
         """Compares items with all that share a rater: the users' cosine, on the transpose."""
