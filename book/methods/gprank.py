@@ -271,13 +271,13 @@ assert np.allclose(scores_of(model, 0, unseen), ours, atol=0.005)
 # model. Its field `item_biases_` is $b$, `item_variances_` holds the $\sigma_i^2$, `noise_` is $v$,
 # and `user_precisions_` holds the $w_u$. With $L$ for `loadings_`, the broad kernel is $LL^\top$.
 # The item fields have a last row for the empty column. Given one user's ratings
-# as `{item: rating}`, the call `model.regression(ratings, items)` returns four arrays. The first is
-# $m$, for the rated films in the dictionary's order and then for `items`.
+# as `{item: rating}`, the call `model.prior_means(ratings, items)` returns $m$ for those items.
 
 # %%
 rated = np.flatnonzero(~np.isnan(R[0]))
-mean = model.regression(dict(zip(rated, R[0, rated], strict=True)), unseen)[0]
-assert np.allclose(mean, priors[0, np.r_[rated, unseen]], atol=0.005)
+films = np.r_[rated, unseen]
+mean = model.prior_means(dict(zip(rated, R[0, rated], strict=True)), films)
+assert np.allclose(mean, priors[0, films], atol=0.005)
 
 # %% [markdown]
 # ## On real ratings

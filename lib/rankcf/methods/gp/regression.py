@@ -45,18 +45,11 @@ class GaussianProcess(Method):
     noise_: float = learned()  # the variance of a rating
     user_precisions_: Floats = learned()  # how far each user's ratings are trusted
 
-    def regression(
-        self, ratings: Mapping[Any, float], items: Iterable[Any]
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        """A new user's problem in full: prior mean and kernel over their rated items and then
-        `items`, and the rated items' noise and targets."""
-        user, wanted = self._new_user(ratings).profiles, self._find_items([*ratings, *items])
-        rated, prior, _, noise = next(self._regressions(user, self.local_share))
-        own = np.searchsorted(rated, wanted[: len(ratings)])
-        loadings, local = self.loadings_[wanted], self._near(wanted, wanted)
-        mean = self.item_biases_[wanted] + loadings @ prior
-        targets = self._targets(user.ratings.values)
-        return mean, loadings @ loadings.T + local, noise[own], targets[own]
+    def prior_means(self, ratings: Mapping[Any, float], items: Iterable[Any]) -> Floats:
+        """m for these items, given what a new user chose to rate."""
+        prior = next(self._regressions(self._new_user(ratings).profiles, local=1))[1]
+        wanted = self._find_items(list(items))
+        return self.item_biases_[wanted] + self.loadings_[wanted] @ prior
 
     def liking(self, users: Profiles, items: Positions) -> Floats:
         """For a row of items a user: the expected y above their usual, by the low-rank kernel.
