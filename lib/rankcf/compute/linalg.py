@@ -63,14 +63,12 @@ def _add_by_lanes(
                 weighted_row_sum(out, at, matrix, width, column, rows, amounts, first, stop)  # type: ignore[call-arg]
 
 
-def leading_vectors(
-    matrix: Any, rank: int, seed: int, rounds: int = 3, transposed: Any = None
-) -> tuple[NDArray, NDArray]:
+def leading_vectors(matrix: Any, rank: int, seed: int, rounds: int = 3) -> tuple[NDArray, NDArray]:
     """Roughly a CSR matrix's largest singular values and right vectors, by subspace iteration.
 
     Both are in single precision. Directions that are mere rounding are left out.
     """
-    transposed = matrix.T.tocsr() if transposed is None else transposed
+    transposed = matrix.T.tocsr()
     size = min(rank + 32, *matrix.shape)
     vectors = np.random.default_rng(seed).standard_normal((matrix.shape[1], size), np.float32)
     for _ in range(rounds):
@@ -174,13 +172,13 @@ def mirror_lower(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
     return matrix
 
 
-def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
-    """The largest singular values and their right vectors (as columns), zero ones left out."""
+def leading_directions(matrix: Any, rank: int) -> NDArray:
+    """The right vectors (as columns) of the largest singular values, zero ones left out."""
     from scipy.sparse.linalg import svds  # slow to import
 
     smaller = min(matrix.shape)
     if matrix.count_nonzero() == 0:
-        return np.zeros(0), np.zeros((matrix.shape[1], 0))
+        return np.zeros((matrix.shape[1], 0))
     if 3 * rank < smaller:
         _, values, directions = svds(
             matrix, rank, tol=1e-8, random_state=0, return_singular_vectors="vh"
@@ -192,7 +190,7 @@ def leading_directions(matrix: Any, rank: int) -> tuple[NDArray, NDArray]:
         _, values, directions = linalg.svd(matrix.toarray(), full_matrices=False)
     order = np.argsort(-values)[:rank]
     order = order[values[order] > 1e-6 * values.max()]
-    return values[order], directions[order].T
+    return directions[order].T
 
 
 @inner_kernel

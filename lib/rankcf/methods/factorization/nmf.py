@@ -48,11 +48,8 @@ class NMF(FactorModel):
         require_time(seconds, f"{self.name}'s factorisation", "Use fewer factors or iterations.")
         by_user = train.matrix()
         by_item = by_user.T.tocsr()
-        if self.solver == "cd":
-            start = _svd_start(by_user, by_item, rank, self.seed)
-        else:
-            start = _random_start(by_user, rank, self.seed)
-        users, items = map(np.asfortranarray, start)
+        start = _svd_start if self.solver == "cd" else _random_start
+        users, items = map(np.asfortranarray, start(by_user, rank, self.seed))
         for _ in range(self.iterations):
             self._improve(users, by_user, items)
             self._improve(items, by_item, users)
@@ -89,13 +86,12 @@ def _random_start(matrix: Any, rank: int, seed: int) -> Factors:
     return users, items
 
 
-def _svd_start(matrix: Any, transposed: Any, rank: int, seed: int) -> Factors:
+def _svd_start(matrix: Any, rank: int, seed: int) -> Factors:
     """Of each pair of singular vectors, the positive parts or the negative, whichever are longer.
 
     This is Boutsidis and Gallopoulos's NNDSVD, as described in scikit-learn's user guide.
     """
-    top = matrix.max()
-    items = leading_vectors(matrix / top, rank, seed, 4, transposed / top)[1].astype(np.float64)
+    items = leading_vectors(matrix / matrix.max(), rank, seed, rounds=4)[1].astype(np.float64)
     users = matrix @ items
 
     def parts(signs: Floats | int) -> tuple[Factors, Floats]:

@@ -31,7 +31,7 @@ class SVD(FactorModel):
 
     def _fit(self, train: Training) -> None:
         matrix = train.matrix(values=self._inputs(train.by_user))
-        directions = leading_directions(matrix, self.factors)[1]
+        directions = leading_directions(matrix, self.factors)
         self._keep(matrix @ directions, directions)
 
     def _fold_in(self, rated: Rows) -> Floats:

@@ -60,7 +60,7 @@ class Cluster(Method):
     def _fit(self, train: Training) -> None:
         self.item_means_ = train.item_means(5)
         residuals = self._residuals(train.by_user)[1]
-        self.directions_ = leading_directions(residuals, DIRECTIONS)[1]
+        self.directions_ = leading_directions(residuals, DIRECTIONS)
         k_means = KMeans(min(self.clusters, train.n_users), n_init=3, random_state=self.seed)
         with warnings.catch_warnings(), threadpool_limits(1):  # threads would reorder sums
             warnings.simplefilter("ignore", ConvergenceWarning)  # too few users differ
