@@ -56,21 +56,17 @@ def connect(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(client: Any, work: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterable[R]:
+def on_cluster(client: Any, work: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterator[R]:
     """Yield `work(block)` for each block, in order, from a Dask cluster.
 
     `work`, with all that it refers to, goes to each worker once and stays out of the task graph.
     """
-    return progress.track(_results(client, work, blocks), len(blocks), label)
-
-
-def _results(client: Any, work: Callable[[T], R], blocks: Sequence[T]) -> Iterator[R]:
     packed, done = require_extra("cloudpickle", "cluster").dumps(work), 0
     for _ in range(SENDINGS):  # the work is lost if every worker that holds it dies
         sent = client.scatter(_Parcel(packed), hash=False, timeout=WAIT_SECONDS)
         futures = [client.submit(_Parcel.apply, sent, one, pure=False) for one in blocks[done:]]
         try:
-            for future in futures:
+            for future in progress.track(futures, len(futures), label):
                 yield future.result()
                 done += 1
             return
