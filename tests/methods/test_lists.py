@@ -163,4 +163,4 @@ def test_held_out_precision_is_the_share_of_the_best_unseen_that_were_set_aside(
         unseen = np.setdiff1d(range(60), rest.by_user.row(user)[0])
         best = unseen[np.argsort(-scores[user, unseen])[:10]]
         shares.append(np.isin(best, aside.row(user)[0]).mean())
-    assert held_out_precision(scores.__getitem__, rest, aside) == pytest.approx(np.mean(shares))
+    assert held_out_precision(scores, np.eye(61), rest, aside) == pytest.approx(np.mean(shares))

@@ -1,6 +1,6 @@
 """DO-NMF (Ifada, Alim and Sophan, 2019): an NMF start, then ascent on smoothed DCG."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal
 
@@ -88,7 +88,7 @@ class DONMF(NMF):
     def _best_number_of_passes(self, rest: Training, aside: Rows) -> int:
         start, best, best_score = balanced(self._factorize(rest)), 0, -1.0
         for done, (objective, users, items) in self._passes(rest, start, self.passes):
-            score = held_out_precision(lambda rows: users[rows] @ items.T, rest, aside)  # noqa: B023
+            score = held_out_precision(users, items, rest, aside)
             self.history_.append([done, objective, score])
             if score > best_score:
                 best, best_score = done, score
@@ -130,19 +130,17 @@ class DONMF(NMF):
         return next(islice(states, self.passes_, None))[1]
 
 
-def held_out_precision(
-    scores_of: Callable[[np.ndarray], Floats], train: Training, aside: Rows, n: int = 10
-) -> float:
-    """The share of a sample of users' n best unseen items that are among those set aside."""
-    users = np.flatnonzero((aside.lengths > 0) & (train.by_user.lengths > 0))
-    users, n = np.sort(users[np.argsort(train.user_keys[users])[:3000]]), min(n, train.n_items - 1)
+def held_out_precision(users: Floats, items: Floats, train: Training, aside: Rows) -> float:
+    """The share of a sample of users' 10 best unseen items that are among those set aside."""
+    some = np.flatnonzero((aside.lengths > 0) & (train.by_user.lengths > 0))
+    some, n = np.sort(some[np.argsort(train.user_keys[some])[:3000]]), min(10, train.n_items - 1)
 
     def hits(first: int, stop: int) -> int:
-        rows = users[first:stop]
+        rows = some[first:stop]
         profiles = train.profiles(rows)
         unseen = Filters().allowed(profiles.ratings, train.n_items)
-        best = best_allowed(train, profiles, scores_of(rows), unseen, n)
+        best = best_allowed(train, profiles, users[rows] @ items.T, unseen, n)
         return int(aside.holds(rows[best.row_of_entry()], best.columns).sum())
 
     size = max(500_000 // train.n_items, 1)
-    return sum(map_blocks(hits, len(users), size, "Validating")) / max(n * len(users), 1)
+    return sum(map_blocks(hits, len(some), size, "Validating")) / max(n * len(some), 1)
