@@ -58,9 +58,7 @@ def greedy_scores(votes: Votes, by_voter: Rows, signs: bool, wanted: int) -> NDA
                 if len(kept):
                     kept[i, j], kept[j, i] = psi[j], -psi[j]
         for left in range(n, max(n - wanted, 0), -1):
-            highest = -np.inf
-            for i in range(n):
-                highest = max(highest, potential[i])
+            highest = potential.max()
             top, best_draw = n - 1, -1.0
             for i in range(n):
                 if potential[i] >= highest - 1e-9 and votes.tie_breakers[first + i] > best_draw:
@@ -101,21 +99,18 @@ def schulze_scores(votes: Votes, by_voter: Rows) -> NDArray:
     scores = np.zeros(len(votes.tie_breakers))
     for row in range(len(votes.list_starts) - 1):
         first, n = votes.list_starts[row], votes.list_starts[row + 1] - votes.list_starts[row]
-        wins, path = np.zeros((n, n), np.int32), np.empty((n, n), np.int32)
+        wins = np.zeros((n, n), np.int32)
         for voter in range(votes.voter_starts[row], votes.voter_starts[row + 1]):
             for a in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
                 for b in range(by_voter.starts[voter], by_voter.starts[voter + 1]):
                     prefers = by_voter.values[a] > by_voter.values[b]
                     wins[by_voter.columns[a], by_voter.columns[b]] += prefers
-        for i in range(n):
-            for j in range(n):
-                path[i, j] = wins[i, j] * (wins[i, j] > wins[j, i])
+        path = wins * (wins > wins.T)
         for via in range(n):
             for i in range(n):
                 to_via = path[i, via]
                 for j in range(n):
                     path[i, j] = max(path[i, j], min(to_via, path[via, j]))
         for i in range(n):
-            for j in range(n):
-                scores[first + i] += path[i, j] > path[j, i]
+            scores[first + i] = (path[i] > path[:, i]).sum()
     return scores

@@ -154,12 +154,9 @@ def _weights(
                 gap = distinct[level] - distinct[other]
                 degree = np.float32(np.sign(gap) * np.log2(1 + abs(gap)))
             weight = degree * specialty[np.uint64(2 * s + (level > other))]
-            slots[n], weights[n] = s, weight
+            slots[n], weights[n] = s, abs(weight) if unsigned else weight
             n += np.uint64((s != 0) & (level != other))
         starts[k - first + 1] = n
-    if unsigned:
-        for t in range(n):
-            weights[t] = abs(weights[t])
 
 
 @kernel
