@@ -80,7 +80,10 @@ parts:
     chapters:
       - file: book/manual/choosing
       - file: book/manual/own-data
+      - file: book/manual/reading
+      - file: book/manual/comparing
       - file: book/manual/models
+      - file: book/manual/nightly
       - file: book/manual/rerunning
         sections:
           - file: book/experiments/compare

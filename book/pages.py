@@ -8,8 +8,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from rankcf import progress
-from rankcf.experiments.notebooks import declared_parameters, run_notebook
 from rankcf.report.tables import markdown_text
+from rankcf_book.notebooks import declared_parameters, run_notebook
 
 BOOK = Path(__file__).resolve().parent
 DATASET_TEMPLATE = BOOK / "studies" / "dataset.ipynb"

@@ -284,6 +284,8 @@ table(
             "file": row["file"],
             "polars (s)": row["polars_seconds"],
             "read_ratings (s)": row["seconds"],
+            "ratio": row["seconds"] / row["polars_seconds"],
+            "first call (s)": row["first_seconds"],
             "peak MB": row["peak_mb"],
         }
         for row in read_record(record_path("reading", "synthetic"))["result"]["rows"]

@@ -124,7 +124,7 @@ table(
 # The thesis does not state its protocol, so [we infer it](../findings/thesis.ipynb). A random split
 # has one flaw: it lets a method learn from ratings that were given after the test ratings. The
 # protocol `time` avoids that by hiding everything after one date. The manual describes [all the
-# protocols](../manual/own-data.md).
+# protocols](../manual/comparing.md).
 #
 # ## Four traps
 #

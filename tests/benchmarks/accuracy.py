@@ -21,11 +21,12 @@ import rankcf
 from rankcf.data.datasets import resolve
 from rankcf.evaluation.metrics import evaluate_users, mean_metrics
 from rankcf.evaluation.protocols import Outcome, Protocol
-from rankcf.experiments import records, reproduce
-from rankcf.experiments.behavior import behavior_of, moved
+from rankcf.experiments import records
 from rankcf.experiments.compare import comparison_record
 from rankcf.experiments.comparison import Row
 from rankcf.experiments.runs import Plan
+from rankcf_book import reproduce
+from rankcf_book.behavior import behavior_of, moved
 
 
 class Contestant(NamedTuple):

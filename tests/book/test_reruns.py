@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import rankcf
-from rankcf.experiments.notebooks import closing_words, declared_parameters, run_notebook
+from rankcf_book.notebooks import closing_words, declared_parameters, run_notebook
 
 BOOK = Path(__file__).parents[2] / "book"
 FOLDERS = ("foundations", "methods", "studies")

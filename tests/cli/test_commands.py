@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -320,3 +321,43 @@ def test_order_and_items_reach_every_command(run, tastes):
     assert "999" in run("similar model --item 101 -n 99")[1]
     assert "fit again" in run("recommend model --items i.csv")[2]
     assert "overwrite" in run("recommend log.csv --items i.csv -o i.csv")[2]
+
+
+def test_a_file_of_users_is_not_taken_for_a_user(run):
+    Path("who.csv").write_text("Customer ID\n7\n3\n")
+    Path("bare.txt").write_text("7\n3\n")
+    Path("crm.csv").write_text("name;customer_id\nAnn Lee;7\nBo;3\n")
+    expected = run("recommend train.csv -m svd --user 7 --user 3")[:2]
+    for name in ("who.csv", "bare.txt", "crm.csv"):
+        assert run(f"recommend train.csv -m svd --users {name}")[:2] == expected
+    assert (
+        "--users who.csv" in run("recommend train.csv -m svd --user who.csv --unknown popular")[2]
+    )
+    assert "overwrite" in run("recommend train.csv --users who.csv -o who.csv")[2]
+
+
+def test_similar_takes_several_items_or_all_and_the_filters(run):
+    def listed(options):
+        return pl.read_csv(io.StringIO(run(f"similar train.csv -n 3 {options}")[1]))
+
+    both, every = listed("--item 102 --item 101"), listed("")
+    assert both["of"].to_list() == [102] * 3 + [101] * 3
+    assert both.filter(of=101).drop("of").equals(listed("--item 101"))
+    assert every.filter(of=102).equals(both.filter(of=102))
+    Path("some.txt").write_text("\n".join(map(str, some := both["item"][:2])))
+    assert listed("--item 102 --only some.txt")["item"].to_list() == some.to_list()
+    rest = listed("--item 102 --exclude some.txt")["item"]
+    assert len(rest) == 3 and rest[0] == both["item"][2]
+
+
+def test_on_events_a_basket_is_bare_items_and_no_word_is_about_ratings(run, tastes):
+    kind = pl.when(pl.col("rating") > 3).then(pl.lit("purchase")).otherwise(pl.lit("view"))
+    tastes.select("user", "item", was=kind).write_csv("log.csv")
+    options = "log.csv --column event=was --event purchase=3 --event view"
+    bare = run(f"recommend {options} -m svd --rating 101 --rating 102")[:2]
+    assert bare == run(f"recommend {options} -m svd --rating 101=1 --rating 102=1")[:2]
+    assert bare[0] == 0
+    said = [*run(f"info {options}")[1:], *run(f"compare {options} -m svd --splits 1 -o a.html")[1:]]
+    page = re.sub(r'src="[^"]*"', "", Path("a.html").read_text("utf-8"))
+    assert "(weight 3)" in said[0] and re.search(r"rankcf recommend log.csv -m \w+ -o", page)
+    assert not re.search(r"\brat(ing|ed)", " ".join([*said, page]).replace("_", " "), re.I)

@@ -29,8 +29,8 @@ def figures(ratings):
         ("zero-unrated.csv", {"scale": (0, 10)}, (6, 5, 23, 0, 10), ""),
         ("bx-semicolons.csv", {"missing": "0"}, (7, 6, 16, 6, 10), "8 row(s)"),
         ("minus-one-unrated.csv", {"missing": -1}, (6, 5, 15, 6, 10), "8 row(s)"),
-        ("heavy-tail-hours.csv", {}, (6, 6, 36, 1, 1), "as events"),
-        ("third-column-weight.dat", {}, (6, 5, 23, 1, 1), "as events"),
+        ("heavy-tail-hours.csv", {"count": 3}, (6, 6, 36, 1, 1), "as events"),
+        ("third-column-weight.dat", {"count": "weight"}, (6, 5, 23, 1, 1), "as events"),
         ("third-column-weight.dat", {"scale": (1, 625)}, (6, 5, 23, 1, 625), ""),
         ("events.csv", {}, (2, 2, 3, 1, 1), "as events"),
         ("guest-rows.csv", {}, (5, 5, 19, 1, 1), "4 row(s) that have no user"),
@@ -41,7 +41,7 @@ def figures(ratings):
         ("ratings.mtx", {}, (6, 5, 23, 1, 5), ""),
         ("ratings-no-comment.mtx", {}, (6, 5, 22, 1, 5), ""),
         ("ratings.arff", {}, (6, 5, 23, 1, 5), ""),
-        ("count-lines.dat", {}, (6, 5, 23, 10, 50), "Skipped 2"),
+        ("count-lines.dat", {"feedback": "ratings"}, (6, 5, 23, 10, 50), "Skipped 2"),
         ("stray-rows.csv", {}, (6, 5, 23, 1, 5), "stray cell"),
         ("total-row.csv", {}, (4, 3, 12, 1, 5), "totals, such as line 14"),
         ("place-id.csv", {}, (6, 5, 23, 0, 2), "'placeID' as the item"),
@@ -64,6 +64,9 @@ def test_files_that_read(name, options, expected, note):
         ("bx-semicolons.csv", {}, r"33%.*--missing 0.*--scale"),
         ("minus-one-unrated.csv", {}, r"--missing -1.*--scale -1 10"),
         ("minus-one-unrated.csv", {"scale": (1, 10)}, r"line 2: the rating -1.0 is not within"),
+        ("heavy-tail-hours.csv", {}, "--column count=value.*--column rating=value"),
+        ("third-column-weight.dat", {}, "--column count=weight"),
+        ("count-lines.dat", {}, "--feedback ratings"),
         ("item-first.csv", {}, "swapped.*--column user=2 --column item=1"),
         ("wide-items-by-users.csv", {}, "grid"),
         ("wide-99.tsv", {}, "grid"),
@@ -147,7 +150,7 @@ def test_a_heap_of_zeros_beside_the_scale_stops_the_reading(small, share):
 @pytest.mark.parametrize("n", [40, 300, 20_000])
 def test_real_scales_raise_no_question(stars, draw, n):
     for seed in range(5):
-        frame = stars[:n, :2].with_columns(value=draw(np.random.default_rng(seed), n))
+        frame = stars[:n, :2].with_columns(rating=draw(np.random.default_rng(seed), n))
         assert read_ratings(frame).feedback == "ratings"
 
 
@@ -155,10 +158,10 @@ def test_counts_under_the_name_of_ratings_raise_a_question(stars):
     plays = stars[:, :2].with_columns(
         rating=np.random.default_rng(0).zipf(1.7, len(stars)) % 10**6 + 1
     )
-    with pytest.raises(RankCFError, match="--feedback events"):
+    with pytest.raises(RankCFError, match="--column count=rating"):
         read_ratings(plays)
     for events in (
-        read_ratings(plays, feedback="events"),
+        read_ratings(plays, count="rating"),
         read_ratings(plays.rename({"rating": "plays"})),
     ):
         np.testing.assert_allclose(events.counts, plays["rating"])
@@ -240,7 +243,7 @@ def test_a_shops_raw_log(dataset):
     assert "135,080 row(s) that have no user" in " ".join(shop.notes)
 
 
-def with_values(stars, values, name="value"):
+def with_values(stars, values, name="rating"):
     return stars[: len(values), :2].with_columns(pl.Series(name, values))
 
 
@@ -265,13 +268,13 @@ def test_codes_beside_any_usual_scale_are_named(stars, scale, codes):
 
 @pytest.mark.parametrize("values", [[20, 60, 100], ["agree", "disagree"], [1, 12, 17]])
 def test_grades_under_an_unknown_name_are_not_dropped(stars, values):
-    with pytest.raises(RankCFError, match="'points' could be the rating"):
+    with pytest.raises(RankCFError, match="no name says what column 'points' holds"):
         read_ratings(with_values(stars, values * 20, "points"))
 
 
 def test_what_is_no_rating_is_not_taken_for_one(stars):
-    events = read_ratings(with_values(stars, [1, 2, 3, 4] * 9, "behavior_type"))
-    assert (events.feedback, events.notes[0]) == ("events", "Did not use column 'behavior_type'.")
+    events = read_ratings(with_values(stars, [1, 2, 3, 4] * 9, "device_type"))
+    assert (events.feedback, events.notes[-1]) == ("events", "Did not use column 'device_type'.")
     assert len(read_ratings(with_values(stars, ["true", "false"] * 9, "liked"))) == 9
 
 
@@ -284,7 +287,7 @@ def test_files_with_no_header_in_other_orders(stars, tmp_path):
         read("user", "item", "timestamp", "rating").fingerprint == read_ratings(stars).fingerprint
     )
     log = ("user", "item", (pl.col("item") * 7 + 10**6).alias("kind"), pl.lit("pv"), "timestamp")
-    with pytest.raises(RankCFError, match="--feedback events"):
+    with pytest.raises(RankCFError, match="--column rating=none"):
         read(*log)
     assert read(*log, feedback="events").timestamps is not None
 

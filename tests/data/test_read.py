@@ -113,7 +113,7 @@ def test_columns_can_be_named_or_numbered(read):
     assert rows(read_ratings(pd.DataFrame(ROWS), user=1, item=2, rating=3)) == ROWS
     with pytest.raises(RankCFError, match="labels or count from 1"):
         read_ratings(pd.DataFrame([[7, 100, 5, 4]]), user=1, item=2, rating=3)
-    with pytest.raises(RankCFError, match="--column user=NAME"):
+    with pytest.raises(RankCFError, match="--column user=a --column item=b --column rating=c"):
         read(text)
     with pytest.raises(RankCFError, match="Did you mean 'rating'"):
         read(CLEAN, rating="ratng")
@@ -133,16 +133,16 @@ def test_columns_can_be_named_or_numbered(read):
         ('user,item,rating\n"a,1,2\nc,1,3\n', "line 2: a quotation mark"),
         ("1,10,oops\n" + BODY, "line 1: the rating 'oops'"),
         ("1,10\n" + BODY, "line 1"),
-        ("ann,tea,good\nbob,tea,4\n", "line 1"),
+        ("ann,tea,good\nbob,tea,4\n", "no user column among 'ann'"),
         (BODY + CLEAN, "line 1 looks like a rating"),
         ("user;item;rating\n1;2;1,250\n", "line 2: '1,250' may have a decimal or a thousands"),
-        ("user,customer_name,item,stars,score\n1,a,2,3,4\n", "'stars' and 'score' could each"),
-        ("user,item,food,service\n1,2,3,4\n1,3,5,1\n", "'food' and 'service' could each"),
+        ("user,customer_name,item,stars,score\n1,a,2,3,4\n", "rating=stars.*rating=score"),
+        ("user,item,food,service\n1,2,3,4\n1,3,5,1\n", "rating=food.*rating=service"),
         ("user,item,rating\n", "no rows"),
         ("", "empty"),
         ("user,101,102,103\n1,4,5,3\n", "looks like a grid"),
         ("1,10,4,5\n1,20,3,0\n", "decimal comma may have split"),
-        ("0,1,10,4.5\n1,1,20,3.0\n", "the first may be a row number"),
+        ("0,1,10,4.5\n1,1,20,3.0\n", "column 1 numbers the rows"),
         ("0,1,2\n" + BODY, "a frame's column numbers"),
         (",0,1,2\n0,1,10,4.5\n", "a frame's column numbers"),
         ("id,1,2,3\n1,4,5,3\n", "looks like a grid"),
@@ -329,7 +329,7 @@ def test_a_release_date_is_not_the_time_of_a_rating(read):
 
 
 def test_a_choice_among_columns_is_reported(read):
-    assert read("user,item,value,joy\n1,2,600,4\n").notes == ("Took column 'value' as the rating.",)
+    assert read("user,item,vote,joy\n1,2,600,4\n").notes == ("Took column 'vote' as the rating.",)
 
 
 @pytest.mark.parametrize("columns", [{}, {"score": "position"}])

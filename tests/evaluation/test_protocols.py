@@ -32,7 +32,7 @@ def log():
 def test_next_tests_only_users_with_a_past(log, repeats, tested):
     train, test = Protocol("next", test_share=0.2, repeats=repeats).split(log, 0)
     assert (len(train.to_log()), pairs(test)) == (16, tested)
-    assert test.notes == ("1 user(s) with no rating before the cut are left out.",)
+    assert test.notes == ("1 user(s) with no event before the cut are left out.",)
 
 
 def test_repeats_are_refused_on_dated_ratings_too(tastes):

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 import rankcf
 from rankcf import progress
 from rankcf.compute.cluster import local_cluster
-from rankcf.experiments.records import differences
+from rankcf_book.checks import differences
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from rankcf import RankCFError
-from rankcf.experiments import manifest, records, reproduce
+from rankcf.experiments import manifest, records
 from rankcf.experiments.comparison import Comparison
 from rankcf.report.tables import to_markdown
+from rankcf_book import checks, reproduce
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "record-v1.json"
 
@@ -70,7 +71,7 @@ def test_a_check_compares_settings_exactly_and_covariances_too():
 
     def differences(change):
         change(fresh := copy.deepcopy(stored))
-        return records.differences(stored, fresh, reproduce.TOLERANCE)
+        return checks.differences(stored, fresh, checks.TOLERANCE)
 
     def weaken_one_pair(result):
         covariance = result["groups"]["all"]["covariance"]
@@ -106,7 +107,7 @@ def test_only_the_unstable_method_may_move_by_its_measured_spread(study, rows):
             row["metrics"]["precision@10"][0] += move
         else:
             row["precision@10"] += move
-        return reproduce.changes(stored, fresh)
+        return checks.changes(stored, fresh)
 
     assert changes("do-nmf", 1.5) == []
     assert changes("do-nmf", 2.5)
@@ -117,5 +118,5 @@ def test_a_spread_does_not_widen_the_check_of_the_ceiling():
     stored = records.read_record(records.record_path("paper-audit", "ml-100k"))["result"]
     fresh = copy.deepcopy(stored)
     fresh["ceiling"]["precision@20"] += stored["spread"]["largest"] / 2
-    (line,) = reproduce.changes(stored, fresh)
+    (line,) = checks.changes(stored, fresh)
     assert "ceiling" in line

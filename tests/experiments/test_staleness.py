@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from rankcf.experiments import behavior, records, reproduce
+from rankcf.experiments import records
 from rankcf.paths import PACKAGE, project_root
+from rankcf_book import behavior, reproduce
 
 TIMINGS = ("calls", "reading", "scale", "speed")
 
@@ -62,7 +63,8 @@ WATCHED = {  # one record of each kind
 }
 SCRIPT = f"""
 import json
-from rankcf.experiments import records, reproduce
+from rankcf.experiments import records
+from rankcf_book import reproduce
 found = {{kind: records.read_record(records.record_path(*at)) for kind, at in {WATCHED}.items()}}
 stale = [kind for kind, one in found.items() if reproduce.why_stale(one, one["study_digest"])]
 print(json.dumps(stale))

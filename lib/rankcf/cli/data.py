@@ -15,9 +15,13 @@ from rankcf.errors import RankCFError, warn
 
 @reads_files
 def info(read: Reader, data: options.Data = "ml-small", json: options.Json = False) -> None:
-    """Count the users, items and ratings."""
+    """Count the users, items and ratings or events, and show the range of their times."""
     ratings = read(data)
-    print_object({**ratings.info(), "fingerprint": ratings.fingerprint}, json)
+    figures = ratings.info() | {"fingerprint": ratings.fingerprint}
+    if ratings.events and not json:  # JSON keeps the same keys for ratings and events
+        shown = (name for name in figures if not name.endswith("_rating"))
+        figures = {name.replace("ratings", "pairs"): figures[name] for name in shown}
+    print_object(figures, json)
 
 
 def datasets(
@@ -100,4 +104,4 @@ def split(
         warn(note)
     for path, frame in frames.items():
         write_table(frame, path)
-        progress.log(f"Wrote {len(frame):,} ratings to {path}")
+        progress.log(f"Wrote {len(frame):,} {ratings.feedback} to {path}")

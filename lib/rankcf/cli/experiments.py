@@ -141,9 +141,9 @@ def run(
     ),
 ) -> None:
     """Run a notebook with papermill. Give parameters after it, as -p NAME VALUE."""
-    from rankcf.experiments import notebooks
     from rankcf.experiments.records import read_record
     from rankcf.report.tables import print_comparison
+    from rankcf_book import notebooks
 
     words = context.args
     if len(words) % 3 or set(words[::3]) - {"-p", "--parameter"}:
@@ -174,8 +174,8 @@ def reproduce(
 ) -> None:
     """Rerun the book's stale experiments on every data set at hand. Run it again to resume."""
     from rankcf.compute.cluster import connect
-    from rankcf.experiments import reproduce as running
     from rankcf.experiments.records import results_folder
+    from rankcf_book import reproduce as running
 
     stop_at_once_on_ctrl_c()
     if check and dry_run:

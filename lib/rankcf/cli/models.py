@@ -17,7 +17,12 @@ from rankcf.files import looks_like_model
 from rankcf.methods.registry import DEFAULT_METHOD, load, make_method
 
 Unknown = Annotated[str, Option(metavar="error|popular", help="What an unknown user gets.")]
-NewRatings = Annotated[Several, Option("--rating", metavar="ITEM=RATING", help="Of a new user.")]
+NewRatings = Annotated[
+    Several, Option("--rating", metavar="ITEM=RATING", help="Of a new user; for events, just ITEM.")
+]
+Length = Annotated[int, Option("-n", min=1, help="The length of each list.")]
+Only = Annotated[str | None, Option(metavar="FILE", help="Items, or pairs, to choose from.")]
+Exclude = Annotated[str | None, Option(metavar="FILE", help="Items, or pairs, to leave out.")]
 
 
 @reads_files
@@ -70,30 +75,30 @@ def recommend(
     published: options.Published = False,
     settings: options.Settings = None,
     user: Several = Option(None, metavar="ID", help="Default: every user."),
+    users: str | None = Option(None, metavar="FILE", help="The users to list items for."),
     rating: NewRatings = None,
-    n: int = Option(10, "-n", min=1, help="The length of each list."),
-    only: str | None = Option(None, metavar="FILE", help="Items, or pairs, to choose from."),
-    exclude: str | None = Option(None, metavar="FILE", help="Items, or pairs, to leave out."),
+    n: Length = 10,
+    only: Only = None,
+    exclude: Exclude = None,
     repeats: options.Repeats = False,
     unknown: Unknown = "error",
     output: options.Output = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """List unseen items for known users, or for a new one."""
-    if user and rating:
-        raise RankCFError("Give --user for a known user or --rating for a new one, not both.")
-    from rankcf.data.read import read_items
-
-    _check_output(output, data, method_file(method), only, exclude)
-    new_user = _new_user(rating)
+    if sum(map(bool, (user, users, rating))) > 1:
+        raise RankCFError("Give only one of --user, --users and, for a new user, --rating.")
+    _check_output(output, data, method_file(method), only, exclude, users)
     model = _model(data, read, method, published, settings)
-    files = {"only": only, "exclude": exclude}
-    filters: Any = {name: read.table(read_items, file) for name, file in files.items() if file}
-    if new_user:
-        lists = model.recommend_for(new_user, n, **filters, repeats=repeats)
+    for name in user or ():
+        if Path(name).is_file() and model.ratings_.users.find([name])[0] < 0:
+            raise RankCFError(f"{name} is a file, and no user. Give it as --users {name}.")
+    filters = {"only": read.ids(only), "exclude": read.ids(exclude), "repeats": repeats}
+    if rating:
+        lists = model.recommend_for(_new_user(rating, model), n, **filters)
     else:
-        filters |= {"repeats": repeats, "client": scheduler}
-        lists = model.recommend(user or None, n, unknown, **filters)
+        asked = read.ids(users, "user")["user"] if users else user or None
+        lists = model.recommend(asked, n, unknown, **filters, client=scheduler)
     _emit(model, lists, output, f"Recommended by {model.stages(n)}")
 
 
@@ -120,7 +125,7 @@ def explain(
         raise RankCFError("Give either --user for a known user or --rating for a new one.")
     _check_output(output, data, method_file(method))
     model = _model(data, read, method, published, settings)
-    why = model.explain(_new_user(rating) or user, item, job)
+    why = model.explain(_new_user(rating, model) if rating else user, item, job)
     if output:
         rankcf.write_table(why, output)
         return
@@ -135,18 +140,24 @@ def explain(
 def similar(
     read: Reader,
     data: options.DataOrModel,
-    item: Annotated[str, Option(metavar="ID", help="The item to start from.")],
-    n: int = Option(10, "-n", min=1, help="The length of the list."),
+    item: Several = Option(None, metavar="ID", help="An item to start from. Default: each item."),
+    n: Length = 10,
+    only: Only = None,
+    exclude: Exclude = None,
     output: options.Output = None,
 ) -> None:
-    """List the items that most go with one item."""
+    """List the items that most go with each of some items."""
     from rankcf.methods import storage
 
-    _check_output(output, data)
+    _check_output(output, data, only, exclude)
     ratings = storage.read(data).ratings if looks_like_model(data) else read(data)
     model = make_method("popularity").fit(ratings)  # every method gives the same list
-    heading = f"Rated by the same people as {ratings.title(item)}"
-    _emit(model, model.similar(item, n), output, heading)
+    is_one = len(item or ()) == 1
+    filters = {"only": read.ids(only), "exclude": read.ids(exclude)}
+    lists = model.similar(item[0] if item and is_one else item or None, n, **filters)
+    start = ratings.title(item[0]) if item and is_one else "each item"
+    verb = "Chosen" if ratings.events else "Rated"
+    _emit(model, lists, output, f"{verb} by the same people as {start}")
 
 
 def check(
@@ -184,8 +195,10 @@ def _model(
     return model.rescored(**parse_settings(settings))
 
 
-def _new_user(ratings: list[str] | None) -> dict[str, Any]:
-    pairs = parse_assignments(ratings or (), "--rating 318=4.5")
+def _new_user(ratings: list[str], model: Any) -> dict[str, Any]:
+    if model.ratings_.events:
+        ratings = [one if "=" in one else f"{one}=1" for one in dict.fromkeys(ratings)]
+    pairs = parse_assignments(ratings, "--rating 318=4.5")
     return {item: parse_value(rating.replace(",", ".")) for item, rating in pairs.items()}
 
 

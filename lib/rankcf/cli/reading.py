@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-COLUMNS = "The user, item, rating, count, timestamp, title, score or rank column."
+COLUMNS = "The user, item, rating, count, event, timestamp, title, score or rank column, or none."
 OPTIONS: dict[str, tuple[Any, Any]] = {
     "column": (list[str], Option(metavar="ROLE=NAME", help=COLUMNS)),
-    "missing": (list[str], Option(metavar="VALUE", help='A value that means "not rated".')),
+    "missing": (list[str], Option(metavar="VALUE", help='It means "not rated", or a guest.')),
     "scale": (tuple[float, float], Option(metavar="LOW HIGH", help="The ends of the scale.")),
     "feedback": (str, Option(metavar="ratings|events", help="What the rows are, if unclear.")),
     "grid": (str, Option(metavar="users|items", help="What the rows of a grid are.")),
+    "lines": (str, Option(metavar="users|baskets", help="What each line of items is.")),
+    "event": (list[str], Option(metavar="TYPE[=WEIGHT]", help="Keep this type of event.")),
     "decimal": (str, Option(metavar="MARK", help="The decimal mark, if it is unclear.")),
     "day_first": (bool, Option("--day-first/--month-first", help="How dates are written.")),
     "sheet": (str, Option(metavar="NAME", help="The sheet of a workbook.")),
@@ -54,7 +56,8 @@ class Reader:
     """Reads files as the reading options say."""
 
     def __init__(self, column: list[str] | None, **options: Any) -> None:
-        self.columns = parse_assignments(column or (), "--column user=customer")
+        named = parse_assignments(column or (), "--column user=customer").items()
+        self.columns = {"event_column" if role == "event" else role: name for role, name in named}
         self.options, self.columns_were_found = options, False
 
     def __call__(self, source: str) -> "Ratings":
@@ -63,6 +66,11 @@ class Reader:
         if looks_like_model(source):
             raise RankCFError(f"{source} is a saved model, and ratings are needed here.")
         return self.table(read_ratings, source)
+
+    def ids(self, path: str | None, role: str = "item") -> Any:
+        from rankcf.data.read import read_ids
+
+        return self.table(partial(read_ids, role=role), path) if path else None
 
     def table(self, read: Callable[..., T], path: str) -> T:
         """Once one file has had the named columns, another may have the usual ones instead."""

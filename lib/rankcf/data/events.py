@@ -15,11 +15,19 @@ class Events(NamedTuple):
     amounts: Floats  # such as the quantity bought; 1 if the log gives none
     times: NDArray[np.int64] | None
     sequence: NDArray[np.int64] | None = None  # each one's turn, if the rows were in order
+    weights: Floats | None = None  # of each one's type, if the types were weighed
 
     @property
     def counts(self) -> Floats:
         """Each pair's total amount."""
         return np.add.reduceat(self.amounts, self.starts[:-1])
+
+    @property
+    def values(self) -> Floats:
+        """Each pair's highest weight."""
+        if self.weights is None:
+            return np.ones(len(self.starts) - 1)
+        return np.maximum.reduceat(self.weights, self.starts[:-1])
 
     def latest(self) -> list[NDArray[np.int64] | None]:
         """The time and the turn of each pair's latest event."""
@@ -28,7 +36,7 @@ class Events(NamedTuple):
     def keep(self, wanted: NDArray[np.bool_]) -> tuple["Events", NDArray[np.bool_]]:
         """The marked events, and which pairs still have any."""
         lengths = np.diff(offsets(wanted)[self.starts])
-        kept = masked(wanted, self.amounts, self.times, self.sequence)
+        kept = masked(wanted, *self[1:])
         return Events(offsets(lengths[lengths > 0]), *kept), lengths > 0
 
 

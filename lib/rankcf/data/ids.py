@@ -22,6 +22,12 @@ def normalize_ids(ids: pl.Series) -> pl.Series:
         raise RankCFError(f"Ids must be numbers or text, but column {ids.name!r} is {ids.dtype}.")
     if ids.dtype.is_numeric():
         ids = ids.fill_nan(None) if ids.dtype.is_float() else ids
+        exact_below = {pl.Float32: 2**24, pl.Float64: 2**53}.get(type(ids.dtype))  # type: ignore[arg-type]
+        if exact_below and (ids.abs() >= exact_below).any():
+            raise RankCFError(
+                f"The {ids.name} ids are floats that are too long to be exact, so some may have "
+                "merged. Read them as text, as with dtype=str in pandas."
+            )
         whole = ids.cast(pl.Int64, strict=False)
         if whole.null_count() == ids.null_count() and (whole == ids).all():
             return whole
@@ -101,12 +107,14 @@ class Ids:
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Ids", NDArray[np.int32]]:
         """The distinct ids of a column, and each row's position among them."""
-        if column.dtype == pl.String:  # tidy each spelling once, not each row
-            spellings = column.unique()
-            codes = column.cast(pl.Enum(spellings)).to_physical().to_numpy()
-            tidy = normalize_ids(spellings)
-            ids = cls._in_order(tidy)
-            return ids, ids.find(tidy)[codes]
+        if isinstance(column.dtype, pl.String | pl.Categorical):  # tidy each spelling only once
+            is_text = column.dtype == pl.String
+            column = column.cast(pl.Categorical(pl.Categories.random())) if is_text else column
+            spellings, codes = column.unique(), column.to_physical().to_numpy()
+            ids = cls._in_order(normalize_ids(spellings))
+            positions = np.zeros(codes.max(initial=0) + 1, np.int32)
+            positions[spellings.to_physical()] = ids.find(spellings)
+            return ids, positions[codes]
         column = normalize_ids(column)
         if column.dtype == pl.Int64 and column.is_between(0, 4 * len(column)).all() and len(column):
             numbers = column.to_numpy()  # small whole numbers can index a table

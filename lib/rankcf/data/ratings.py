@@ -14,15 +14,17 @@ from scipy import sparse
 from rankcf.data.events import Events, masked
 from rankcf.data.ids import Ids, id_text, mix
 from rankcf.data.readers import sources
+from rankcf.data.readers.feedback import EventTypes, describe_types
 from rankcf.data.readers.options import Options
 from rankcf.data.readers.side_tables import descriptions_table, read_table
 from rankcf.data.readers.table import Table, ratings_table, titles_of
-from rankcf.data.readers.times import turns, with_sound_times
+from rankcf.data.readers.times import time_text, turns, with_sound_times
 from rankcf.data.rows import Floats, Positions, Rows, offsets
 from rankcf.errors import RankCFError, TooLargeError, naming, warn
 from rankcf.forks import refuse_if_forked
 
 MAX_IDS = 2**24  # `top_k` packs a user or an item into 24 bits
+ROW_FIELDS = ("timestamp", "sequence", "count", "event_weight", "rating")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +34,8 @@ class Ratings:
     Get one from `read_ratings` or `Ratings.from_frame`. Ratings are held sorted by user and
     item, so the order of the input rows affects nothing, unless they were read as `ordered`. Every
     user and item has a rating.
-    The arrays cannot be written to. If the `feedback` is "events", every rating is 1, and each
-    pair has its `counts` and its latest time.
+    The arrays cannot be written to. If the `feedback` is "events", each pair has its `counts` and
+    its latest time, and its rating is 1, or the highest weight among its types of event.
     """
 
     users: Ids
@@ -51,6 +53,7 @@ class Ratings:
     sequence: NDArray[np.int64] | None = None  # beside the timestamps: turns, if read as `ordered`
     descriptions: dict[str, str] = field(default_factory=dict)  # the words of an `items` table
     is_cut_by_user: bool = False  # a part whose test follows each user's own end, not one moment
+    event_types: EventTypes = field(default_factory=dict)  # of the log that this was read from
 
     def __post_init__(self) -> None:
         """Kernels do not check their indices, so they are checked here and then frozen."""
@@ -78,14 +81,13 @@ class Ratings:
     def from_frame(cls, frame: Any, **options: Any) -> "Ratings":
         """Ratings from a pandas or polars frame, with the options of `read_ratings`."""
         refuse_if_forked()
-        reading = Options.of(**options)
+        reading = Options().given(**options)
         if isinstance(frame, Ratings):
             if reading.ordered and frame.sequence is None:
                 raise RankCFError("Ratings keep no order of rows. Read them with `ordered`.")
             return frame.with_items(reading)
         if sparse.issparse(frame):
-            entries = frame.tocoo()  # keeps stored zeros, and does not add up repeated pairs
-            frame = pl.DataFrame({"user": entries.row, "item": entries.col, "value": entries.data})
+            frame = sources.matrix_rows(frame, reading, first=0)
         with naming("The frame"):
             sheet = sources.from_frame(frame, bool(reading.grid))
             ratings = cls.from_table(ratings_table(sheet, reading), reading)
@@ -94,9 +96,9 @@ class Ratings:
         return ratings.with_items(reading)
 
     @classmethod
-    def from_sparse(cls, matrix: Any) -> "Ratings":
+    def from_sparse(cls, matrix: Any, **options: Any) -> "Ratings":
         """Ratings from a SciPy users-by-items matrix; ids are positions, and a stored 0 counts."""
-        return cls.from_frame(matrix)
+        return cls.from_frame(matrix, **options)
 
     @classmethod
     def from_table(cls, table: Table, options: Options) -> "Ratings":
@@ -106,27 +108,27 @@ class Ratings:
         users, items, pairs, rows = _sorted_by_pair(frame)
         notes = table.notes + notes + users.notes("users") + items.notes("items")
         is_last, events = np.append(pairs[1:] != pairs[:-1], True), None
-        times, sequence = (
-            rows[name].cast(pl.Int64).to_numpy() if name in rows else None
-            for name in ("timestamp", "sequence")
+        values: Any
+        times, sequence, counts, weights, values = (
+            rows[name].to_numpy() if name in rows else None for name in ROW_FIELDS
         )
-        if "count" in rows:
+        times = None if times is None else times.astype(np.int64, copy=False)
+        if counts is not None:
             starts = np.append(0, np.flatnonzero(is_last) + 1)
-            events = Events(starts, rows["count"].to_numpy(), times, sequence)
-            rows = rows.with_columns(rating=1.0)
+            events = Events(starts, counts, times, sequence, weights)
         if replaced := len(pairs) - int(is_last.sum()):
-            pairs, rows = pairs[is_last], rows.filter(is_last)
-            times, sequence = masked(is_last, times, sequence)
+            pairs, times, sequence, values = masked(is_last, pairs, times, sequence, values)
         if replaced and not events:
             rule = "later one in the file" if times is None else "later one, by its timestamp"
             notes += (f"{replaced:,} repeated rating(s) of a pair replaced by the {rule}.",)
         shift = len(items).bit_length()
         starts = np.searchsorted(pairs, np.arange(len(users) + 1) << shift)
         pairs &= (1 << shift) - 1
-        values = np.add(rows["rating"].to_numpy(), 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        values = events.values if events else np.add(values, 0.0, dtype=float)  # -0.0 becomes 0.0
         by_user = Rows(starts, pairs.astype(np.int32), values)
         about: Any = {"notes": notes, "declared_scale": table.scale, "sequence": sequence}
-        return cls(users, items, by_user, times, titles_of(frame), events=events, **about)
+        about |= {"events": events, "event_types": table.event_types or {}}
+        return cls(users, items, by_user, times, titles_of(frame), **about)
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -194,6 +196,7 @@ class Ratings:
             return self.to_frame()[self._log_order]
         pair = np.repeat(np.arange(len(self)), np.diff(self.events.starts))
         columns = {"count": self.events.amounts, "timestamp": self.events.times}
+        columns["event_weight"] = self.events.weights
         own = {name: one for name, one in columns.items() if one is not None}
         return self.to_frame().select("user", "item")[pair].with_columns(**own)[self._log_order]
 
@@ -203,7 +206,12 @@ class Ratings:
         return slice(None) if sequence is None else np.argsort(sequence)
 
     def info(self) -> dict[str, Any]:
-        """Counts and the scale, as `rankcf info` prints them."""
+        """Counts, the scale, and the range of any times, as `rankcf info --json` prints them."""
+        times = self.events.times if self.events else self.timestamps
+        more: dict[str, Any] = {"events": len(self.events.amounts)} if self.events else {}
+        more |= {"event_types": describe_types(self.event_types)} if self.event_types else {}
+        if times is not None and (first := int(times.min())) < (last := int(times.max())):
+            more |= {"first_time": time_text(first, last), "last_time": time_text(last, last)}
         return {
             "users": self.n_users,
             "items": self.n_items,
@@ -215,7 +223,7 @@ class Ratings:
             "ratings_per_item": len(self) / self.n_items,
             "sparsity": 1 - len(self) / (self.n_users * self.n_items),
             "feedback": self.feedback,
-        } | ({"events": len(self.events.amounts)} if self.events else {})
+        } | more
 
     def pair_hashes(self, seed: int) -> NDArray[np.uint64]:
         """A seeded random key for each rating that depends only on its user and item ids."""
@@ -261,8 +269,9 @@ class Ratings:
         if not self.events:
             return self.select(wanted)
         events, has_events = self.events.keep(wanted)
-        times, sequence = events.latest()
-        return replace(self.select(has_events), events=events, timestamps=times, sequence=sequence)
+        (times, sequence), part = events.latest(), self.select(has_events)
+        by_user = part.by_user._replace(values=events.values)  # a later purchase must not show
+        return replace(part, by_user=by_user, events=events, timestamps=times, sequence=sequence)
 
     def select(self, wanted: NDArray[np.bool_]) -> "Ratings":
         """The ratings marked in a mask that is in the order of `to_frame`."""
@@ -311,4 +320,10 @@ def _sorted_by_pair(frame: pl.DataFrame) -> tuple[Ids, Ids, NDArray[np.int64], p
         tied = np.union1d(repeats, repeats + 1)
         times = frame["timestamp"].gather(order[tied]).to_numpy()
         order[tied] = order[tied][np.lexsort((times, pairs[tied]))]
-    return users, items, pairs, frame.select("^(rating|count|timestamp|sequence)$").rechunk()[order]
+    own = frame.select(f"^({'|'.join(ROW_FIELDS)})$")
+    return (
+        users,
+        items,
+        pairs,
+        own.with_columns(pl.col("^timestamp$").cast(pl.Int64)).rechunk()[order],
+    )

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,9 @@ import polars as pl
 
 from rankcf.data import datasets
 from rankcf.data.ratings import Ratings
-from rankcf.data.readers import locate, sources, table
+from rankcf.data.readers import locate, side_tables, sources, table
 from rankcf.data.readers.netflix import is_netflix, read_netflix
 from rankcf.data.readers.options import Options
-from rankcf.data.readers.side_tables import read_table
 from rankcf.data.readers.titles import titles_beside, titles_file
 from rankcf.errors import naming, warn
 from rankcf.forks import refuse_if_forked
@@ -25,10 +25,12 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     """Ratings or events from a file, a folder, a data set's name, a frame or a sparse matrix.
 
     Columns are found by their usual names. Otherwise give `user`, `item`, `rating`, `count`,
-    `timestamp` or `title`: a name, or a number counted from 1. `missing`, `scale`, `feedback`,
-    `grid`, `decimal`, `day_first` and `sheet` settle what a file leaves ambiguous. `download`
-    fetches a MovieLens set that is not at hand. Whatever was skipped, replaced or assumed is a
-    `DataWarning`, and is in the result's `notes`.
+    `timestamp`, `title` or `event_column`: a name, a number counted from 1, or "none". `missing`,
+    `scale`, `feedback`, `grid`, `lines`, `decimal`, `day_first` and `sheet` settle what a file
+    leaves ambiguous. `download` fetches a MovieLens set that is not at hand. Whatever was skipped,
+    replaced or assumed is a `DataWarning`, and is in the result's `notes`.
+
+    `event` is the type of event to keep, a list of types, or {type: weight}.
 
     `ordered` says that each user's rows are in order of time; with times, it settles their ties.
     `items` is a file or a frame with a column of items and any columns of text or categories. It
@@ -37,7 +39,7 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     if not isinstance(source, str | os.PathLike):
         return Ratings.from_frame(source, **options)
     refuse_if_forked()
-    reading, (path, name) = Options.of(**options), datasets.resolve(source, download)
+    reading, (path, name) = Options().given(**options), datasets.resolve(source, download)
     with locate.opened(path) as place:
         files = locate.rating_files(place, str(path))
         with naming(name if len(files) > 1 else files[0].name):
@@ -52,7 +54,7 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
 
 def read_pairs(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     """Columns user and item of a file, and the text of its ratings if it has any."""
-    return read_table(path, table.pairs_table, Options.of(**options))[:, 1:]
+    return side_tables.read_table(path, side_tables.pairs_table, Options().given(**options))[:, 1:]
 
 
 def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
@@ -60,14 +62,14 @@ def read_ranked(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     A column of ranks may stand in for the scores, and then 1 is best.
     """
-    frame = read_table(path, table.lists_table, Options.of(**options))
+    frame = side_tables.read_table(path, side_tables.lists_table, Options().given(**options))
     return frame.select("user", "item", "score", "^trained_on$")
 
 
-def read_items(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
-    """Column item of a file, and column user if it lists pairs."""
-    frame = read_table(path, table.items_table, Options.of(**options), least=1)
-    return frame.select("^(user|item)$")
+def read_ids(path: str | os.PathLike[str], role: str = "item", **options: Any) -> pl.DataFrame:
+    """A file's column of items or of users. Items come with a column user if it lists pairs."""
+    read = partial(side_tables.ids_table, role)
+    return side_tables.read_table(path, read, Options().given(**options), 1).select("^(user|item)$")
 
 
 def files_read(source: str | os.PathLike[str]) -> list[Path]:

@@ -101,9 +101,11 @@ def split_by_time(
     has_past = np.repeat(train.users.find(late.users.values) >= 0, late.by_user.lengths)
     in_test = has_past & (repeats | ~train.holds(*late.to_frame().select("user", "item")))
     if not in_test.any():
-        raise RankCFError("Cannot split by time: no user has ratings on both sides of the cut.")
+        raise RankCFError(
+            f"Cannot split by time: no user has {ratings.feedback} on both sides of the cut."
+        )
     newcomers = ratings.n_users - train.n_users
-    notes = (f"{newcomers:,} user(s) with no rating before the cut are left out.",)
+    notes = (f"{newcomers:,} user(s) with no {ratings.feedback[:-1]} before the cut are left out.",)
     return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
 
 
@@ -154,7 +156,7 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
     train.users.refuse_respelt(test.users.values, "user", test.name)
     train.items.refuse_respelt(test.items.values, "item", test.name)
     if (train.users.find(test.users.values) < 0).all():
-        raise RankCFError(f"No user of {test.name} has a rating in {train.name}.")
+        raise RankCFError(f"No user of {test.name} is in {train.name}.")
     ends = (*train.scale, *test.scale)
     test = replace(test, source_scale=test.source_scale or (min(ends), max(ends)))
     recurs, copies = train.holds(*test.to_frame().select("user", "item")), 0
@@ -175,7 +177,7 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
         "test rating(s), all copies of training ratings, are not trained on.": copies,
-        "test user(s) have no training ratings, get no list and score 0.": strangers,
+        f"test user(s) have no training {train.feedback}, get no list and score 0.": strangers,
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
     return train, replace(test, notes=test.notes + notes, trained_on=train)
@@ -186,6 +188,21 @@ def _follows(train: Ratings, test: Ratings) -> bool:
     ends = np.maximum.reduceat(np.asarray(train.timestamps), train.by_user.starts[:-1])
     users = train.users.find(test.users.values)[test.by_user.row_of_entry()]
     return bool((test.timestamps >= ends[users])[users >= 0].mean() > 0.9)
+
+
+def session_advice(ratings: Ratings) -> str:
+    """Advice if nearly every user with several events has them all within 2% of the log's time."""
+    if not ratings.events or (times := ratings.events.times) is None:
+        return ""
+    starts = ratings.events.starts[ratings.by_user.starts]
+    spans = np.maximum.reduceat(times, starts[:-1]) - np.minimum.reduceat(times, starts[:-1])
+    spans = spans[np.diff(starts) > 1]
+    if len(spans) == 0 or np.quantile(spans, 0.95) >= 0.02 * np.ptp(times):
+        return ""
+    return (
+        "The users look like sessions, which seldom return. To test what comes next within a "
+        "session, use --protocol last."
+    )
 
 
 def sample_users(ratings: Ratings, n_users: int, seed: int = 0) -> Ratings:

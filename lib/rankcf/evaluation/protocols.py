@@ -253,7 +253,9 @@ class Finding(Protocol):
     def score(self, ranked: Any, test: Ratings, scale: Any = None) -> Outcome:
         if self.relevant is not None:  # a user who then has nothing to find is not tested
             if (lowest := self.relevant) > test.scale[1]:
-                raise RankCFError(f"No held-out rating is {lowest:g} or more, so none is a hit.")
+                raise RankCFError(
+                    f"No held-out rating or weight is {lowest:g} or more, so none is a hit."
+                )
             test = test.select(test.by_user.values >= self.relevant)
         lists = metrics.ScoredLists(ranked, test)
         per_user = top_n.top_n_users(lists, test, self.lengths)

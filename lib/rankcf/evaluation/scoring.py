@@ -7,7 +7,7 @@ import polars as pl
 
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
-from rankcf.data.readers.table import holds_positions, runs_down
+from rankcf.data.readers.side_tables import holds_positions, runs_down
 from rankcf.data.splits import own_split
 from rankcf.errors import RankCFError, warn
 from rankcf.evaluation.metrics import ScoredLists, lists_frame, relevance_threshold, scale_of

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from operator import index
 from typing import Any
 
@@ -11,9 +11,10 @@ import numpy as np
 from rankcf.compute.cluster import connect
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ranked, read_ratings
+from rankcf.data.splits import session_advice
 from rankcf.errors import RankCFError, naming
 from rankcf.evaluation.metrics import lists_frame, relevance_threshold, scale_of
-from rankcf.evaluation.protocols import Protocol, Split
+from rankcf.evaluation.protocols import Last, Protocol, Split
 from rankcf.evaluation.scoring import shortcomings
 from rankcf.experiments import entries
 from rankcf.experiments.comparison import Comparison, Row, summarize
@@ -119,13 +120,23 @@ def _count_splits(protocol: Protocol, asked: int | None, test: Ratings | None, l
 
 
 def _first_split(plan: Plan) -> Split:
-    train, test = plan.split(0)
+    """Refused if it could show nothing."""
+    advice = "" if isinstance(plan.protocol, Last) or plan.test else session_advice(plan.ratings)
+    try:
+        train, test = plan.split(0)
+        if (tested := (train.users.find(test.users.values) >= 0).sum()) < (2 if advice else 1):
+            raise RankCFError(
+                f"Nothing can be tested: {tested} user(s) of {plan.ratings.name} have "
+                f"{plan.ratings.feedback} in both the training part and the test part."
+            )
+    except RankCFError as error:
+        raise RankCFError(f"{error} {advice}".strip()) from None
     if (train.items.find(test.items.values) < 0).all():
         raise RankCFError(
             f"{plan.ratings.name} is too thin to compare methods on: no held-out item is in the "
             "training part. Collaborative filtering needs items that several users share."
         )
-    return train, test
+    return train, replace(test, notes=(*test.notes, advice)) if advice else test
 
 
 def _own_rows(
@@ -161,7 +172,8 @@ def _outside_row(
 
 
 def _description(plan: Plan, contestants: list[Contestant], published: bool) -> str:
-    parts = [plan.protocol.describe(plan.test.name if plan.test else None)]
+    job = plan.protocol.describe(plan.test.name if plan.test else None)
+    parts = [job.replace("over ratings", "over pairs") if plan.ratings.events else job]
     if published:
         others = ", ".join(one.label for one in contestants if not one.published)
         parts.append("published settings" + (f" except for {others}" if others else ""))

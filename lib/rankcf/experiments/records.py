@@ -10,8 +10,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rankcf.compute.limits import memory_bytes
 from rankcf.compute.threads import thread_count
 from rankcf.data.ratings import Ratings
@@ -22,7 +20,6 @@ from rankcf.version import __version__
 
 FORMAT = "rankcf-record"
 FORMAT_VERSION = 2
-CHOSEN = ("settings", "tuned", "swept", "protocol")  # not measured, so compared exactly
 
 Record = dict[str, Any]
 
@@ -101,42 +98,3 @@ def read_record(path: str | os.PathLike[str]) -> Record:
         if "repeats" in record["result"]:
             record["result"]["splits"] = record["result"].pop("repeats")
     return record
-
-
-def differences(stored: Any, fresh: Any, tolerance: float, where: str = "") -> list[str]:
-    """Where two results differ. Measured figures may do so by `tolerance`, and timings freely."""
-    if isinstance(stored, dict) and isinstance(fresh, dict):
-        named, found = f"{where}[{stored['label']}]" if "label" in stored else where, []
-        for key in (key for key in stored | fresh if not key.endswith("seconds")):
-            at, old, new = f"{named} {key}".strip(), stored.get(key), fresh.get(key)
-            if old is None and named.endswith("metrics"):  # one that the record predates
-                continue
-            if key == "covariance" and old and new and len(old) == len(new):
-                found += _spread_differences(old, new, stored["users"], tolerance, at)
-            else:
-                found += differences(old, new, 0 if key in CHOSEN else tolerance, at)
-        return found
-    if isinstance(stored, list) and isinstance(fresh, list | tuple) and len(stored) == len(fresh):
-        pairs = zip(stored, fresh, strict=True)
-        return [line for old, new in pairs for line in differences(old, new, tolerance, where)]
-    numbers = isinstance(stored, int | float) and isinstance(fresh, int | float)
-    same = abs(stored - fresh) <= tolerance if numbers else stored == fresh
-    return [] if same else [f"{where}: recorded {stored!r:.60}, now {fresh!r:.60}"]
-
-
-def _spread_differences(
-    stored: Any, fresh: Any, n_users: int, tolerance: float, where: str
-) -> list[str]:
-    """By the standard error of each mean and each paired difference, which make the p-values."""
-
-    def errors(covariance: Any) -> np.ndarray:
-        variances = np.diag(covariance)
-        of_pairs = variances[:, None] + variances - 2 * np.array(covariance) + np.diag(variances)
-        return np.sqrt(np.abs(of_pairs) / n_users)
-
-    old, new = errors(stored), errors(fresh)
-    excess = np.abs(old - new) - tolerance * (0.04 + 20 * old)  # at 5e-4: 0.00002 and 1%
-    worst = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[worst] <= 0:
-        return []
-    return [f"{where}: a standard error was {old[worst]:.6f}, now {new[worst]:.6f}"]

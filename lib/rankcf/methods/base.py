@@ -192,15 +192,16 @@ class Method(Settings):
         filters = Filters.of(request.ids, self._items(), only, exclude, repeats)
         return ranking.recommend(self, request, n, filters)
 
-    def similar(self, item: Any, n: int = 10) -> pl.DataFrame:
+    def similar(
+        self, item: Any = None, n: int = 10, *, only: Any = None, exclude: Any = None
+    ) -> pl.DataFrame:
         """The items that most go with this one, by the damped cosine of who rated them.
 
-        Where an item is new, that is estimated from the two items' text.
+        Where an item is new, that is estimated from the two items' text. For several items, or
+        None for all, a first column `of` says whose list a row is in. `only` and `exclude` are
+        items, as in `recommend`.
         """
-        catalogue = self.ratings_.catalogue
-        found = self._similar(requests.find_items(catalogue, [item])[0], ranking.checked_length(n))
-        columns = {"item": catalogue.take(found.columns), "rank": found.places() + 1}
-        return pl.DataFrame(columns | {"score": found.values})
+        return self._similar.frame(item, ranking.checked_length(n), only, exclude)
 
     def rank_for(self, ratings: Any, items: Iterable[Any]) -> pl.DataFrame:
         """Order `items` for a new user, given as in `recommend_for`, with no refit."""

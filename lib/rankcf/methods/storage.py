@@ -24,7 +24,7 @@ FORMAT = "rankcf-model"
 FORMAT_VERSION = 3
 HEADER = "rankcf-model.json"
 SINCE_VERSION_1: dict[str, Any] = {"class": None, "sparse": {}, "scale": None, "more": {}}
-MORE_OF_RATINGS = ("descriptions", "is_shuffled", "is_cut_by_user")  # since version 3
+MORE_OF_RATINGS = ("descriptions", "is_shuffled", "is_cut_by_user", "event_types")  # since 3
 
 
 class Saved(NamedTuple):

@@ -172,6 +172,9 @@ class Training:
             times = None if times is None else latest
             order = None if order is None else latest if sequence is None else sequence
         by_user = self.by_user.keep(pairs)
+        if self.events and events and events.weights is not None:  # and so may its heaviest
+            values = by_user.values * events.values / self.events.values[pairs]
+            by_user = by_user._replace(values=values.astype(by_user.values.dtype))
         return Training(by_user, self.user_keys, self.item_keys, times, events, order)
 
     def of_users(self, users: NDArray[np.integer]) -> "Training":

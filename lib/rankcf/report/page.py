@@ -1,5 +1,6 @@
 """A comparison as one HTML page for a reader who has not seen the book."""
 
+import shlex
 import warnings
 from base64 import b64encode
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ def html_report(
     counts = np.bincount(ratings.by_user.columns)
     top = np.argsort(-counts, kind="stable")[:5]
     titles = [ratings.title(item) for item in ratings.items.take(top)]
+    headings = ["most chosen", "buyers"] if ratings.events else ["most rated", "ratings"]
+    names = [entry["method"] for entry in comparison.result["entries"]]
     figures = {
         "profile": plots.data_profile(ratings),
         "leads": plots.leads(comparison),
@@ -40,7 +43,8 @@ def html_report(
         data=comparison.record["data"],
         title=comparison.title,
         verdict=verdict(comparison, escape=str),
-        most_rated=pl.DataFrame({"most rated": titles, "ratings": counts[top]}),
+        most_rated=pl.DataFrame([titles, counts[top]], headings),
+        methods={name: plots.LOOKS[name][2] for name in names if name in plots.LOOKS},
         summary=summary,
         notes=tables.footnotes(comparison),
         examples=_examples(comparison, ratings),
@@ -72,7 +76,11 @@ def _examples(comparison: Comparison, ratings: Ratings) -> dict[str, Any]:
         return {"user": user, "count": len(items)} | titled
 
     popular = make_method("popularity").fit(ratings).recommend(ids)
+    usual = make_method(model.name).settings
+    changes = [f"--set={key}={one}" for key, one in model.settings.items() if one != usual[key]]
+    words = ["rankcf", "recommend", ratings.name, "-m", model.name, *changes]
     return {
+        "command": shlex.join([*words, *["--repeats"] * repeats, "-o", "lists.csv"]),
         "label": best["label"],
         "users": map(example, dict.fromkeys(int(users[len(users) * n // 10]) for n in (1, 5, 9))),
         "sampled": len(users),

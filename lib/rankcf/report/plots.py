@@ -28,7 +28,7 @@ LOOKS = tomllib.loads(Path(__file__).with_name("looks.toml").read_text("utf-8"))
 
 def look(method: str) -> dict[str, Any]:
     """Keywords for `plot` or `errorbar`; anything that is not ours is dark."""
-    color, marker = LOOKS.get(method, (DARK, "o"))
+    color, marker, *_ = LOOKS.get(method, (DARK, "o"))
     return {"color": color, "marker": marker, "markersize": 10 if marker == "*" else 6}
 
 

@@ -68,7 +68,8 @@ def footnotes(comparison: Comparison) -> list[str]:
     )
     lowest = comparison.record.get("relevant_from")
     if comparison.finds_items:
-        rated = "" if lowest is None else f" rated {lowest:g} or more"
+        verb = "whose event weighs" if "events" in comparison.record["data"] else "rated"
+        rated = "" if lowest is None else f" {verb} {lowest:g} or more"
         legend += f" A hit is any held-out item{rated}, and NDCG's ideal list holds only those."
     elif lowest is not None:
         legend += f" For precision and MAP, a hit is {lowest:g} or more."

@@ -1,32 +1,28 @@
-"""Which column is which: by the names in a header, or else by place and by what they hold."""
+"""Which column is which: by its name, then by what it holds beyond doubt, and otherwise we ask."""
 
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
+from rankcf.data.readers.options import Answer, Doubt, Options
 from rankcf.errors import RankCFError, unknown_name
 
 NAMES = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
-VAGUE = {
-    "rating": r"feedback|vote|value|weight|amount|label|(?!av|mean).+rating",
-    "title": r"description",
-    "item": r"title",
-}
-ID_ENDING = r"^id|(id|no|nr|number|code|key)$"
-NO_RATING = re.compile(
-    rf"{ID_ENDING}|price|cost|year|age$|zip|index|^unnamed|^$|type|day|hour|month|dow$|order|"
-    r"categ|genre|event|action|behavio|status|country|city|device|channel|source|gender|^av|^mean"
-)
+PATTERNS = NAMES["patterns"]
 BLANKS = ("", "na", "n/a", "nan", "null", "none", "-", "inf")
 TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum(me)?|average|mean|count|gesamt\w*)\s*:?\s*$"
-OTHER_DATES = re.compile(r"releas|publi|launch|birth|born|join|sign|regist|expir")
-TIME = r"^(\d{8,}(\.\d+)?|.*\d[-/. ]\w+[-/., ]+\d.*)$"
+DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}($|[ ,T])|"
+    r".{0,14}\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]+\d.*\d)"
+)
+EPOCH = r"^\d{8,}(\.\d+)?$"
 
-Sample = Callable[[int], pl.Series]  # some of a column's cells that hold anything, as text
+Places = dict[str, int]  # each role's column, from 0
+Samples = Sequence[pl.Series]  # of each column, some of the cells that hold anything, as text
 
 
 class NoSuchColumnError(RankCFError):
@@ -41,9 +37,9 @@ def plain_name(name: str) -> str:
 
 def name_fit(name: str, role: str) -> int:
     """How surely a column's name means this role; 0 is not at all, and 1 only vaguely."""
-    plain, usual = plain_name(name), NAMES[role].split()
+    plain, usual = plain_name(name), NAMES["usual"][role].split()
     if role in ("user", "item"):
-        stem = re.sub(ID_ENDING, "", plain)
+        stem = re.sub(PATTERNS["id"], "", plain)
         if stem != plain and stem in usual:
             return 5 if stem == role else 4
         if re.sub(r"(name|title|s)$", "", plain) in usual and plain not in usual:
@@ -51,100 +47,21 @@ def name_fit(name: str, role: str) -> int:
     if role == "timestamp" and (plain == "time" or plain not in usual):  # maybe the time of day
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.strip()).lower()
         is_time = re.search(r"[_ ](at|on|time)$|(^time|date|timestamp)$", words)
-        return int(bool(is_time) and not OTHER_DATES.search(plain))
-    if re.fullmatch(VAGUE.get(role, "(?!)"), plain):
+        return int(bool(is_time) and not re.search(PATTERNS["other_date"], plain))
+    if re.fullmatch(NAMES["vague"].get(role, "(?!)"), plain):
         return 1
     return 3 if plain == role else 2 * (plain in usual)
 
 
-def by_name(
-    names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str], sample: Sample
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    """The column of each role that the header has, and a note if others could have been meant."""
-    places = _chosen(names, len(names), chosen)
-    free = lambda: [at for at in range(len(names)) if at not in places.values()]  # noqa: E731
-    for role in (role for role in roles if role not in places):
-        fits = {at: name_fit(names[at], role) for at in free()}
-        best = [at for at, fit in fits.items() if fit == max(fits.values()) > 0]
-        if len(best) == 1:
-            places[role] = best[0]
-        elif best and role in ("user", "item", "rating", "score"):
-            raise _rivals(role, [names[at] for at in best])
-    for role, other in (("user", "item"), ("item", "user")):
-        ids = [at for at in free() if re.search(r".id$", plain_name(names[at]))]
-        rest = ids or [at for at in free() if names[at] and len(names) <= min(len(places) + 1, 4)]
-        if role not in places and other in places and len(rest) == 1:
-            places[role] = rest[0]
-    if "rating" in roles and "rating" not in places and {"user", "item"} <= set(places):
-        others = {at: sample(at) for at in free() if not NO_RATING.search(plain_name(names[at]))}
-        scales = [at for at, cells in others.items() if looks_like_scale(cells)]
-        graded = [at for at, cells in others.items() if _may_be_graded(cells)]
-        if len(scales) == 1 == len(free()) and "count" not in places:
-            places["rating"] = scales[0]
-        elif doubted := scales if "count" in places else graded:
-            advice = " If each row is just a choice, use --feedback events."
-            raise _rivals("rating", [names[at] for at in doubted], advice)
-    guessed = [
-        f"{names[at]!r} as the {role}"
-        for role, at in places.items()
-        if role not in (*chosen, "title") and name_fit(names[at], role) < (3 if free() else 2)
-    ]
-    notes = (f"Took column {', '.join(guessed)}.",) if guessed else ()
-    return places | _time_parts(names, free(), places, roles), notes
-
-
-def _time_parts(
-    names: Sequence[str], free: list[int], places: Mapping[str, int], roles: Sequence[str]
-) -> dict[str, int]:
-    """A "clock" is the time of day beside a date. A "rival" could be the time, as could another."""
-    times = [at for at in free if "timestamp" in roles and name_fit(names[at], "timestamp")]
-    clocks = [at for at in times if plain_name(names[at]).endswith("time")]
-    chosen = [places["timestamp"]] if "timestamp" in places else []
-    dates = [at for at in times + chosen if "date" in plain_name(names[at])]
-    if len(clocks) == 1 and len(dates) == 1 and dates != clocks:
-        return {"timestamp": dates[0], "clock": clocks[0]}
-    return {"rival": times[0]} if times and "timestamp" not in places else {}
-
-
-def by_place(
-    width: int, roles: Sequence[str], chosen: Mapping[str, str], sample: Sample
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    """With no header the order is user, item, value and time, and either of the last may lack."""
-    places = _chosen([], width, chosen)
-    free = [at for at in range(width) if at not in places.values() and (at < 2 or len(sample(at)))]
-    for role in ("user", "item"):
-        if role not in places and free:
-            places[role] = free.pop(0)
-    cells = {at: sample(at) for at in free}
-    times = [at for at in free if cells[at].str.contains(TIME).all()]
-    zeros = [at for at in free if at > 2 and (cells[at] == "0").all()]
-    if "timestamp" in roles and "timestamp" not in places and times + zeros:
-        places["timestamp"] = (times + zeros)[0]
-    value = next((role for role in ("rating", "score") if role in roles), None)
-    rest = [at for at in free if at not in times + zeros]
-    if value and rest and not {"rating", "count", "score", "rank"} & set(places):
-        numeric = [at for at in rest if _is_numeric(cells[at])]
-        is_usual = rest[0] == 2 and (3 in times + zeros or numeric in ([], [2]))
-        if not (is_usual or len(rest) == 1 == width - 3 or len(roles) == 3):
-            raise RankCFError(
-                f"with no header, it is unclear which column holds the {value}: the first may be a "
-                "row number, or a decimal comma may have split one. Add a header that names every "
-                f"column, or give their numbers with --column user=N, item=N and {value}=N. "
-                "If there is none, use --feedback events."
-            )
-        places[value] = rest[0]
-    taken = ", ".join(f"{at + 1} as {role}" for role, at in places.items() if role not in chosen)
-    return places, (f"No header: took column {taken}.",) * bool(taken)
-
-
-def _chosen(names: Sequence[str], width: int, chosen: Mapping[str, str]) -> dict[str, int]:
+def chosen_places(names: Sequence[str], width: int, chosen: Mapping[str, str]) -> Places:
+    """The columns that the caller named or numbered."""
     places, plain = {}, [name.strip().casefold() for name in names]
     for role, name in chosen.items():
         if name.isdigit() and 1 <= int(name) <= width:
             places[role] = int(name) - 1
         elif name.strip().casefold() in plain:
             places[role] = plain.index(name.strip().casefold())
-        else:
+        elif name.lower() != "none" or role in ("user", "item"):
             known = names or [str(at + 1) for at in range(width)]
             raise NoSuchColumnError(str(unknown_name(f"{role} column", name, known)))
     needed = [place for role, place in places.items() if role != "title"]
@@ -153,30 +70,143 @@ def _chosen(names: Sequence[str], width: int, chosen: Mapping[str, str]) -> dict
     return places
 
 
+def by_name(
+    names: Sequence[str], samples: Samples, roles: Sequence[str], places: Places, options: Options
+) -> Places:
+    """`places` and the columns of these further roles, in a table that has a header."""
+    places, plain = dict(places), [plain_name(name) for name in names]
+    free = lambda: [at for at in range(len(names)) if at not in places.values()]  # noqa: E731
+    for role in (role for role in roles if role != "timestamp"):
+        fits = {at: name_fit(names[at], role) for at in free()}
+        best = [at for at, fit in fits.items() if fit == max(fits.values()) > 0]
+        if len(best) == 1:
+            places[role] = best[0]
+        elif best and role in ("user", "item", "rating", "count", "score"):
+            raise _which(f"several columns could be the {role}.", role, names, best)
+    if "timestamp" in roles:
+        places |= _times({at: names[at] for at in free()}, samples)
+    for role in (role for role in ("user", "item") if role in roles and role not in places):
+        ids = [at for at in free() if plain[at].endswith("id") and plain[at] != "id"]
+        rest = ids or [at for at in free() if names[at]]
+        has_other = "user" in places or "item" in places
+        if not (has_other and len(rest) == 1 and (ids or len(names) <= 4)):
+            problem = f"found no {role} column among {', '.join(map(repr, names[:12]))}."
+            raise _which(problem, role, names, rest[:5])
+        places[role] = rest[0]
+    places |= _types(free(), samples) if "event" in roles and "event" not in places else {}
+    if "rating" in roles and "count" in roles and not places.keys() & {"rating", "count"}:
+        no_rating = f"{PATTERNS['id']}|{PATTERNS['no_rating']}"
+        unknown = [at for at in free() if not re.search(no_rating, plain[at])]
+        graded = [at for at in unknown if _may_be_graded(samples[at], "event" not in places)]
+        values = [at for at in graded if re.fullmatch(PATTERNS["value"], plain[at])]
+        if options.feedback == "events":
+            return places | ({"count": values[0]} if len(values) == 1 else {})
+        if len(graded := values or graded) == 1 and (options.feedback or options.scale):
+            return places | {"rating": graded[0]}
+        if graded:
+            raise _what_is_it({names[at]: samples[at] for at in graded})
+    return places
+
+
+def _times(names: Mapping[int, str], samples: Samples) -> Places:
+    """The column of times, or the parts of one. A "rival" could be the time, as could another."""
+    fits = {at: name_fit(name, "timestamp") for at, name in names.items()}
+    plain = {at: plain_name(name) for at, name in names.items()}
+    named = [at for at in names if fits[at] and _mostly(samples[at], r"\d")]
+    clocks = [at for at in named if _mostly(samples[at], r"^\d\d?:\d\d")]
+    others = (at for at in names if not re.search(PATTERNS["other_date"], plain[at]))
+    dates = [at for at in named if at not in clocks]
+    dates = dates or [at for at in others if _mostly(samples[at], DATE)] or clocks
+    best = [at for at in dates if fits[at] == max(fits[one] for one in dates)]
+    parts = {name: at for at, name in plain.items() if name in ("year", "month", "day")}
+    if not best or len(best) > 1:
+        return {"rival": best[0]} if best else parts if len(parts) == 3 else {}
+    return {"timestamp": best[0]} | ({"clock": clocks[0]} if clocks and clocks != best else {})
+
+
+def _types(free: Sequence[int], samples: Samples) -> Places:
+    """The column that mostly holds known types of event, such as view and purchase."""
+    known = f"{PATTERNS['chosen']}|{PATTERNS['not_chosen']}"
+    words = {at: samples[at].str.to_lowercase().str.replace_all(r"[\W_]", "") for at in free}
+    found = [at for at in free if _mostly(words[at], known) and words[at].n_unique() <= 30]
+    return {"event": found[0]} if len(found) == 1 else {}
+
+
+def by_place(samples: Samples, roles: Sequence[str], places: Places, options: Options) -> Places:
+    """With no header the order is user, item, value and time. Dates are times wherever they are."""
+    places = dict(places)
+    free = lambda: [at for at in range(len(samples)) if at not in places.values()]  # noqa: E731
+    is_open = lambda role: role in roles and role not in places  # noqa: E731
+    dates = [at for at in free() if _mostly(samples[at], DATE) and len(samples) > 2]
+    for role in filter(is_open, ("user", "item")):
+        if not (left := [at for at in free() if at not in dates]):
+            raise RankCFError("it has too few columns for a user and an item.")
+        places[role] = left[0]
+    numbers = [at for at in free() if len(samples[at]) and samples[at].str.contains(EPOCH).all()]
+    times = dates + numbers + [at for at in free() if at > 2 and set(samples[at]) == {"0"}]
+    places |= {"timestamp": times[0]} if is_open("timestamp") and times else {}
+    rest = [at for at in free() if len(samples[at]) and at not in times]
+    places |= _types(rest, samples) if is_open("event") else {}
+    rest = [at for at in rest if at in free() and (at == 2 or _is_numeric(samples[at]))]
+    value = next(filter(is_open, ("rating", "score")), None)
+    if not (value and rest) or places.keys() & {"count", "rank"}:
+        return places
+    is_usual = rest[0] == 2 and (len(rest) == 1 or 3 in times)
+    is_usual |= rest == [3] and len(samples) == 4 and 2 in times
+    if "count" in roles and options.feedback == "events":
+        is_count = is_usual and len(samples) <= 4 and _is_numeric(samples[rest[0]])
+        return places | ({"count": rest[0]} if is_count else {})
+    if (is_usual and _is_numeric(samples[rest[0]])) or len(roles) <= 3:
+        return places | {value: rest[0]}
+    advice = "It has no header. Add one if a decimal comma may have split a column."
+    if value == "score":
+        raise _which(advice, value, [str(at + 1) for at in range(len(samples))], rest)
+    doubt = _what_is_it({str(at + 1): samples[at] for at in rest})
+    counts_up = len(rest) > 1 and (as_numbers(samples[0]).diff() > 0).drop_nulls().all()
+    numbered = {"column 1 numbers the rows": {"user": 2, "item": 3, "rating": 4}}
+    is_numbered = counts_up and _is_numeric(samples[0]) and not options.columns
+    raise Doubt(advice, (numbered if is_numbered else {}) | doubt.answers)
+
+
+def _which(problem: str, role: str, names: Sequence[str], columns: Sequence[int]) -> Doubt:
+    return Doubt(problem, {f"it is {names[at]!r}": {role: names[at]} for at in columns})
+
+
+def _what_is_it(columns: Mapping[str, pl.Series]) -> Doubt:
+    """The values only set the order of the answers."""
+    answers: dict[str, Answer] = {}
+    bare = {"each row is just a choice": {"rating": "none"}}
+    mostly_stars = {name for name, cells in columns.items() if are_stars(cells, 0.9)}
+    for name, cells in sorted(columns.items(), key=lambda one: one[0] not in mostly_stars)[:3]:
+        is_value = re.fullmatch(PATTERNS["value"], plain_name(name))
+        answers |= {} if name in mostly_stars or is_value else bare
+        if _is_numeric(cells):
+            numbers = as_numbers(cells).abs()
+            has_tail = (numbers > 5 * numbers.median()).any() and name not in mostly_stars  # type: ignore[operator]
+            for role in ("count", "rating") if has_tail else ("rating", "count"):
+                answers[f"column {name!r} holds {role}s"] = {role: name}
+        else:
+            answers[f"column {name!r} holds types of event"] = {"event_column": name}
+    return Doubt(f"no name says what column {', '.join(map(repr, columns))} holds.", answers | bare)
+
+
 def as_numbers(cells: pl.Series) -> pl.Series:
     return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
+def are_stars(cells: pl.Series, share: float = 1) -> bool:
+    """Whether that share are whole or half steps from -10 to 10, as on the usual scales."""
+    numbers = cells if cells.dtype.is_numeric() else as_numbers(cells)
+    return 0 < share * numbers.count() <= ((numbers.abs() <= 10) & (numbers % 0.5 == 0)).sum()
+
+
+def _mostly(cells: pl.Series, pattern: str) -> bool:
+    return 2 * cells.str.contains(pattern).sum() > len(cells)
+
+
 def _is_numeric(cells: pl.Series) -> bool:
-    return 2 * as_numbers(cells).null_count() < len(cells)
+    return 0 < len(cells) <= 2 * as_numbers(cells).count()
 
 
-def _may_be_graded(cells: pl.Series) -> bool:
-    return _is_numeric(cells) or 1 < cells.n_unique() <= 11
-
-
-def looks_like_scale(cells: pl.Series) -> bool:
-    """Numbers that differ, within the ends of the usual rating scales."""
-    numbers = as_numbers(cells.filter(~cells.str.to_lowercase().is_in(BLANKS)))
-    return numbers.n_unique() > 1 and not numbers.null_count() and numbers.is_between(-10, 10).all()
-
-
-def _rivals(role: str, names: list[str], more: str = "") -> RankCFError:
-    could = "could each be" if len(names) > 1 else "could be"
-    named = " and ".join(map(repr, names))
-    return RankCFError(f"column {named} {could} the {role}. {how_to_name([role])}{more}")
-
-
-def how_to_name(roles: Sequence[str]) -> str:
-    options = " ".join(f"--column {role}=NAME" for role in roles)
-    return f"Name it with {options} (in Python: {roles[0]}='NAME')."
+def _may_be_graded(cells: pl.Series, in_words: bool) -> bool:
+    return _is_numeric(cells) or (in_words and 1 < cells.n_unique() <= min(11, len(cells) / 2))

@@ -1,21 +1,28 @@
-"""What the numbers are. Their ends set the gain and the hit threshold, so odd ones are doubted."""
+"""Whether rows are ratings or events, and of which types. Odd ratings raise a question."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rankcf.data.readers.options import Options
-from rankcf.data.readers.values import refuse
-from rankcf.errors import RankCFError
+from rankcf.data.readers.cells import Cells
+from rankcf.data.readers.columns import PATTERNS, are_stars, plain_name
+from rankcf.data.readers.options import Doubt
+from rankcf.data.readers.values import as_categories, refuse
+from rankcf.errors import RankCFError, unknown_name
 
 CODES = (0.0, -1.0)  # what "not rated" is stored as, where it does not stand apart
-AS_EVENTS = "If these are counts, such as plays or hours, use --feedback events."
+MAX_TYPES = 100
+EventTypes = dict[str, Any]  # each type's number of rows, and its weight or 0 if it is left out
 
 
 class Levels:
     """The distinct values, ascending, and how often each occurs."""
 
     def __init__(self, numbers: pl.Series) -> None:
-        self.numbers, self.size = numbers, len(numbers)
+        self.size = len(numbers)
         counted = numbers.to_frame("value").lazy().group_by("value").len().sort("value")
         values, counts = counted.collect(engine="streaming")
         self.values, self.counts = values.to_numpy(), counts.to_numpy().astype(np.int64)
@@ -32,6 +39,11 @@ class Levels:
         is_scale = body[-1] <= 10 or (body[-1] <= 100 and self.quantile(0.5) > 20)
         is_scale |= apart is not None and body[-1] in (20, 50, 100)
         return not is_scale and self.values[-1] > 5 * self.quantile(0.5)
+
+    def dwindle(self) -> bool:
+        """Mostly ones, and fewer of each next value, as small counts are."""
+        mostly_ones = self.values[0] == 1 and self.counts[0] > max(self.size / 2, 100)
+        return bool(mostly_ones and len(self.values) > 3 and (np.diff(self.counts[:4]) < 0).all())
 
     def apart(self, values: np.ndarray, counts: np.ndarray) -> float | None:
         """The lowest value beyond a gap that parts a few values from all those below them."""
@@ -71,40 +83,117 @@ class Levels:
         return None
 
 
-def are_events(levels: Levels, is_named: bool, options: Options) -> bool:
-    """Whether a column that may hold ratings holds counts. `is_named` if its name says ratings."""
-    if options.feedback or options.scale:
-        return options.feedback == "events"
-    return levels.values.tolist() == [1.0] or (not is_named and levels.are_counts())
+def settle_ratings(cells: Cells) -> bool:
+    """Whether there are ratings. If not, a column that was taken for them is dropped."""
+    options = cells.options
+    are_declared = options.feedback == "ratings" or bool(options.scale and not options.feedback)
+    if are_declared and "count" in cells and "rating" not in cells:
+        cells.put("rating", cells.frame["count"])
+    if "rating" not in cells and are_declared:
+        raise RankCFError("found no rating column. Name it with --column rating=NAME.")
+    if "rating" not in cells:
+        return False
+    if options.feedback == "events" or "count" in options.columns:
+        marks = cells.frame.drop_in_place("rating").cast(float, strict=False)
+        if "count" not in cells and marks.is_in([-1.0, 0.0, 1.0]).fill_null(False).all():
+            cells.put("count", marks)  # yes or no, and a no is no event
+        return False
+    levels = Levels(cells.parse_numbers("rating"))
+    if levels.values.tolist() == [1.0] and not are_declared:
+        cells.frame = cells.frame.drop("rating")
+        return False
+    _check_ratings(cells, levels)
+    cells.frame = cells.frame.drop("count", "event_weight", strict=False)
+    return True
 
 
-def check_ratings(levels: Levels, lines: pl.Series, is_named: bool, options: Options) -> None:
-    """Refuse values outside a declared scale, or, without one, any that may be no rating."""
-    numbers = levels.numbers
+def _check_ratings(cells: Cells, levels: Levels) -> None:
+    """Refuse values outside a declared scale. Without one, ask about any that may be no rating."""
+    options, numbers = cells.options, cells.frame["rating"]
     if options.scale:
         low, high = options.scale
         problem = f"the rating {{}} is not within {low:g} to {high:g}. --missing leaves it out."
-        refuse(~numbers.is_between(low, high), lines, numbers, problem)
+        refuse(~numbers.is_between(low, high), cells.lines, numbers, problem)
         return
-    as_they_are = f"--scale {levels.values[0]:.15g} {levels.values[-1]:.15g}"
-    from_one = len(levels.values) > 3 and levels.size >= 200 and levels.values[0] == 1
-    dwindles = levels.counts[0] > levels.size / 2 and (np.diff(levels.counts[:4]) < 0).all()
-    if not options.feedback and (levels.are_counts() or (from_one and dwindles and not is_named)):
-        raise RankCFError(
-            f"half the values are {levels.quantile(0.5):g} or less, but they run up to "
-            f"{levels.values[-1]:g}. {AS_EVENTS} If they are ratings, use {as_they_are}."
-        )
-    if not (is_named or options.feedback) and levels.quantile(0.5) > 1000:
-        raise RankCFError(
-            f"the values run up to {levels.values[-1]:g}, as ids do and ratings rarely. If there "
-            f"are no ratings, use --feedback events. If these are, use {as_they_are}."
-        )
-    if found := levels.odd_one():
-        value, why = found
+    ends, name = tuple(levels.values[[0, -1]].tolist()), cells.names.get("rating")
+    is_unnamed = cells.sheet.names is None and "rating" not in options.columns
+    is_large = levels.are_counts() or (is_unnamed and levels.quantile(0.5) > 1000)
+    if odd := None if is_large else levels.odd_one():
+        value, why = odd
         is_it = numbers == value
-        raise RankCFError(
-            f"{lines.name} {lines[is_it.arg_max() or 0]}: the rating {value:g} {why}, and is in "
-            f"{is_it.sum():,} row(s), {100 * is_it.sum() / len(numbers):.2g}% of all. If it means "
-            f'"not rated" or is a slip, use --missing {value:g}. If it is a rating, use '
-            f"{as_they_are} (in Python: missing=, scale=)."
+        raise Doubt(
+            f"{cells.lines.name} {cells.lines[is_it.arg_max() or 0]}: the rating {value:g} {why}, "
+            f"and is in {is_it.sum():,} row(s), {100 * is_it.sum() / len(numbers):.2g}% of all.",
+            {'it means "not rated" or is a slip': {"missing": f"{value:.15g}"}}
+            | {"it is a rating": {"scale": ends}},
         )
+    is_large |= is_unnamed and levels.dwindle()
+    is_plain = not is_large and (not is_unnamed or are_stars(pl.Series(levels.values)))
+    if is_plain or options.feedback or "rating" in options.columns:
+        return
+    counts: Any = {"they are counts, such as plays or hours": {"count": name}}
+    rated = {"they are ratings": {"feedback": "ratings"}}
+    ids = {"they are ids, or anything else": {"rating": "none"}} if is_unnamed else {}
+    answers = (counts | rated if is_large else rated | counts) | ids
+    raise Doubt(
+        f"half the values in column {name!r} are {levels.quantile(0.5):g} or less, and they run "
+        f"up to {ends[1]:g}, which is unlike stars.",
+        ids | answers if levels.quantile(0.5) > 1000 else answers,
+    )
+
+
+def keep_types(cells: Cells) -> EventTypes:
+    """Keep the rows of the types that `event` names, or else of all that are a choice."""
+    wanted = _weights(cells.options.event)
+    if "event" not in cells:
+        if wanted and not cells.options.shared:
+            raise RankCFError("found no column of types. Name it with --column event=NAME.")
+        return {}
+    written = as_categories(cells.frame["event"].cast(pl.String).fill_null("(blank)"))
+    spellings = written.value_counts().sort("count", "event", descending=[True, False])
+    if len(spellings) > MAX_TYPES:
+        answer = {"they are no types": {"event_column": "none"}}
+        raise Doubt(f"the types of event have {len(spellings):,} different names.", answer)
+    named = {one: _type_name(one) for one in spellings["event"]}
+    types: EventTypes = {}
+    for spelling, rows in spellings.rows():
+        name = named[spelling]
+        is_choice = not re.search(PATTERNS["not_chosen"], plain_name(name))
+        weight = wanted.get(name, 0.0) if wanted else float(is_choice)
+        types[name] = [types.get(name, [0])[0] + rows, weight]
+    for name in () if cells.options.shared else wanted.keys() - types.keys():
+        raise unknown_name("type of event", name, types)
+    weights = {spelling: types[name][1] for spelling, name in named.items()}
+    is_weighed = bool({*weights.values(), *wanted.values()} - {0, 1})
+    if is_weighed or 0 in weights.values():
+        each = written.replace_strict(weights, return_dtype=pl.Float64)
+        cells.frame = cells.frame.with_columns([each.alias("event_weight")] * is_weighed)
+        cells.leave_out(each == 0, "have a type of event that is not kept")
+    advice = "" if wanted else " Choose and weigh them with --event TYPE=WEIGHT."
+    cells.notes.append(f"Types of event: {describe_types(types)}.{advice}")
+    return types
+
+
+def describe_types(types: EventTypes) -> str:
+    remarks = {0: " (left out)", 1: ""}
+    return ", ".join(
+        f"{name} {rows:,}{remarks.get(weight, f' (weight {weight:g})')}"
+        for name, (rows, weight) in types.items()
+    )
+
+
+def _type_name(written: Any) -> str:
+    return re.sub(r"[\s_-]+", "_", str(written).strip().lower())
+
+
+def _weights(given: Any) -> dict[str, float]:
+    """From "cart", "cart=2", a list of those, or {type: weight}."""
+    texts = np.ravel(np.array([] if given is None else given, object))
+    pairs = (f"{text}=1".split("=")[:2] for text in texts)
+    weights = {}
+    for name, weight in given.items() if isinstance(given, Mapping) else pairs:
+        number = pl.Series([str(weight).replace(",", ".").strip()]).cast(float, strict=False)[0]
+        if number is None or not 0 < number < np.inf:
+            raise RankCFError(f"The weight of {name!r} must be a number above 0, not {weight!r}.")
+        weights[_type_name(name)] = number
+    return weights

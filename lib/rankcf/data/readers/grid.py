@@ -6,9 +6,8 @@ import polars as pl
 
 from rankcf.data.readers.columns import BLANKS, TOTAL, as_numbers, name_fit, plain_name
 from rankcf.data.readers.layout import CORNERS
-from rankcf.data.readers.options import Options
+from rankcf.data.readers.options import Answer, Doubt, Options
 from rankcf.data.readers.sources import Sheet
-from rankcf.errors import RankCFError
 
 ROLES = ("user", "item", "rating", "count", "timestamp", "score")
 
@@ -56,11 +55,12 @@ def refuse_grid(sheet: Sheet) -> None:
         return
     is_padding = not sheet.names and all((_numbers(one) == 0).all() for one in columns[2:])
     if pl.concat(map(_numbers, columns)).abs().le(999).all() and not is_padding:
-        raise RankCFError(
-            "it looks like a grid, with a rating in each cell. Say what the rows are with --grid "
-            "users or --grid items (in Python: grid='users'). If each row is one rating instead, "
-            "give it a header with the names user, item and rating."
-        )
+        answers: dict[str, Answer] = {
+            f"its rows are {one}": {"grid": one} for one in ("users", "items")
+        }
+        answers["each row is one rating"] = {"user": 1, "item": 2, "rating": 3}
+        answers |= {} if sheet.names else {"each line is a user and items": {"lines": "users"}}
+        raise Doubt("it looks like a grid, with a rating in each cell.", answers)
 
 
 def as_rows(sheet: Sheet, options: Options) -> Sheet:
@@ -93,4 +93,6 @@ def as_rows(sheet: Sheet, options: Options) -> Sheet:
     about = "labels" if has_labels else "counts, and is not used" if is_count else "ratings"
     note = f"Read a grid whose rows are {options.grid}. Its first column holds {about}."
     columns, lines = long.select("label", "variable", "value"), long["line"].alias(lines.name)
-    return Sheet([*roles, "value"], 3, columns.to_series, lines, notes=(*sheet.notes, note))
+    return Sheet(
+        [*roles, options.cell_name], 3, columns.to_series, lines, True, (*sheet.notes, note)
+    )

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rankcf.data.readers.columns import BLANKS, name_fit, plain_name
-from rankcf.data.readers.options import Options
+from rankcf.data.readers.options import Doubt, Options
 from rankcf.errors import RankCFError
 
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
 CORNERS = ("", "id", "name", "nr", "no")  # of a grid
+BASKETS = {"each line is a basket of items": {"lines": "baskets"}}
 NAMED = ("user", "item", "rating", "count", "score", "rank")
 
 Head = list[tuple[int, list[str]]]  # the rows that hold anything, with their line numbers
@@ -49,7 +50,7 @@ def choose(
         rows = [row for head in heads.values() for row in head]
         if not rows:
             raise RankCFError("it is empty.")
-        raise RankCFError(f"line {rows[0][0]} has too few columns for a user and an item.")
+        raise Doubt(f"line {rows[0][0]} has too few columns for a user and an item.", BASKETS)
     if rivals and len(found) > 1:
         raise RankCFError(rivals.format(", ".join(found)))
     return next(iter(found.items()))
@@ -69,22 +70,19 @@ def _known_header(head: Head, options: Options) -> Start | None:
                 raise RankCFError(f"line {above} looks like a rating but stands above the header.")
             cells = cells[1:] if cells[0] == "#" and len(head[-1][1]) < len(cells) else cells
             return Start(line + 1, cells, len(cells), _skipped(at))
-    lines = [" ".join(cells).split() for _, cells in head]
-    first_words = [words[0].lower() for words in lines]
-    if "@data" in first_words:  # ARFF lists its columns' names above the rows
-        names = [one[1].strip("'") for one in lines if one[0].lower() == "@attribute" and one[1:]]
-        line, after = head[first_words.index("@data")][0], head[-1][1]
-        return Start(line + 1, names, len(names)) if len(after) == len(names) else None
     return None
 
 
 def _item_header(head: Head, options: Options) -> Start | None:
-    """The header of a list of items, which names them first. Only words may stand above it."""
+    """The header of a list of items, which come first, or users. Only words stand above it."""
     for at, (line, (first, *others)) in enumerate(head[:30]):
         is_id = plain_name(first) == "id" and (options.items is not None or not any(others))
         is_name = name_fit(first, "item") or is_id or first == options.columns.get("item")
         if is_name and not re.search(r"[\d,;|\t]", first):  # neither an id nor a row cut wrongly
             return Start(line + 1, ["item", *others], 1 + len(others), _skipped(at))
+        for name in (one for one in (first, *others) if not re.search(r"[\d,;|\t]", one)):
+            if name_fit(name, "user") > 2 or name == options.columns.get("user"):
+                return Start(line + 1, [first, *others], 1 + len(others), _skipped(at))
         if not _is_title([first, *others]) or first.isdigit():
             return None
     return None
@@ -95,6 +93,8 @@ def _without_known_names(head: Head, options: Options) -> Start:
     while at < len(head) - 1 and _is_title(head[at][1]):
         at += 1
     (line, cells), below = head[at], [row for _, row in head[at + 1 :]]
+    if not (options.columns or options.grid or options.items):
+        _doubt_lines([cells, *below])
     labels = cells if cells[0] else cells[1:]
     if len(labels) > 2 and labels == [str(n) for n in range(len(labels))]:
         if options.grid:
@@ -108,6 +108,23 @@ def _without_known_names(head: Head, options: Options) -> Start:
     if _is_header(cells, below, bool(options.grid)):
         return Start(line + 1, cells, len(cells), _skipped(at))
     return Start(line, None, max(len(cells), *(len(row) for row in below[:1]), 2), _skipped(at))
+
+
+def _doubt_lines(rows: list[list[str]]) -> None:
+    """Lines of many lengths, with no gap in them, are lists of items and no table."""
+    lengths = {sum(map(bool, row)) for row in rows}
+    if (
+        len(lengths) > 2
+        and max(lengths) > 3
+        and all(all(row[: sum(map(bool, row))]) for row in rows)
+    ):
+        users = {"each is a user and then their items": {"lines": "users"}}
+        answers: Any = (
+            users | BASKETS if len({row[0] for row in rows}) == len(rows) else BASKETS | users
+        )
+        table = {"it is a table of users and items": {"user": 1, "item": 2}}
+        answers |= table if len(rows[0]) >= max(lengths) else {}
+        raise Doubt(f"its lines hold {min(lengths)} to {max(lengths)} cells.", answers)
 
 
 def _is_header(cells: list[str], below: list[list[str]], is_grid: bool) -> bool:

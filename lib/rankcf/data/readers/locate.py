@@ -7,7 +7,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from rankcf.errors import RankCFError, TooLargeError, warn
 
@@ -91,8 +93,25 @@ def rating_files(place: File, shown: str) -> list[File]:
             names = ", ".join(file.name for file in found[:8])
             raise RankCFError(
                 f"{shown} holds several tables ({names}). Give the one with ratings, as in "
-                f"{shown}/{found[0].name}."
+                f"{shown}/{max(found, key=_size).name}."
             )
         if found:
             return found
+    if inner := ", ".join(islice(_tables_below(place, shown, 4), 8)):
+        raise RankCFError(f"{shown} holds its tables in folders. Give one of these: {inner}.")
     raise RankCFError(f"{shown} holds no file of ratings, such as ratings.csv or u.data.")
+
+
+def _tables_below(folder: Any, shown: str, depth: int) -> Iterator[str]:
+    """Their paths, with the largest of each folder first, since that is likeliest the log."""
+    for entry in sorted(folder.iterdir(), key=_size, reverse=True):
+        if entry.is_dir() and depth and not entry.name.startswith((".", "__MACOSX")):
+            yield from _tables_below(entry, f"{shown}/{entry.name}", depth - 1)
+        elif re.fullmatch(TABLE_NAMES[-1], entry.name, re.I):
+            yield f"{shown}/{entry.name}"
+
+
+def _size(file: Any) -> int:
+    if file.is_dir():
+        return 0
+    return file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size

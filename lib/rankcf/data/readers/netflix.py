@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 
 import polars as pl
 
@@ -15,10 +15,11 @@ BLOCK_BYTES = 2**25
 
 
 def is_netflix(file: File) -> bool:
-    if isinstance(file, Path) and not file.is_file():  # a pipe can be read only once
+    if not file.is_file():  # a pipe can be read only once
         return False
-    with file.open("rb") as stream:
+    with suppress(RuntimeError), file.open("rb") as stream:  # if it is locked, reading will say so
         return re.match(rb"\d+:\s*\n\d+,", stream.read(64)) is not None
+    return False
 
 
 def read_netflix(files: list[File]) -> pl.DataFrame:

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+from scipy import sparse
 
 from rankcf.data.ids import frame_column
 from rankcf.data.readers import layout, locate
+from rankcf.data.readers.columns import name_fit
 from rankcf.data.readers.options import Options
 from rankcf.errors import RankCFError, TooLargeError, unknown_name
 
@@ -32,6 +34,15 @@ class Sheet(NamedTuple):
     notes: tuple[str, ...] = ()
     surplus: pl.Series | None = None  # of delimited text: the cells just past the last column
 
+    def sample(self, at: int) -> pl.Series:
+        """Some of a column's cells that hold anything, as text."""
+        cells = self.column(at).gather_every(len(self.lines) // 500 + 1)
+        is_plain = not (
+            cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration)
+        )
+        text = cells.cast(pl.String) if is_plain else pl.Series(dtype=pl.String)
+        return text.str.strip_chars().replace("", None).drop_nulls()
+
 
 def from_file(file: locate.File, options: Options, least: int = 2) -> Sheet:
     """`least` is the fewest columns that its table may have."""
@@ -47,7 +58,11 @@ def from_file(file: locate.File, options: Options, least: int = 2) -> Sheet:
     text, notes = as_utf8(_content(file))
     start = text[:4096].decode(errors="ignore").lstrip().lower()
     if start.startswith("%%matrixmarket"):
-        return _from_matrix_market(text)
+        return _from_matrix_market(text, options)
+    if re.search(r"(?m)^\s*@relation\s", start) or ".arff" in file.name.lower():
+        return _from_arff(text.decode())
+    if options.lines and least > 1 and not (options.shared and _has_header(start)):
+        return _from_lines(text.decode(), options.lines)
     is_json = re.match(r'([^,\n]*\n)?(\[\s*)?\{\s*["\']', start)
     sheet = _from_json(text) if is_json else _from_delimited(text, options, least)
     return sheet._replace(notes=notes + sheet.notes)
@@ -76,8 +91,8 @@ def _content(file: locate.File) -> bytes:
     try:
         with file.open("rb") as stream:
             content = b"" if size > locate.MAX_BYTES else unpack(stream).read(locate.MAX_BYTES + 1)
-    except (*locate.DAMAGE, gzip.BadGzipFile, lzma.LZMAError) as error:
-        raise RankCFError(f"the archive is damaged or cut short ({error}).") from error
+    except (*locate.DAMAGE, OSError, RuntimeError, lzma.LZMAError) as error:
+        raise RankCFError(f"it is damaged, cut short or locked ({error}).") from error
     if max(size, len(content)) > locate.MAX_BYTES:
         raise TooLargeError(f"a table may be {locate.MAX_BYTES / 1e9:g} GB at most. Use Parquet.")
     return content
@@ -196,30 +211,81 @@ def _from_workbook(content: bytes, options: Options, least: int) -> Sheet:
     return Sheet(start.names, start.width, cells.to_series, lines, notes=notes)
 
 
+def _has_header(line: str) -> bool:
+    return any(name_fit(word, "item") > 1 for word in re.split(r"[,;|\t\n]", line)[:5])
+
+
+def _from_lines(text: str, form: str) -> Sheet:
+    """On each line a basket of items, or a user and then their items. Baskets are numbered."""
+    head = text[:100_000]
+    marks = [mark for mark in ",;|" if mark in head] + ["\t"] * bool(re.search("\t.*\t", head))
+    mark = max(marks, key=head.count, default=" ")
+    text = re.sub(r"(?m)^([^\s,;|]+): ", r"\1\t", text) if form == "users" else text
+    lines = text.replace("\t", mark).splitlines()
+    rows = layout.first_rows(csv.reader(lines, delimiter=mark, skipinitialspace=True))
+    rows = [row for row in rows[:1] if not _has_header(",".join(row[1]))] + rows[1:]
+    frame = pl.DataFrame(rows, {"line": pl.Int64, "item": pl.List(pl.String)}, orient="row")
+    ids = {"user": pl.col("item").list.first(), "item": pl.col("item").list.slice(1)}
+    frame = frame.with_columns(**ids) if form == "users" else frame.with_columns(user="line")
+    long = frame.explode("item").filter(pl.col("item") != "")
+    return Sheet(["user", "item"], 2, long.select("user", "item").to_series, long["line"])
+
+
 def _from_json(text: bytes) -> Sheet:
-    """One object a line, or an array of them. A sample says which keys there are."""
+    """One object a line, or an array of them. A sample says which keys there are.
+
+    If the items are in a list of objects within each record, each of those becomes a row.
+    """
     is_array = text[:4096].lstrip().startswith(b"[")
     try:
         lines = islice(filter(bytes.strip, io.BytesIO(text)), 0, None, len(text) // 500_000 + 1)
         sample = json.loads(text) if is_array else map(json.loads, lines)
-        cells = (cell for row in sample for cell in row.items())
-        keys = [key for key, value in cells if not isinstance(value, dict | list)]
-        if not keys:
+        cells = [cell for row in sample for cell in row.items()]
+        schema: Any = {key: pl.String for key, one in cells if not isinstance(one, dict | list)}
+        if not schema:
             raise ValueError('pandas writes that with orient="records"')
-        read: Any = pl.read_json if is_array else pl.read_ndjson
-        frame = read(text, schema=dict.fromkeys(keys, pl.String))
+        has_items = any(name_fit(key, "item") for key in schema)
+        nested = [key for key, _ in cells if key not in schema and not has_items][:1]
+        for name in nested:
+            inner = [one for key, own in cells if key == name for one in own]
+            if not all(isinstance(one, dict) for one in inner):
+                raise ValueError(f"the field {name!r} is nested, but is no list of objects")
+            keys = (key for one in inner for key in one if not isinstance(one[key], dict | list))
+            schema[name] = pl.List(pl.Struct({key: pl.String for key in keys if key not in schema}))
+        frame = (pl.read_json if is_array else pl.read_ndjson)(text, schema=schema)
+        frame = frame.explode(nested).unnest(nested) if nested else frame
     except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise RankCFError(f"it is not valid JSON, with one object a rating ({error}).") from None
     return from_frame(frame)._replace(is_text=True)
 
 
-def _from_matrix_market(text: bytes) -> Sheet:
-    from scipy import io as scipy_io
-    from scipy import sparse
+def _from_arff(text: str) -> Sheet:
+    """SciPy reads no attribute of free text, so those must hold plain numbers."""
+    from scipy.io import arff
+
+    text, has_text = re.subn(r"(?im)^(\s*@attribute\s.*\s)string\s*$", r"\1numeric", text)
+    try:
+        if has_text and (padded := re.search(r"(?m)(^|[,\t])[ '\"]*(0\d+)", text)):
+            raise ValueError(f"{padded[2]} would lose its zeros")
+        rows, about = arff.loadarff(io.StringIO(text))
+    except (ValueError, OSError, IndexError, StopIteration, csv.Error) as error:
+        raise RankCFError(f"SciPy cannot read this ARFF ({error}). Save it as CSV.") from None
+    frame = pl.DataFrame({name: rows[name].copy() for name in about.names()})
+    texts = pl.col(pl.Binary).cast(pl.String).replace("?", None)
+    return from_frame(frame.with_columns(texts))._replace(is_text=True)
+
+
+def _from_matrix_market(text: bytes, options: Options) -> Sheet:
+    from scipy.io import mmread
 
     try:
-        entries = sparse.coo_array(scipy_io.mmread(io.BytesIO(text)))
+        return from_frame(matrix_rows(mmread(io.BytesIO(text)), options, first=1))
     except (ValueError, OverflowError) as error:
         raise RankCFError(f"it is not a whole Matrix Market file ({error}).") from None
-    columns = {"user": entries.row + 1, "item": entries.col + 1, "value": entries.data}
-    return from_frame(pl.DataFrame(columns))
+
+
+def matrix_rows(matrix: Any, options: Options, first: int) -> pl.DataFrame:
+    """A row for each stored entry, zeros and repeated pairs too. Ids count from `first`."""
+    entries = sparse.coo_array(matrix)
+    ids = {"user": entries.row + first, "item": entries.col + first}
+    return pl.DataFrame(ids | {options.cell_name: entries.data})

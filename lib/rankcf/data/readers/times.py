@@ -1,11 +1,103 @@
-"""Times that cannot be right. Each costs its own row's time, and no other row's."""
+"""Cells as times. One that cannot be right costs its own row's time, and no other row's."""
+
+import re
+import warnings
+from collections import Counter
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rankcf.data.readers.columns import as_numbers
+from rankcf.data.readers.values import cast, on_all_cores, refuse
+
+DAY_AND_MONTH = r"^\s*(\d{1,2})([-/.])(\d{1,2})[-/.](\d{4}|\d\d)\b"
+HAS_DATE = r"\d{4}|\d[-/. ]\w+[-/., ]+\d"
+DAY = 86_400_000_000  # dates are held in microseconds
 FAR = 3  # a stray time lies beyond a gap of this many times the span of the usual ones
 VERY_FAR = 50  # beyond this gap, one time counts as stray even if many rows have it
+
+
+def parse_times(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
+    """Whole numbers that sort as the times do, or null where a cell is blank or unreadable."""
+    if cells.dtype in (pl.Date, pl.Datetime):
+        cells = cells.dt.epoch("us")
+    if not cells.dtype.is_numeric():
+        cells = cells.cast(pl.String)
+        sample = cells.drop_nulls().gather_every(cells.count() // 1000 + 1).str.strip_chars()
+        if 2 * as_numbers(sample).count() < len(sample):
+            return _parse_dates(cells, lines, day_first)
+        whole = cast(cells, pl.Int64)
+        cells = as_numbers(cells.str.strip_chars()) if whole.null_count() else whole
+    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
+    refuse(cells.is_null() & (cells.count() == 0), lines, cells, "the time is missing.")
+    if cells.dtype.is_float() and (cells != cells.round()).any():
+        cells = (cells * (1e6 if cells.abs().le(1e12).all() else 1)).round()
+    times = cells.cast(pl.Int64, strict=False)
+    refuse(times.is_null() & (times.count() == 0), lines, cells, "{} is not a time.")
+    if times.is_between(10**6, 32 * 10**6).all():
+        ends_in_year = (times % 10_000).is_between(1900, 2099)  # no month is 19 or 20
+        problem = "{} ends in its year. Write dates as 2024-01-31."
+        refuse(ends_in_year & ends_in_year.all(), lines, cells, problem)
+    return times
+
+
+def with_time_of_day(dates: pl.Series, cells: pl.Series, lines: pl.Series) -> pl.Series:
+    """Whole numbers that sort by date and then by the clock, if the cells are times of day."""
+    if cells.dtype not in (pl.String, pl.Time):
+        return dates
+    clock = cells.cast(pl.String).str.extract(r"(\d{1,2}:\d\d.*)")
+    if clock.is_null().all():
+        return dates
+    moments = _parse_dates("2000-01-01 " + clock.fill_null("0:00"), lines, None).fill_null(0)
+    if (dates % DAY == 0).all():
+        return dates + moments % DAY
+    both = pl.DataFrame({"date": dates, "clock": moments}).to_struct()  # dates in an unknown unit
+    return both.rank("dense").cast(pl.Int64).set(dates.is_null(), None)
+
+
+def _parse_dates(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
+    """polars reads the usual spellings of a file. pandas, which is far slower, reads the rest."""
+    import pandas as pd
+
+    has_day_and_month = on_all_cores(cells, pl.first().str.contains(DAY_AND_MONTH))[0].any()
+    spelt = _year_first(cells, lines, day_first) if has_day_and_month else cells
+    sample = spelt.drop_nulls().gather_every(spelt.count() // 20 + 1)
+    has_date = sample.str.contains(HAS_DATE)
+    refuse(~has_date.head(1) & (not has_date.any()), lines, sample, "{} has no date in it.")
+    with warnings.catch_warnings(action="ignore"):
+        forms = Counter(map(pd.tseries.api.guess_datetime_format, sample))
+    times = pl.Series(dtype=pl.Int64).extend_constant(None, len(cells))
+    for form, _ in forms.most_common(4):
+        if form and times.count() < spelt.count() and re.search("%Y.%m.%d|%[bB]", form):
+            form = form.replace(".%f", "%.f").replace("%z", "%#z").replace("%Z", "UTC")
+            read = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            times = times.fill_null(on_all_cores(spelt, read)[0].to_physical())
+    left = spelt.filter(times.is_null()).unique().drop_nulls()
+    if len(left := left.filter(left.str.contains(HAS_DATE))):
+        parsed = pd.to_datetime(left.to_list(), format="mixed", utc=True, errors="coerce")
+        moments = pl.Series(parsed.tz_localize(None).as_unit("us").to_numpy()).to_physical()
+        times = times.fill_null(spelt.replace_strict(left, moments, default=None))
+    is_hopeless = 2 * times.count() < cells.count()
+    refuse(times.is_null() & cells.is_not_null() & is_hopeless, lines, cells, "{} is not a date.")
+    return times
+
+
+def _year_first(cells: pl.Series, lines: pl.Series, day_first: bool | None) -> pl.Series:
+    """31/1/24 as 2024-1-31. One day above 12 settles the order for the whole file."""
+    first, mark, second = cells.str.extract_groups(DAY_AND_MONTH).struct.unnest()[:, :3]
+    first, second = first.cast(pl.Int8), second.cast(pl.Int8)
+    if day_first is None:
+        short = cells.str.contains(r"^\d\d-\d\d-\d\d\b")
+        refuse(short, lines, cells, "{} may start or end with its year. Write dates as 2024-01-31.")
+        day_first = bool((first > 12).any() or ((mark == ".").any() and not (second > 12).any()))
+        if not day_first and not (second > 12).any():
+            answers = {f"it is the {one}": {"day_first": one == "day"} for one in ("day", "month")}
+            refuse(first != second, lines, cells, "{} may put the day or the month first.", answers)
+    month = second if day_first else first
+    refuse(month > 12, lines, cells, "{} has day and month in another order.")
+    spelt = cells.str.replace(DAY_AND_MONTH, "$4-$3-$1" if day_first else "$4-$1-$3")
+    return spelt.str.replace(r"^([0-6]\d-)", "20$1").str.replace(r"^([7-9]\d-)", "19$1")
 
 
 def in_unit_of(times: NDArray[np.int64], usual: int) -> NDArray[np.int64]:
@@ -19,6 +111,14 @@ def in_unit_of(times: NDArray[np.int64], usual: int) -> NDArray[np.int64]:
         return times
     factors = 1000 ** np.abs(steps * is_date)
     return np.where(steps > 0, times // factors, times * factors)
+
+
+def time_text(time: int, usual: int) -> str:
+    """As a date if `usual` is one, in seconds since 1970 or a finer unit. Otherwise as it is."""
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 3e7 < usual / per_second < 5e9:
+            return str(np.datetime64(time // per_second, "s")).replace("T", " ")
+    return str(time)
 
 
 def turns(frame: pl.DataFrame) -> NDArray[np.int64]:

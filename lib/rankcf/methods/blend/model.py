@@ -126,7 +126,9 @@ class Blend(Method):
         return low, min(low + 0.6 * (high - low), usual)
 
     def _liking(self, values: Floats) -> Floats:
-        """1 for a good rating, falling below 0 for a bad one."""
+        """1 for a good rating, falling below 0 for a bad one; or an event's relative weight."""
+        if self.ratings_.events:
+            return np.round(self.scale_.to_ratings(values) / self.ratings_.scale[1], 9)
         low, good = self._bad_and_good
         shortfall = np.maximum(good - self.scale_.to_ratings(values), 0) / (good - low or np.inf)
         return np.round(1 - 2.4 * self.dislike * shortfall, 9)

@@ -63,7 +63,8 @@ class GPRank(Method):
     @cached_property
     def ranker(self) -> Any:
         """The part that answers `rank`: the Gaussian process, or with no grades the finder."""
-        return self._part(GaussianProcess) if np.ptp(self.train_.by_user.values) else self.finder
+        has_grades = np.ptp(self.train_.by_user.values) and not self.ratings_.events
+        return self._part(GaussianProcess) if has_grades else self.finder
 
     def explain(self, user: Any, item: Any, job: Job = "recommend") -> pl.DataFrame:
         if job == "rank" or self.shortlist:  # a shortlist is ordered by the ranker

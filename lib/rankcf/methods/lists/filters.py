@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rankcf.data.ids import Ids, columns_of, id_text
 from rankcf.data.ratings import Ratings
-from rankcf.data.read import read_items
+from rankcf.data.read import read_ids
 from rankcf.data.rows import Positions, Rows
 from rankcf.errors import UnknownIdError, warn
 from rankcf.methods.lists.requests import as_asked
@@ -80,7 +80,7 @@ def _positions(given: Any, users: pl.Series, items: Ids, name: str) -> NamedItem
 def _frame(given: Any, items: Ids, name: str) -> pl.DataFrame:
     """Column item, and column user if the items are each user's own."""
     if isinstance(given, os.PathLike) or (isinstance(given, str) and items.find([given])[0] < 0):
-        return read_items(given)
+        return read_ids(given)
     if isinstance(given, Ratings):
         return given.to_frame().select("user", "item")
     if isinstance(given, Mapping):

@@ -22,10 +22,10 @@ from rankcf.methods.training import NEW_USER, Profiles, Scale, Training
 def new_user(given: Any, known: Ratings, items: Ids, scale: Scale, train: Training) -> UserRequest:
     """`given` is a frame, {item: value} or items. If `known` was `ordered`, so is it."""
     read = partial(_from_frame, train=train) if hasattr(given, "columns") else _from_mapping
-    ids, values, times = read(given, known)
+    ids, values, times, weights = read(given, known)
     positions = items.find(ids)
     is_known, counts = positions >= 0, (values > 0) | (not known.events)
-    refuse_unknown("item", ids * (not is_known.any()), "It has no ratings in the training data.")
+    refuse_unknown("item", ids * (not is_known.any()), "It is not in the training data.")
     for kept, why in ((is_known, "are not in the data"), (counts, "have a count of 0 or less")):
         if count := (~kept).sum():
             first = ids[kept.argmin()]
@@ -34,13 +34,15 @@ def new_user(given: Any, known: Ratings, items: Ids, scale: Scale, train: Traini
         raise RankCFError("A new user needs at least one rating, as {item: rating}.")
     rows = rows if times is None else rows[np.argsort(times[rows], kind="stable")]
     turns = np.argsort(positions[rows], kind="stable")
-    positions, values, times = masked(rows[turns], positions, values, times)
+    positions, values, times, weights = masked(rows[turns], positions, values, times, weights)
     rated, starts = np.unique(positions, return_index=True)
     if len(rated) < len(positions) and times is None and not known.events:
         raise RankCFError("The new user rates the same item twice.")
     sequence, key = None if known.sequence is None else turns, np.zeros(1, np.uint64)
-    log = Events(np.append(starts, len(rows)), values, times, sequence)
-    latest = np.ones(len(rated)) if known.events else values[log.starts[1:] - 1]
+    log = Events(np.append(starts, len(rows)), values, times, sequence, weights)
+    latest = values[log.starts[1:] - 1]
+    if known.events:  # an event of no stated type counts in full
+        latest = log.values * (known.scale[1] if weights is None else 1)
     ratings = Rows(np.array([0, len(rated)]), rated, scale.to_values(latest))
     times, sequence = log.latest()
     order = times if sequence is None else sequence
@@ -49,12 +51,14 @@ def new_user(given: Any, known: Ratings, items: Ids, scale: Scale, train: Traini
     return UserRequest(pl.Series(["new"]), profile)
 
 
-def _from_frame(frame: Any, known: Ratings, train: Training) -> tuple[list, Any, Any]:
+def _from_frame(frame: Any, known: Ratings, train: Training) -> tuple[list, Any, Any, Any]:
     if not any(columns.name_fit(str(name), "user") for name in frame.columns):
         frame = frame.assign(user=0) if hasattr(frame, "assign") else frame.with_columns(user=0)
     with naming("The new user's frame"):
-        options = Options(feedback=known.feedback, scale=None if known.events else known.scale)
-        rows, notes, _ = ratings_table(sources.from_frame(frame), options)
+        kept = {name: weight for name, (_, weight) in known.event_types.items() if weight}
+        scale = None if known.events else known.scale
+        options = Options(feedback=known.feedback, scale=scale, event=kept, shared=True)
+        rows, notes, *_ = ratings_table(sources.from_frame(frame), options)
         if rows["user"].n_unique() > 1:
             raise RankCFError(f"it holds {rows['user'].n_unique():,} users. Give one user's rows.")
     for note in (note for note in notes if note.startswith(("Left out", "The timestamps"))):
@@ -68,10 +72,11 @@ def _from_frame(frame: Any, known: Ratings, train: Training) -> tuple[list, Any,
         if is_bad.any():
             warn(f"{is_bad.sum():,} of the new user's times are blank or far off, so count as old.")
             times = np.where(is_bad, known.timestamps.min(), times)
-    return rows["item"].to_list(), values, times
+    weights = rows["event_weight"].to_numpy() if "event_weight" in rows.columns else None
+    return rows["item"].to_list(), values, times, weights
 
 
-def _from_mapping(given: Any, known: Ratings) -> tuple[list, Any, None]:
+def _from_mapping(given: Any, known: Ratings) -> tuple[list, Any, None, None]:
     pairs = list(given.items()) if hasattr(given, "items") else []  # or a pandas Series
     if known.events and not (pairs or isinstance(given, str)):
         pairs = [(item, 1) for item in given]
@@ -80,4 +85,4 @@ def _from_mapping(given: Any, known: Ratings) -> tuple[list, Any, None]:
         if not (isinstance(value, int | float | np.number | np.bool_) and low <= value <= high):
             on_scale = "" if known.events else f" on the model's scale, {low:g} to {high:g}"
             raise RankCFError(f"The rating {value!r} for item {item!r} is not a number{on_scale}.")
-    return [item for item, _ in pairs], np.array([value for _, value in pairs], float), None
+    return [item for item, _ in pairs], np.array([value for _, value in pairs], float), None, None

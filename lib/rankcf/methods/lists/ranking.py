@@ -54,7 +54,7 @@ def rank(
         refuse_unknown("item", items.unique().sort().to_list(), advice)
     if cold.any():
         warn(
-            f"{cold.sum():,} of the {len(cold):,} pairs have an item with no training ratings, "
+            f"{cold.sum():,} of the {len(cold):,} pairs have an item that is new to the model, "
             f"such as {items.filter(cold).min()!r}, and are ranked on no evidence."
         )
     positions[cold] = train.cold_item

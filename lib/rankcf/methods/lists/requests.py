@@ -52,7 +52,7 @@ def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "erro
     asked = as_asked(users, known)
     positions = known.find(asked.to_list())
     if unknown == "error":
-        advice = "Give their ratings as a new user's, or ask for popular items instead."
+        advice = "Give their history as a new user's, or ask for popular items instead."
         refuse_unknown("user", asked.filter(positions < 0).to_list(), advice)
     rated = train.by_user.take(positions[positions >= 0])
     starts = rated.starts[np.append(0, np.cumsum(positions >= 0))]
@@ -63,7 +63,7 @@ def find_users(known: Ids, train: Training, users: Any, unknown: Unknown = "erro
 def find_items(known: Ids, items: list[Any]) -> Positions:
     positions = known.find(items)
     missing = [items[at] for at in np.flatnonzero(positions < 0)]
-    refuse_unknown("item", missing, "It has no ratings in the training data.")
+    refuse_unknown("item", missing, "It is not in the training data.")
     return positions
 
 

@@ -1,15 +1,20 @@
 """Items that go with an item, by the damped cosine of who rated them."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from rankcf import progress
 from rankcf.data.ids import mix
 from rankcf.data.ratings import Ratings
 from rankcf.data.rows import Floats, Rows
+from rankcf.errors import RankCFError
 from rankcf.methods.co_occurrence import co_raters, new_tally
-from rankcf.methods.lists import ordering
+from rankcf.methods.lists import ordering, requests
+from rankcf.methods.lists.filters import Filters
 from rankcf.methods.text import item_words
 from rankcf.methods.training import Training
 
@@ -22,13 +27,29 @@ class SimilarItems:
     def __init__(self, ratings: Ratings, train: Training) -> None:
         self.ratings, self.train, self.keys = ratings, train, mix(ratings.catalogue.hashes)
 
-    def __call__(self, item: int, n: int) -> Rows:
+    def frame(self, asked: Any, n: int, only: Any, exclude: Any) -> pl.DataFrame:
+        known = self.ratings.catalogue
+        ids = known.values if asked is None else requests.as_asked(asked, known)
+        filters = Filters.of(pl.Series([""]), known, only, exclude, False)
+        if Rows in map(type, filters):
+            raise RankCFError("Similar items are for no user, so a filter lists items, not pairs.")
+        allowed = filters.allowed_items(self.train.by_user, len(known) + 1)[0, :-1]
+        starts = requests.find_items(known, ids.to_list())
+        lists = [self._list(item, n, allowed) for item in progress.track(starts, len(ids), "Items")]
+        found = Rows.concatenate([self.train.by_user.span(0, 0), *lists])
+        of, items = known.take(starts[found.row_of_entry()]), known.take(found.columns)
+        columns = {"of": of, "item": items, "rank": found.places() + 1, "score": found.values}
+        frame = pl.DataFrame(columns)
+        is_one = isinstance(asked, str) or not isinstance(asked, Iterable | None)
+        return frame.drop("of") if is_one else frame
+
+    def _list(self, item: int, n: int, allowed: Any) -> Rows:
         n_rated = self.ratings.n_items
         scores = self._by_raters(item) if item < n_rated else np.zeros(len(self.keys))
         if len(self.keys) > n_rated:
             either_is_new = slice(n_rated if item < n_rated else 0, None)
             scores[either_is_new] = self._text_weight * self._by_text(item)[either_is_new]
-        others = np.flatnonzero(scores).astype(np.int32)
+        others = np.flatnonzero(scores * allowed).astype(np.int32)
         draws = ordering.tie_breakers(self.keys[[item]], self.keys[others])
         return ordering.first_n(Rows(np.array([0, len(others)]), others, draws), scores[others], n)
 

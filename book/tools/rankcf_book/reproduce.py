@@ -15,13 +15,10 @@ from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
 from rankcf.experiments import manifest, records
-from rankcf.experiments.behavior import behavior_of, moved
 from rankcf.experiments.manifest import Study
-from rankcf.experiments.notebooks import declared_parameters, run_notebook
-
-# The same machine repeats a result exactly. Another processor rounds sums differently, which
-# can swap a few near ties.
-TOLERANCE = 5e-4
+from rankcf_book.behavior import behavior_of, moved
+from rankcf_book.checks import changes
+from rankcf_book.notebooks import declared_parameters, run_notebook
 
 
 class Step(NamedTuple):
@@ -96,24 +93,6 @@ def code_digest(*sources: str) -> str:
     code = ast.unparse(ast.parse("\n".join(sources)))
     bare = re.sub(r"(?m)^from rankcf.*\n|['\"]", "", code)  # Pythons differ in their quotes
     return sha256(bare.encode()).hexdigest()[:16]
-
-
-def changes(stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
-    """Where a rerun differs. A study may have measured that one method magnifies rounding, and
-    recorded its `spread`: that method's figures may then move by twice as much."""
-    if "spread" not in stored:
-        return records.differences(stored, fresh, TOLERANCE)
-    unsteady, wide = stored["spread"]["method"], max(2 * stored["spread"]["largest"], TOLERANCE)
-
-    def steady(result: dict[str, Any]) -> dict[str, Any]:
-        """Without that method's rows, or the statistics over users, which mix all the methods."""
-        tables = result.keys() & {"entries", "slips"}
-        rest = {key: [row for row in result[key] if row["method"] != unsteady] for key in tables}
-        return result | rest | {"groups": None}
-
-    stored, fresh = (one | {"spread": None} for one in (stored, fresh))
-    loose = records.differences(stored, fresh, wide)
-    return loose or records.differences(steady(stored), steady(fresh), TOLERANCE)
 
 
 class Job(NamedTuple):
