@@ -107,14 +107,12 @@ class Ids:
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Ids", NDArray[np.int32]]:
         """The distinct ids of a column, and each row's position among them."""
-        if isinstance(column.dtype, pl.String | pl.Categorical):  # tidy each spelling only once
-            is_text = column.dtype == pl.String
-            column = column.cast(pl.Categorical(pl.Categories.random())) if is_text else column
-            spellings, codes = column.unique(), column.to_physical().to_numpy()
-            ids = cls._in_order(normalize_ids(spellings))
-            positions = np.zeros(codes.max(initial=0) + 1, np.int32)
-            positions[spellings.to_physical()] = ids.find(spellings)
-            return ids, positions[codes]
+        if column.dtype == pl.String:  # tidy each spelling once, not each row
+            spellings = column.unique()
+            codes = column.cast(pl.Enum(spellings)).to_physical().to_numpy()
+            tidy = normalize_ids(spellings)
+            ids = cls._in_order(tidy)
+            return ids, ids.find(tidy)[codes]
         column = normalize_ids(column)
         if column.dtype == pl.Int64 and column.is_between(0, 4 * len(column)).all() and len(column):
             numbers = column.to_numpy()  # small whole numbers can index a table

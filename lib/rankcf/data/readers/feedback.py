@@ -10,7 +10,7 @@ import polars as pl
 from rankcf.data.readers.cells import Cells
 from rankcf.data.readers.columns import PATTERNS, are_stars, plain_name
 from rankcf.data.readers.options import Doubt
-from rankcf.data.readers.values import as_categories, refuse
+from rankcf.data.readers.values import cast, refuse
 from rankcf.errors import RankCFError, unknown_name
 
 CODES = (0.0, -1.0)  # what "not rated" is stored as, where it does not stand apart
@@ -149,7 +149,7 @@ def keep_types(cells: Cells) -> EventTypes:
         if wanted and not cells.options.shared:
             raise RankCFError("found no column of types. Name it with --column event=NAME.")
         return {}
-    written = as_categories(cells.frame["event"].cast(pl.String).fill_null("(blank)"))
+    written = cast(cells.frame["event"].cast(pl.String).fill_null("(blank)"), pl.Categorical)
     spellings = written.value_counts().sort("count", "event", descending=[True, False])
     if len(spellings) > MAX_TYPES:
         answer = {"they are no types": {"event_column": "none"}}

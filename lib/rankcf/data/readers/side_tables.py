@@ -21,8 +21,6 @@ from rankcf.data.readers.values import blank_as_null
 from rankcf.errors import RankCFError, naming, warn
 from rankcf.forks import refuse_if_forked
 
-AS_TEXT: Any = {pl.selectors.categorical(): pl.String}
-
 
 def read_table(
     source: Any, read: Callable[[Sheet, Options], Table], options: Options, least: int = 2
@@ -30,14 +28,14 @@ def read_table(
     """What `read` makes of a file or a frame of at least `least` columns."""
     refuse_if_forked()
     if not isinstance(source, str | os.PathLike):
-        return read(sources.from_frame(source), options).frame.cast(AS_TEXT)
+        return read(sources.from_frame(source), options).frame
     with locate.opened(Path(source).expanduser()) as place:
         file = locate.rating_files(place, str(source))[0]
         with naming(file.name):
             found = asking_once(partial(read, sources.from_file(file, options, least)), options)
     for note in found.notes:
         warn(f"{file.name}: {note}")
-    return found.frame.cast(AS_TEXT)
+    return found.frame
 
 
 def pairs_table(sheet: Sheet, options: Options) -> Table:

@@ -46,8 +46,7 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
         whole, plain = on_all_cores(ids, text.cast(pl.Int64, strict=False), is_plain)
         if not whole.null_count() and plain.all():
             return whole
-    ids = as_categories(ids)
-    written = ids.unique().cast(pl.String)
+    (written,) = on_all_cores(ids, pl.first().unique())
     meant = written.str.strip_chars()
     if (composed := meant.str.normalize("NFC")).n_unique() < meant.n_unique():
         meant = composed  # an accent can be spelt in two ways
@@ -60,17 +59,12 @@ def parse_ids(cells: pl.Series, from_text: bool, is_guarded: bool) -> pl.Series:
             meant = meant.str.head(-2)
         whole = meant.cast(pl.Int64, strict=False)
         meant = whole if whole.cast(pl.String).eq_missing(meant).all() else meant
-    return ids if meant.equals(written) else ids.cast(pl.String).replace_strict(written, meant)
+    return ids if meant.equals(written) else ids.replace_strict(written, meant)
 
 
 def on_all_cores(cells: pl.Series, *steps: pl.Expr) -> list[pl.Series]:
     """A Series' own methods use one core."""
     return cells.to_frame().lazy().select(steps).collect(engine="streaming").get_columns()
-
-
-def as_categories(cells: pl.Series) -> pl.Series:
-    """Text in which each spelling is held once, so that it is quick to count and to number."""
-    return cast(cells.cast(pl.String), pl.Categorical(pl.Categories.random()))
 
 
 def cast(cells: pl.Series, kind: Any) -> pl.Series:
