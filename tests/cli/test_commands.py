@@ -327,8 +327,9 @@ def test_a_file_of_users_is_not_taken_for_a_user(run):
     Path("who.csv").write_text("Customer ID\n7\n3\n")
     Path("bare.txt").write_text("7\n3\n")
     Path("crm.csv").write_text("name;customer_id\nAnn Lee;7\nBo;3\n")
+    Path("ids.csv").write_text("id,name\n7,Ann\n3,Bo\n")
     expected = run("recommend train.csv -m svd --user 7 --user 3")[:2]
-    for name in ("who.csv", "bare.txt", "crm.csv"):
+    for name in ("who.csv", "bare.txt", "crm.csv", "ids.csv"):
         assert run(f"recommend train.csv -m svd --users {name}")[:2] == expected
     assert (
         "--users who.csv" in run("recommend train.csv -m svd --user who.csv --unknown popular")[2]

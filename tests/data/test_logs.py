@@ -2,6 +2,7 @@
 
 import bz2
 import io
+import json
 import re
 import shlex
 import zipfile
@@ -294,8 +295,69 @@ def test_arff_is_what_scipy_reads(read, rows):
     assert "--missing ''" in question(read, head + rows, "a.arff")
 
 
-def test_a_nested_field_that_cannot_be_rows_is_named(read):
-    assert "'about' is nested" in question(read, '{"user": 1, "about": {"item": 2}}\n', "a.jsonl")
+def test_nested_records(read):
+    orders = [
+        {
+            "ts": 1,
+            "tags": [],
+            "customer": {"id": 7},
+            "lines": [{"sku": "a", "ts": 5}, {"sku": "b", "ts": 6}],
+        },
+        {"ts": 2, "tags": ["x"], "customer": {"id": 8}, "lines": None},
+    ]
+    log = read("\n".join(map(json.dumps, orders)), "a.jsonl").to_log()
+    assert log.drop("count").rows() == [(7, "a", 5), (7, "b", 6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "pairs"),
+    [
+        ("user,item,rating,qty\na,x,5,1\na,y,1,1\n", {"count": "none"}, "ax5 ay1"),
+        ("user,item,rating,is_read\na,x,0,1\na,y,2,0\n", {"missing": 0}, "ay2"),
+        ("user,event,rating\na,x,5\na,y,2\n", {}, "ax5 ay2"),
+        ("user,item,feedback\na,x,like\na,y,dislike\n", {}, "ax1"),
+        ("customer_id,item\n0,x\n1,y\n", {"missing": 0}, "1y1"),
+        ("a,view,x,1600000000\na,remove,y,1600000001\n", {}, "ax1"),
+        ("a,2010-10-19T23:55:27Z,30.23,-97.79,22\n", {"rating": "none"}, "a221"),
+        ("book,milk\ntea\n", {"lines": "baskets"}, "1book1 1milk1 2tea1"),
+        ("whole milk\ttea\n", {"lines": "baskets"}, "1tea1 1whole milk1"),
+        ("Item(s),Item 1,Item 2\n2,x,y\n1,y,\n", {"lines": "baskets"}, "2x1 2y1 3y1"),
+        ('user_id,items\na,"x,y"\nb,x z\n', {"lines": "users"}, "ax1 ay1 bx1 bz1"),
+    ],
+)
+def test_small_files_give_these_pairs(read, text, options, pairs):
+    rows = read(text, **options).to_frame()[:, :3].rows()
+    assert " ".join(f"{user}{item}{value:g}" for user, item, value in rows) == pairs
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("customer_id,item_id,product_id\n1,1,5\n", "item=product_id"),
+        ("Email,SKU,Item #\na,x,1\n", "item=SKU"),
+        ("order_id,customer_id,dish,date\n1,2,soup,2024-01-01\n", "item=dish"),
+        ("user,item,percentage\n1,2,35\n", "rating=percentage"),
+        ("user,item,my_score,duration\n1,2,4,120\n", "rating=my_score"),
+        ("user,item,event,rating\n1,2,view,\n1,3,rate,4\n", "--feedback events"),
+        ("user,item\n" + "0,1\n" * 11 + "1,2\n2,1\n", "--missing 0"),
+        ("1600000000,a,x\n1600000001,b,y\n", "timestamp=1"),
+        ("a,20240131,x\nb,20240201,y\n", "timestamp=2"),
+        ("milk,bread\ntea\nmilk,tea,jam\n", "--lines baskets"),
+        ("".join(f"{at},{at % 5},{1 + at % 3 // 2 * at % 4}\n" for at in range(30)), "count=3"),
+    ],
+)
+def test_small_files_raise_these_questions(read, text, advice):
+    assert advice in question(read, text)
+
+
+def test_frames_that_are_no_table_of_pairs():
+    lists = {"user": [1, 2], "items": [[1, 2], [3]]}
+    assert all(
+        "explode" in question(read_ratings, kind(lists)) for kind in (pl.DataFrame, pd.DataFrame)
+    )
+    assert "own name" in question(
+        read_ratings, pd.DataFrame([[1, 2, 3]], columns=["user", "item", "item"])
+    )
 
 
 def test_tables_in_folders_are_listed_with_a_path_that_works():

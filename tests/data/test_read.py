@@ -141,7 +141,7 @@ def test_columns_can_be_named_or_numbered(read):
         ("user,item,rating\n", "no rows"),
         ("", "empty"),
         ("user,101,102,103\n1,4,5,3\n", "looks like a grid"),
-        ("1,10,4,5\n1,20,3,0\n", "decimal comma may have split"),
+        ("1,10,4,5\n1,20,3,0\n", "a decimal comma split"),
         ("0,1,10,4.5\n1,1,20,3.0\n", "column 1 numbers the rows"),
         ("0,1,2\n" + BODY, "a frame's column numbers"),
         (",0,1,2\n0,1,10,4.5\n", "a frame's column numbers"),

@@ -14,6 +14,7 @@ import typer
 
 from rankcf.cli import data, experiments, models
 from rankcf.errors import DataWarning, RankCFError
+from rankcf_book import commands
 
 app = typer.Typer(
     help="Ranking-oriented collaborative filtering. DATA is a file, a folder or a data set's name.",
@@ -25,12 +26,12 @@ app = typer.Typer(
 )
 using = models.recommend, models.rank, models.explain, models.similar, models.fit
 about_files = data.split, data.evaluate, data.info, data.datasets
-for_studies = experiments.tune, experiments.reproduce, models.check
-for command in (experiments.compare, *using, *about_files, *for_studies):
+for command in (experiments.compare, *using, *about_files, experiments.tune, models.check):
     app.command()(command)
-# Typer has no repeatable option of two values, so `run` reads its -p pairs itself.
+# Typer has no repeatable option of two values, so these read their -p pairs themselves.
 unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
-app.command(context_settings=unparsed)(experiments.run)
+for command in (commands.run, commands.reproduce):
+    app.command(context_settings=unparsed)(command)
 
 
 def _print_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:

@@ -190,8 +190,8 @@ def _model(
         return _unfitted(method, published, settings).fit(read(data), lazy=True)
     stop_at_once_on_ctrl_c()
     model = load(data, method)
-    if published or read.options["items"]:
-        raise RankCFError(f"{data} is fitted already. To use other settings or items, fit again.")
+    if published or read.options["items"] or read.options["event"]:
+        raise RankCFError(f"{data} is fitted already. To change how it was fitted, fit again.")
     return model.rescored(**parse_settings(settings))
 
 

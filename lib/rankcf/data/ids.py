@@ -39,6 +39,10 @@ def frame_column(frame: Any, label: Any) -> pl.Series:
     column = frame[label]
     if isinstance(column, pl.Series):
         return column
+    if column.ndim > 1:
+        raise RankCFError(f"Several columns are called {label!r}. Give each its own name.")
+    if len(column) and isinstance(column.iloc[0], list | np.ndarray):
+        return pl.Series([[str(one) for one in np.ravel(cell)] for cell in column])
     if column.dtype.kind == "M":
         return pl.Series(str(label), column.to_numpy("datetime64[us]"))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":

@@ -25,6 +25,8 @@ class Cells:
             )
         found = {role: values.blank_as_null(sheet.column(at)) for role, at in places.items()}
         self.frame = pl.DataFrame({sheet.lines.name: sheet.lines} | found)
+        for role in (role for role in ("user", "item") if found[role].dtype.is_nested()):
+            raise RankCFError(f"its {role}s are lists. Give each a row, as a frame's explode does.")
         filled = pl.sum_horizontal(pl.col(role).is_not_null() for role in places)
         if any(self.frame.null_count().row(0)):
             self.frame = self.frame.filter(filled > 0)

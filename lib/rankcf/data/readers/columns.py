@@ -19,6 +19,7 @@ DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}($|[ ,T])|"
     r".{0,14}\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]+\d.*\d)"
 )
+MOMENT = r"^(1\d{9}(\d{3})?|(19|20)\d\d[01]\d[0-3]\d)$"  # seconds since 1970, or 20240131
 EPOCH = r"^\d{8,}(\.\d+)?$"
 
 Places = dict[str, int]  # each role's column, from 0
@@ -79,7 +80,9 @@ def by_name(
     for role in (role for role in roles if role != "timestamp"):
         fits = {at: name_fit(names[at], role) for at in free()}
         best = [at for at, fit in fits.items() if fit == max(fits.values()) > 0]
-        if len(best) == 1:
+        if role == "item" and len(best) == 1 and names[best[0]].strip().lower() != "item":
+            best += [at for at in fits if 1 < fits[at] < fits[best[0]]]  # item_id may be a line's
+        if len(best) == 1 and (role != "event" or "item" in places):
             places[role] = best[0]
         elif best and role in ("user", "item", "rating", "count", "score"):
             raise _which(f"several columns could be the {role}.", role, names, best)
@@ -87,20 +90,30 @@ def by_name(
         places |= _times({at: names[at] for at in free()}, samples)
     for role in (role for role in ("user", "item") if role in roles and role not in places):
         ids = [at for at in free() if plain[at].endswith("id") and plain[at] != "id"]
+        ids = [at for at in ids if role == "user" or not re.match(PATTERNS["no_item"], plain[at])]
         rest = ids or [at for at in free() if names[at]]
         has_other = "user" in places or "item" in places
         if not (has_other and len(rest) == 1 and (ids or len(names) <= 4)):
             problem = f"found no {role} column among {', '.join(map(repr, names[:12]))}."
             raise _which(problem, role, names, rest[:5])
         places[role] = rest[0]
-    places |= _types(free(), samples) if "event" in roles and "event" not in places else {}
-    if "rating" in roles and "count" in roles and not places.keys() & {"rating", "count"}:
+    if (
+        "event" in roles and "event" not in places
+    ):  # a column of "feedback" may hold like and dislike
+        maybe_words = [places["rating"]] if "rating" in places else []
+        places |= _types(free() + maybe_words, samples)
+        places = {
+            role: at for role, at in places.items() if (role, at) != ("rating", places.get("event"))
+        }
+    if "rating" in roles and "count" in roles and "rating" not in places:
         no_rating = f"{PATTERNS['id']}|{PATTERNS['no_rating']}"
         unknown = [at for at in free() if not re.search(no_rating, plain[at])]
         graded = [at for at in unknown if _may_be_graded(samples[at], "event" not in places)]
+        if "count" in places:  # so another column is doubted only if its name hints at grades
+            graded = [at for at in graded if re.search("score|star|grade", plain[at])]
         values = [at for at in graded if re.fullmatch(PATTERNS["value"], plain[at])]
         if options.feedback == "events":
-            return places | ({"count": values[0]} if len(values) == 1 else {})
+            return ({"count": values[0]} if len(values) == 1 else {}) | places
         if len(graded := values or graded) == 1 and (options.feedback or options.scale):
             return places | {"rating": graded[0]}
         if graded:
@@ -138,27 +151,38 @@ def by_place(samples: Samples, roles: Sequence[str], places: Places, options: Op
     free = lambda: [at for at in range(len(samples)) if at not in places.values()]  # noqa: E731
     is_open = lambda role: role in roles and role not in places  # noqa: E731
     dates = [at for at in free() if _mostly(samples[at], DATE) and len(samples) > 2]
+    places |= _types(free(), samples) if is_open("event") and len(samples) > 2 else {}
+    fractions = [at for at in free() if len(samples) > 3 and _mostly(samples[at], r"^-?\d+\.\d\d")]
     for role in filter(is_open, ("user", "item")):
-        if not (left := [at for at in free() if at not in dates]):
+        if not (left := [at for at in free() if at not in dates + fractions]):
             raise RankCFError("it has too few columns for a user and an item.")
+        has_spare = len(left) > (2 if role == "user" else 1)
+        if has_spare and is_open("timestamp") and not dates and _mostly(samples[left[0]], MOMENT):
+            answers = {
+                "it is": {"timestamp": left[0] + 1},
+                f"it is the {role}": {role: left[0] + 1},
+            }
+            raise Doubt(f"it has no header, and column {left[0] + 1} may be the time.", answers)
         places[role] = left[0]
     numbers = [at for at in free() if len(samples[at]) and samples[at].str.contains(EPOCH).all()]
     times = dates + numbers + [at for at in free() if at > 2 and set(samples[at]) == {"0"}]
     places |= {"timestamp": times[0]} if is_open("timestamp") and times else {}
     rest = [at for at in free() if len(samples[at]) and at not in times]
-    places |= _types(rest, samples) if is_open("event") else {}
-    rest = [at for at in rest if at in free() and (at == 2 or _is_numeric(samples[at]))]
+    rest = [at for at in rest if at == 2 or _is_numeric(samples[at])]
     value = next(filter(is_open, ("rating", "score")), None)
     if not (value and rest) or places.keys() & {"count", "rank"}:
         return places
-    is_usual = rest[0] == 2 and (len(rest) == 1 or 3 in times)
+    is_usual = rest[0] == 2 > max(places["user"], places["item"]) and (len(rest) == 1 or 3 in times)
     is_usual |= rest == [3] and len(samples) == 4 and 2 in times
     if "count" in roles and options.feedback == "events":
         is_count = is_usual and len(samples) <= 4 and _is_numeric(samples[rest[0]])
         return places | ({"count": rest[0]} if is_count else {})
     if (is_usual and _is_numeric(samples[rest[0]])) or len(roles) <= 3:
         return places | {value: rest[0]}
-    advice = "It has no header. Add one if a decimal comma may have split a column."
+    advice = (
+        f"it has no header. Column {places['user'] + 1} seems to be the user and "
+        f"{places['item'] + 1} the item. If not, or if a decimal comma split one, add a header."
+    )
     if value == "score":
         raise _which(advice, value, [str(at + 1) for at in range(len(samples))], rest)
     doubt = _what_is_it({str(at + 1): samples[at] for at in rest})

@@ -10,7 +10,7 @@ import polars as pl
 from rankcf.data.readers.cells import Cells
 from rankcf.data.readers.columns import PATTERNS, are_stars, plain_name
 from rankcf.data.readers.options import Doubt
-from rankcf.data.readers.values import cast, refuse
+from rankcf.data.readers.values import LEAVE_BLANKS_OUT, cast, refuse
 from rankcf.errors import RankCFError, unknown_name
 
 CODES = (0.0, -1.0)  # what "not rated" is stored as, where it does not stand apart
@@ -39,11 +39,6 @@ class Levels:
         is_scale = body[-1] <= 10 or (body[-1] <= 100 and self.quantile(0.5) > 20)
         is_scale |= apart is not None and body[-1] in (20, 50, 100)
         return not is_scale and self.values[-1] > 5 * self.quantile(0.5)
-
-    def dwindle(self) -> bool:
-        """Mostly ones, and fewer of each next value, as small counts are."""
-        mostly_ones = self.values[0] == 1 and self.counts[0] > max(self.size / 2, 100)
-        return bool(mostly_ones and len(self.values) > 3 and (np.diff(self.counts[:4]) < 0).all())
 
     def apart(self, values: np.ndarray, counts: np.ndarray) -> float | None:
         """The lowest value beyond a gap that parts a few values from all those below them."""
@@ -93,11 +88,14 @@ def settle_ratings(cells: Cells) -> bool:
         raise RankCFError("found no rating column. Name it with --column rating=NAME.")
     if "rating" not in cells:
         return False
-    if options.feedback == "events" or "count" in options.columns:
+    if options.feedback == "events" or ("count" in options.columns and "count" in cells):
         marks = cells.frame.drop_in_place("rating").cast(float, strict=False)
         if "count" not in cells and marks.is_in([-1.0, 0.0, 1.0]).fill_null(False).all():
             cells.put("count", marks)  # yes or no, and a no is no event
         return False
+    if "event" in cells and cells.frame["rating"].has_nulls():
+        answers: Any = {"the rows are events": {"feedback": "events"}} | LEAVE_BLANKS_OUT
+        raise Doubt("it has types of event, and only some rows have a rating.", answers)
     levels = Levels(cells.parse_numbers("rating"))
     if levels.values.tolist() == [1.0] and not are_declared:
         cells.frame = cells.frame.drop("rating")
@@ -127,7 +125,8 @@ def _check_ratings(cells: Cells, levels: Levels) -> None:
             {'it means "not rated" or is a slip': {"missing": f"{value:.15g}"}}
             | {"it is a rating": {"scale": ends}},
         )
-    is_large |= is_unnamed and levels.dwindle()
+    mostly_ones = ends[0] == 1 and levels.counts[0] > levels.size / 2 > 5  # as small counts are
+    is_large |= is_unnamed and mostly_ones
     is_plain = not is_large and (not is_unnamed or are_stars(pl.Series(levels.values)))
     if is_plain or options.feedback or "rating" in options.columns:
         return
@@ -146,8 +145,9 @@ def keep_types(cells: Cells) -> EventTypes:
     """Keep the rows of the types that `event` names, or else of all that are a choice."""
     wanted = _weights(cells.options.event)
     if "event" not in cells:
-        if wanted and not cells.options.shared:
+        if wanted and not cells.options.shared and len(cells.names) < cells.sheet.width:
             raise RankCFError("found no column of types. Name it with --column event=NAME.")
+        cells.notes += ["It has no types of event, so all rows are kept."] * bool(wanted)
         return {}
     written = cast(cells.frame["event"].cast(pl.String).fill_null("(blank)"), pl.Categorical)
     spellings = written.value_counts().sort("count", "event", descending=[True, False])

@@ -76,12 +76,12 @@ def _known_header(head: Head, options: Options) -> Start | None:
 def _item_header(head: Head, options: Options) -> Start | None:
     """The header of a list of items, which come first, or users. Only words stand above it."""
     for at, (line, (first, *others)) in enumerate(head[:30]):
-        is_id = plain_name(first) == "id" and (options.items is not None or not any(others))
+        is_id = plain_name(first) == "id"
         is_name = name_fit(first, "item") or is_id or first == options.columns.get("item")
         if is_name and not re.search(r"[\d,;|\t]", first):  # neither an id nor a row cut wrongly
             return Start(line + 1, ["item", *others], 1 + len(others), _skipped(at))
         for name in (one for one in (first, *others) if not re.search(r"[\d,;|\t]", one)):
-            if name_fit(name, "user") > 2 or name == options.columns.get("user"):
+            if (name_fit(name, "user") and len(name) > 1) or name == options.columns.get("user"):
                 return Start(line + 1, [first, *others], 1 + len(others), _skipped(at))
         if not _is_title([first, *others]) or first.isdigit():
             return None
@@ -112,12 +112,9 @@ def _without_known_names(head: Head, options: Options) -> Start:
 
 def _doubt_lines(rows: list[list[str]]) -> None:
     """Lines of many lengths, with no gap in them, are lists of items and no table."""
-    lengths = {sum(map(bool, row)) for row in rows}
-    if (
-        len(lengths) > 2
-        and max(lengths) > 3
-        and all(all(row[: sum(map(bool, row))]) for row in rows)
-    ):
+    lengths = [sum(map(bool, row)) for row in rows]
+    vary = len(set(lengths)) > 2 and max(map(lengths.count, lengths)) < 0.7 * len(rows)
+    if vary and all(all(row[:length]) for row, length in zip(rows, lengths, strict=True)):
         users = {"each is a user and then their items": {"lines": "users"}}
         answers: Any = (
             users | BASKETS if len({row[0] for row in rows}) == len(rows) else BASKETS | users

@@ -52,6 +52,7 @@ def ids_table(role: str, sheet: Sheet, options: Options) -> Table:
     if role == "item" and has_users:
         return pairs_table(sheet, options)
     fits = [9 * (name == options.columns.get(role)) + name_fit(name, role) for name in names]
+    fits[0] += names[0] == "item"  # which is what `layout` calls a first column named "id"
     if len(names) > 1 and fits.count(max(fits)) > 1:
         raise RankCFError(f"found no {role} column. Name it with --column {role}=NAME.")
     ids = blank_as_null(sheet.column(place := fits.index(max(fits)))).drop_nulls()

@@ -61,7 +61,7 @@ def from_file(file: locate.File, options: Options, least: int = 2) -> Sheet:
         return _from_matrix_market(text, options)
     if re.search(r"(?m)^\s*@relation\s", start) or ".arff" in file.name.lower():
         return _from_arff(text.decode())
-    if options.lines and least > 1 and not (options.shared and _has_header(start)):
+    if options.lines and least > 1 and not (options.shared and _is_table(start)):
         return _from_lines(text.decode(), options.lines)
     is_json = re.match(r'([^,\n]*\n)?(\[\s*)?\{\s*["\']', start)
     sheet = _from_json(text) if is_json else _from_delimited(text, options, least)
@@ -211,22 +211,28 @@ def _from_workbook(content: bytes, options: Options, least: int) -> Sheet:
     return Sheet(start.names, start.width, cells.to_series, lines, notes=notes)
 
 
-def _has_header(line: str) -> bool:
-    return any(name_fit(word, "item") > 1 for word in re.split(r"[,;|\t\n]", line)[:5])
+def _is_table(text: str) -> bool:
+    names = re.split(r"[,;|\t]", text.partition("\n")[0])
+    return all(any(name_fit(name, role) > 2 for name in names) for role in ("user", "item"))
 
 
 def _from_lines(text: str, form: str) -> Sheet:
     """On each line a basket of items, or a user and then their items. Baskets are numbered."""
-    head = text[:100_000]
-    marks = [mark for mark in ",;|" if mark in head] + ["\t"] * bool(re.search("\t.*\t", head))
-    mark = max(marks, key=head.count, default=" ")
     text = re.sub(r"(?m)^([^\s,;|]+): ", r"\1\t", text) if form == "users" else text
+    head = text[:100_000]
+    mark = max((mark for mark in ",;|\t" if mark in head), key=head.count, default=" ")
     lines = text.replace("\t", mark).splitlines()
     rows = layout.first_rows(csv.reader(lines, delimiter=mark, skipinitialspace=True))
-    rows = [row for row in rows[:1] if not _has_header(",".join(row[1]))] + rows[1:]
+    names = rows[0][1] if rows else [""]
+    is_numbered = bool(re.match(r"(?i)(item|product)\W*\d", names[-1]))  # as in Item 1, Item 2
+    has_key = form == "users" or (is_numbered and not re.search(r"\d", names[0]))
+    rows = rows[is_numbered or (has_key and name_fit(names[0], "user") > 1) :]
     frame = pl.DataFrame(rows, {"line": pl.Int64, "item": pl.List(pl.String)}, orient="row")
-    ids = {"user": pl.col("item").list.first(), "item": pl.col("item").list.slice(1)}
-    frame = frame.with_columns(**ids) if form == "users" else frame.with_columns(user="line")
+    cells = pl.col("item").list
+    items = cells.slice(int(has_key))
+    if has_key and (frame["item"].list.len() <= 2).all():  # one cell holds all the items
+        items = items.list.join("").str.extract_all(r"[^\s,;|\[\]']+")
+    frame = frame.with_columns(user=cells.first() if form == "users" else "line", item=items)
     long = frame.explode("item").filter(pl.col("item") != "")
     return Sheet(["user", "item"], 2, long.select("user", "item").to_series, long["line"])
 
@@ -234,29 +240,38 @@ def _from_lines(text: str, form: str) -> Sheet:
 def _from_json(text: bytes) -> Sheet:
     """One object a line, or an array of them. A sample says which keys there are.
 
-    If the items are in a list of objects within each record, each of those becomes a row.
+    If the user or the item is nested, an object's fields become columns such as customer_id, and
+    each object in a list of items becomes a row.
     """
     is_array = text[:4096].lstrip().startswith(b"[")
     try:
         lines = islice(filter(bytes.strip, io.BytesIO(text)), 0, None, len(text) // 500_000 + 1)
-        sample = json.loads(text) if is_array else map(json.loads, lines)
-        cells = [cell for row in sample for cell in row.items()]
-        schema: Any = {key: pl.String for key, one in cells if not isinstance(one, dict | list)}
-        if not schema:
+        sample = json.loads(text) if is_array else list(map(json.loads, lines))
+        if not (schema := _plain_fields(sample)):
             raise ValueError('pandas writes that with orient="records"')
-        has_items = any(name_fit(key, "item") for key in schema)
-        nested = [key for key, _ in cells if key not in schema and not has_items][:1]
-        for name in nested:
-            inner = [one for key, own in cells if key == name for one in own]
-            if not all(isinstance(one, dict) for one in inner):
-                raise ValueError(f"the field {name!r} is nested, but is no list of objects")
-            keys = (key for one in inner for key in one if not isinstance(one[key], dict | list))
-            schema[name] = pl.List(pl.Struct({key: pl.String for key in keys if key not in schema}))
-        frame = (pl.read_json if is_array else pl.read_ndjson)(text, schema=schema)
-        frame = frame.explode(nested).unnest(nested) if nested else frame
+        has = lambda keys, role: any(name_fit(key, role) for key in keys)  # noqa: E731
+        objects: dict[str, Any] = {}
+        lists, is_flat = objects.copy(), has(schema, "user") and has(schema, "item")
+        for key in () if is_flat else dict.fromkeys(key for row in sample for key in row):
+            cells = [row.get(key) for row in sample]
+            listed = _plain_fields([one for cell in cells if type(cell) is list for one in cell])
+            objects |= {key: pl.Struct(own)} if (own := _plain_fields(cells)) else {}
+            lists = lists or ({key: pl.List(pl.Struct(listed))} if has(listed, "item") else {})
+        frame = (pl.read_json if is_array else pl.read_ndjson)(
+            text, schema=schema | objects | lists
+        )
     except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise RankCFError(f"it is not valid JSON, with one object a rating ({error}).") from None
-    return from_frame(frame)._replace(is_text=True)
+    for key in lists:
+        frame = frame.explode(key).with_columns(pl.col(key).struct.unnest()).drop(key)
+    return from_frame(frame.unnest(*objects, separator="_") if objects else frame)._replace(
+        is_text=True
+    )
+
+
+def _plain_fields(objects: list[Any]) -> dict[str, Any]:
+    cells = (cell for one in objects if isinstance(one, dict) for cell in one.items())
+    return {key: pl.String for key, value in cells if not isinstance(value, dict | list | None)}
 
 
 def _from_arff(text: str) -> Sheet:

@@ -1,5 +1,6 @@
 """From a `Sheet` to checked ratings or events."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -53,26 +54,29 @@ def _ratings_table(sheet: Sheet, options: Options) -> Table:
 
 
 def _is_missing(cells: Cells) -> pl.Expr:
-    """A number such as 0 marks a rating or a count, and is an id like any other."""
+    """A number such as 0 marks a rating if there are ratings, and otherwise a count or a guest."""
     texts, tests = cells.options.missing_texts, [pl.lit(False)]
     numbers = columns.as_numbers(pl.Series(texts, dtype=pl.String)).drop_nulls().to_list()
-    for role in filter(cells.__contains__, ROLES[:4]):
+    value = "rating" if "rating" in cells else "count"
+    for role in filter(cells.__contains__, ("user", "item", value)):
         text = pl.col(role).cast(pl.String).str.strip_chars()
         tests += [text.is_in([one for one in texts if not one.isdigit()])]
         tests += [text.is_null()] * bool({"", "nan"} & set(texts))
         number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-        tests += [number.is_in(numbers)] * (role in ("rating", "count"))
+        tests += [number.is_in(numbers)] * (role == value or (role, value) == ("user", "count"))
     return pl.any_horizontal(tests)
 
 
 def _doubt_guests(cells: Cells) -> None:
     """An id such as NA that has more rows than any other may stand for all guests."""
     users = cells.frame["user"].gather_every(len(cells.frame) // 50_000 + 1).drop_nulls()
-    busiest = values.normalize_ids(users).cast(pl.String).mode().str.strip_chars()
-    is_guest = busiest.str.to_lowercase().str.contains(columns.PATTERNS["guest"])
-    if cells.options.missing is not None or not is_guest.any():
+    tally = values.normalize_ids(users).cast(pl.String).value_counts(sort=True).head(3).rows()
+    if cells.options.missing is not None or len(tally) < 2:
         return
-    guest = busiest.filter(is_guest)[0]
+    (guest, rows), (_, next_most) = tally[:2]
+    factor = 1 if guest != "0" else 10 if "rating" not in cells else rows  # many ids count from 0
+    if rows <= factor * next_most or not re.match(columns.PATTERNS["guest"], guest.lower()):
+        return
     sessions = [name for name in cells.sheet.names or () if "session" in name.lower()]
     answers: dict[str, Answer] = {"that is how guests are marked": {"missing": guest}}
     answers |= {"each session should be a user": {"user": sessions[0]}} if sessions else {}
@@ -81,17 +85,13 @@ def _doubt_guests(cells: Cells) -> None:
 
 
 def _doubt_order(cells: Cells) -> None:
-    """With no header, some published files put the item first, or a rating or a time second."""
+    """With no header, some published files put the item first, and some the rating second."""
     head = cells.frame.head(100_000).cast(pl.String)
     user, item, n_items = head["user"], head["item"], head["item"].n_unique()
     order: Answer = {}
-    if len(head) < 12 or cells.sheet.width < 3:
+    if len(head) < 12 or "rating" not in cells:
         return
-    if item.str.contains(r"^1\d{9}(\d{3})?$").all() and "timestamp" not in cells:
-        order = {"user": 1, "timestamp": 2, "item": 3}
-    elif "rating" not in cells:
-        return
-    elif user.str.contains(ASIN).any() and not item.str.contains(ASIN).any():
+    if user.str.contains(ASIN).any() and not item.str.contains(ASIN).any():
         order = {"user": 2, "item": 1}
     elif n_items <= 21 < head["rating"].n_unique() and columns.are_stars(item):
         order = {"rating": 2, "item": 3}
@@ -108,6 +108,8 @@ def _settle_events(cells: Cells) -> None:
         cells.notes.append("Read as events: each row says that a user chose an item.")
     for role in ("user", "item"):
         cells.leave_out(pl.col(role).is_null(), f"have no {role}")
+    if "count" in cells and cells.frame["count"].dtype == pl.Duration:
+        cells.put("count", cells.frame["count"].dt.total_seconds())
     if "count" not in cells or "event" in cells:  # a view has no quantity
         counts = pl.col("count").fill_null(1) if "count" in cells else pl.lit(1.0)
         cells.frame = cells.frame.with_columns(count=counts)
