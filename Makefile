@@ -5,24 +5,21 @@ READY := .venv/.installed
 # The shell gets these as variables, so that any file name stays one word.
 export BOOK_DATA := $(value DATA)
 export BOOK_READING := $(value READING)
-unexport DATA READING
+export BOOK_RESULTS := $(value RESULTS)
+unexport DATA READING RESULTS
 
 .PHONY: book lint quick test site lab refresh benchmark requirements
 
-book: $(READY)  ## Build the book; DATA=my.csv adds pages about your own ratings.
-ifeq ($(value DATA),)
+book: $(READY)  ## Build the book. DATA=my.csv adds your ratings, and RESULTS=FOLDER your records.
+ifeq ($(value DATA)$(value RESULTS),)
 	$(BIN)/rankcf run compare -o _build/experiment/compare.ipynb
-	@$(MAKE) --no-print-directory site
-else
-	rm -rf _build/source
-	$(BIN)/python book/your_data.py _build/source "$$BOOK_DATA" "$$BOOK_READING"
-	@$(MAKE) --no-print-directory site SOURCE=_build/source
 endif
+	@$(MAKE) --no-print-directory site
 
-SOURCE := .
 site: $(READY)  ## From a clean slate, or an earlier build's pages about your data would stay.
-	rm -rf _build/html _build/.doctrees _build/jupyter_execute
-	$(BIN)/jupyter-book build $(SOURCE) --path-output . --warningiserror --keep-going --quiet > /dev/null
+	rm -rf _build/source _build/html _build/.doctrees _build/jupyter_execute
+	$(BIN)/python book/assemble.py _build/source --data="$$BOOK_DATA" --reading="$$BOOK_READING" --results="$$BOOK_RESULTS"
+	$(BIN)/jupyter-book build _build/source --path-output . --warningiserror --keep-going --quiet > /dev/null
 	@echo "Open the book: file://$(CURDIR)/_build/html/index.html"
 
 lab: $(READY)  ## Open the book's notebooks in JupyterLab.

@@ -30,10 +30,12 @@ from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
-from rankcf.report.notebook import printed, recorded, show, show_text
+from rankcf.report.notebook import show, show_text
+from rankcf_book.findings import printed, recorded
 
 tuned, crossed = recorded("tuned"), recorded("ingredients")
 canvas, axes = plots.figure(height=4.2)
+tuned = {name: study for name, study in tuned.items() if name in crossed}
 for place, (name, study) in enumerate(tuned.items()):
     best = max(THESIS_METHODS[1:], key=study.mean)
     marks = {
@@ -86,19 +88,34 @@ ceiling = read_record(record_path("paper-audit", "ml-100k"))["result"]["ceiling"
     "precision@20"
 ]
 variants, ml = Comparison.recorded("donmf-variants", "ml-100k"), tuned["ml-1m"]
-assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf"))
+assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf")), (
+    "On MovieLens-1M, published VSRank and ListCF beat PointCF."
+)
 edges = [
-    study.difference(method, "pointcf").value
-    for study in tuned.values()
+    (name, method, study.difference(method, "pointcf").value)
+    for name, study in tuned.items()
     for method in THESIS_METHODS[1:]
     if study.beats(method, "pointcf")
 ]
-assert len(edges) == 2 and variants.beats("defaults", "no ascent")
-show_text(f"""- **The thesis [reproduces in part](#thesis-leads).** With our guess of 100 neighbours, its two winners, VSRank and ListCF, beat PointCF on MovieLens. In our versions, [that lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
-- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on five of seven data sets.** VSRank leads by {edges[0]:.4f} and {edges[1]:.4f} on the two densest. [Distorting people's scales](#personal-scales) on five sets leaves the ranking methods one small lead.
-- **For finding items, [a listwise loss](#finding-losses) beats squared error on one data set of three**, with the model held fixed. Other squared-error models are level with it there. Pairwise and smoothed-DCG losses beat it on none.
-- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, [its ascent](#donmf-variants) improves on an unregularised NMF when we count every rated item alike. With the paper's own gain, or from a well-regularised NMF, it does not.
-- **Our default, a Gaussian process, [is ahead of the eleven other methods that we tuned](#all-tuned) on four of the seven sets**, and level on three. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
+assert len(edges) == 2 and variants.beats("defaults", "no ascent"), (
+    "Tuned alike, a ranking method beats PointCF twice; and DO-NMF's ascent helps with our defaults."
+)
+winners = [one for one in THESIS_METHODS[1:] if published.beats(one, "pointcf")]
+neighbors = published.entry("pointcf")["settings"]["neighbors"]
+lost = {name for name, _, _ in edges}
+listwise = [study.beats("listwise", "squared") for study in recorded("losses").values()]
+leads = [
+    all(study.beats("gp-rank", one) for one in study.labels if one != "gp-rank")
+    for study in tuned.values()
+]
+trails = [
+    any(study.beats(one, "gp-rank") for one in study.labels) for study in tuned.values()
+]
+show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** Its two winners are VSRank and ListCF. On MovieLens, with a guess of {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "none of the ranking methods"}. In our versions, [such a lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
+- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
+- **For finding items, [a listwise loss](#finding-losses) beats squared error on {sum(listwise)} of {len(listwise)} data sets**, with the model held fixed.
+- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, with our settings, [its ascent](#donmf-variants) {"improves" if variants.beats("defaults", "no ascent") else "does not improve"} on an unregularised NMF.
+- **Our default, a Gaussian process, [is ahead of all the other methods that we tuned](#all-tuned) on {sum(leads)} of the {len(tuned)} sets**, and behind one of them on {sum(trails) or "none"}. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]
 # ## Where to start

@@ -8,8 +8,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from rankcf import progress
+from rankcf.experiments.records import results_folder
 from rankcf.report.tables import markdown_text
 from rankcf_book.notebooks import declared_parameters, run_notebook
+from rankcf_book.rerendering import records_read
 
 BOOK = Path(__file__).resolve().parent
 DATASET_TEMPLATE = BOOK / "studies" / "dataset.ipynb"
@@ -30,12 +32,20 @@ def from_template(template: Path, title: str, **parameters: str) -> NotebookNode
     with tempfile.TemporaryDirectory() as scratch:
         quiet = {"save_as": ""} if "save_as" in declared_parameters(template) else {}
         page = run_notebook(template, parameters | quiet, Path(scratch, "page.ipynb"))
+    return retitled(page, title)
+
+
+def retitled(page: NotebookNode, title: str) -> NotebookNode:
+    """A page that papermill made. Its opening shows the parameters, so their cell is removed."""
     intro = page.cells[0].source.partition("\n")[2]
     page.cells[0].source = f"# {markdown_text(title)}\n{intro}"
+    for cell in page.cells:
+        if "injected-parameters" in cell.metadata.get("tags", ()):
+            cell.metadata.tags.append("remove-cell")
     return page
 
 
-def write(page: NotebookNode, path: Path) -> None:
+def write(page: NotebookNode, path: Path, records: Path | None = None) -> None:
     """With fixed cell ids, no timings, and the options that the site and JupyterLab need."""
     kept = {
         key: page.metadata[key]
@@ -44,6 +54,8 @@ def write(page: NotebookNode, path: Path) -> None:
     }
     language = {"name": "python", "pygments_lexer": "ipython3"}
     page.metadata = kept | {"language_info": language, "refreshed": digest(page)}
+    if read := records_read(page, records or results_folder()):
+        page.metadata["records"] = read
     for number, cell in enumerate(page.cells):
         cell.id = f"cell-{number}"
         tags, options = cell.metadata.get("tags", []), {}

@@ -17,7 +17,7 @@ from pages import BOOK, DATASET_TEMPLATE, digest, from_template, write
 
 from rankcf import RankCFError
 from rankcf.data.datasets import find
-from rankcf.experiments.manifest import all_datasets
+from rankcf_book.manifest import all_datasets
 
 
 def committed(path: Path) -> str | None:

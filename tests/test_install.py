@@ -66,7 +66,8 @@ def test_the_wheel(tmp_path):
     )
     assert (tmp_path / "rankcf-output" / "compare.html").exists()
     bundled = """
-from rankcf.experiments import manifest, records
+from rankcf.experiments import records
+from rankcf_book import manifest
 from rankcf_book import reproduce
 job = reproduce.Job("thesis", manifest.studies()["thesis"], "ml-small", records.results_folder())
 assert job.digest() == records.read_record(job.path)["study_digest"]

@@ -10,6 +10,9 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.errors import SphinxError
+
+from rankcf_book.rerendering import new_to
 
 BRANCH = "notebooks"  # where the workflow puts the copies that install rankcf
 
@@ -31,6 +34,16 @@ def add_launch_buttons(app: Sphinx, config: Config) -> None:
             "repository_branch": BRANCH,
             "launch_buttons": buttons,
         }
+
+
+def refuse_old_figures(app: Sphinx, page: str, source: list[str]) -> None:
+    is_notebook = Path(app.env.doc2path(page)).suffix == ".ipynb"
+    records = Path(app.srcdir, "data", "results")
+    if is_notebook and (new := new_to(json.loads(source[0]), records)):
+        raise SphinxError(
+            f"{page} was not run on today's record of {new[0]}. Build with `make site`, "
+            "which runs it again, or run `make refresh` first."
+        )
 
 
 def add_plotly(
@@ -74,6 +87,7 @@ def finish(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", add_launch_buttons)
+    app.connect("source-read", refuse_old_figures)
     app.connect("html-page-context", add_plotly)
     app.connect("build-finished", finish)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

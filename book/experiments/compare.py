@@ -27,15 +27,15 @@ from rankcf.report.sentences import verdict
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
-methods = (
-    ""  # such as "pointcf,listcf", "my.py:Mine" or "all"; empty means the usual ones
-)
-settings = ""  # such as "neighbors=10,50,vsrank.vote=sign"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
+# Such as "pointcf,listcf", "my.py:Mine" or "all"; empty means the usual ones
+methods = ""
+# Such as "neighbors=10,50,vsrank.vote=sign"
+settings = ""
 published = False  # use the papers' settings
-protocol = (
-    ""  # "holdout", "time", "given-n" or "top-n"; empty means what suits the data
-)
+# "holdout", "time", "given-n" or "top-n"; empty means what suits the data
+protocol = ""
 given = 10  # for "given-n": the ratings of each user to train on
 splits = 1
 seed = 0
@@ -65,7 +65,7 @@ comparison = rankcf.compare(
     seed=seed,
     client=scheduler,
 )
-save_results(comparison, ratings, save_as)
+save_results(comparison, ratings, save_as, report=True)
 results(comparison)
 
 # %%

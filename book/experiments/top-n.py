@@ -27,9 +27,11 @@ from rankcf.report.sentences import verdict
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "ubcf,ibcf,svd,nmf,gp-rank"  # add do-nmf and ease if you have a minute
-settings = ""  # such as "factors=16,32,ubcf.neighbors=50"
+# Such as "factors=16,32,ubcf.neighbors=50"
+settings = ""
 published = False  # use the papers' settings
 folds = 1  # how many of the five to run
 seed = 0
@@ -53,7 +55,7 @@ comparison = rankcf.compare(
     seed=seed,
     client=scheduler,
 )
-save_results(comparison, ratings, save_as)
+save_results(comparison, ratings, save_as, report=True)
 results(comparison)
 
 # %%

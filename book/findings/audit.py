@@ -31,7 +31,9 @@ import numpy as np
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
-from rankcf.report.notebook import printed, show, show_text, table
+from rankcf.report.notebook import show, show_text, table
+from rankcf.report.tables import markdown_text
+from rankcf_book.findings import printed, recorded, standing, standings
 
 study = Comparison.recorded("paper", "ml-100k")
 audit = read_record(record_path("paper-audit", "ml-100k"))["result"]
@@ -46,6 +48,7 @@ def beside(figures, metric):
             for k in cutoffs
         }
         for method in figures
+        if method in study.labels
     ]
     rows.append(
         {"method": "perfect"}
@@ -67,6 +70,16 @@ def beside(figures, metric):
 
 # %% tags=["hide-input"]
 beside(theirs["table_2"], "precision")
+for name, other in recorded("paper").items():
+    if name != "ml-100k":  # a reader's run on data for which the paper prints nothing
+        table(
+            [
+                {markdown_text(name): one}
+                | {f"@{k}": other.mean(one, f"precision@{k}") for k in cutoffs}
+                for one in other.labels
+            ]
+        )
+        show_text(standings(other, "do-nmf"))
 
 # %% [markdown]
 # (ifada-table-3)=
@@ -119,8 +132,8 @@ impossible = [
     for method, figures in theirs["table_2"].items()
     if figures["20"] > ceiling[-1]
 ]
-assert len(impossible) == 4
-show_text(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Four methods are printed above
+assert len(impossible) == 4, "Four printed figures are above the ceiling."
+show_text(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. {len(impossible)} of the five methods are printed above
 that, DO-NMF at {theirs["table_2"]["do-nmf"]["20"]:.3f}. This argument does not depend on how we implemented any method.
 
 Eq. 12 has a factor of 100, so the figures might be percentages. But then all are below random order's {100 * study.mean("random", "precision@10"):.1f}%, and they could not equal
@@ -135,7 +148,7 @@ the NDCG@1 of Table 3, as three of them do.""")
 assert all(
     np.isclose(study.mean(method, "precision@1"), study.mean(method, "ndcg_paper@1"))
     for method in study.labels
-)
+), "Precision@1 equals the paper's NDCG@1."
 table(
     [
         {
@@ -156,16 +169,20 @@ table(
 # ### SVD at full rank cannot recommend
 
 # %% tags=["hide-input"]
-assert not study.beats("svd", "random")
-assert study.beats("nmf", "do-nmf")
-defaults = Comparison.recorded("top-n", "ml-100k")
-assert defaults.beats("do-nmf", "nmf")
-show_text(f"""With 943 factors the SVD returns the training matrix, in which every unseen item is 0. We measure precision@10 of {study.mean("svd"):.3f}, no better than chance. The paper prints {theirs["table_2"]["svd"]["10"]:.3f}.
+assert not study.beats("svd", "random"), "Published SVD does not beat random order."
+assert study.beats("nmf", "do-nmf"), "With the published settings, NMF beats DO-NMF."
+defaults = Comparison.recorded("finding-items", "ml-100k")
+assert defaults.beats("do-nmf", "nmf"), "With our defaults, DO-NMF beats NMF."
+ascent = {"ahead of": "helps", "behind": "does harm"}.get(
+    standing(study, "do-nmf", "nmf"), "has no clear effect"
+)
+own = study.entry("do-nmf")["settings"]
+show_text(f"""With 943 factors the SVD returns the training matrix, in which every unseen item is 0. The measured precision@10 is {study.mean("svd"):.3f}, which is {standing(study, "svd", "random")} random order. The paper prints {theirs["table_2"]["svd"]["10"]:.3f}.
 
-### With the published settings, the ascent does harm
+### With a step of {own["step"]:g}, the ascent {ascent}
 
-NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. The difference is {study.difference("do-nmf", "nmf")}. That depends on our choice of 10 full-batch passes, which the text does not specify.
-With our own settings, which include a flat gain in place of the paper's, the order is the paper's: NMF {defaults.mean("nmf"):.3f} and DO-NMF {defaults.mean("do-nmf"):.3f}.""")
+NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. The difference is {study.difference("do-nmf", "nmf")}. The paper's step is 0.1. The result also depends on the {own["passes"]} full-batch passes, which the text does not specify.
+With our own settings, which include a flat gain in place of the paper's, DO-NMF ({defaults.mean("do-nmf"):.3f}) is {standing(defaults, "do-nmf", "nmf")} NMF ({defaults.mean("nmf"):.3f}).""")
 
 # %% [markdown]
 # (donmf-instability)=
@@ -212,10 +229,14 @@ table(
     ]
 )
 drift = spread["drift"]
-assert drift["0.1"][-1] > 0.05 and drift["0.01"][-1] < 1e-4
-assert headlines.mean(axis=1).max() < study.mean("nmf") - 0.02
-show_text(f"""In {{numref}}`drift`, each early pass multiplies the difference by about {(drift["0.1"][3] / drift["0.1"][0]) ** (1 / 3):.0f}, and after ten passes the twins' scores differ by {drift["0.1"][-1]:.0%}. The step overshoots, so the method's result is not fixed by its data and its seed. The table shows the range over {len(headlines)} such twins.
-The largest change in any metric on any fold was {spread["largest"]:.3f}, and `rankcf reproduce --check` allows DO-NMF twice its measured spread. Every twin stays well below NMF, so the last section's finding stands. Like that finding, this one concerns our reading of the algorithm, with full-batch steps.""")
+assert drift["0.1"][-1] > 0.05 and drift["0.01"][-1] < 1e-4, (
+    "The twins drift apart with a step of 0.1, and not with 0.01."
+)
+assert headlines.mean(axis=1).max() < study.mean("nmf") - 0.02, (
+    "Every twin of DO-NMF stays well below NMF."
+)
+show_text(f"""In {{numref}}`drift`, with a step of 0.1, each early pass multiplies the difference by about {(drift["0.1"][3] / drift["0.1"][0]) ** (1 / 3):.0f}, and after ten passes the twins' scores differ by {drift["0.1"][-1]:.0%}. The step overshoots, so the method's result is not fixed by its data and its seed. The table shows the range over {len(headlines)} twins with a step of {own["step"]:g}.
+The largest change in any metric on any fold was {spread["largest"]:.3f}, and `rankcf reproduce --check` allows DO-NMF twice its measured spread. The twins score {headlines.mean(axis=1).min():.3f} to {headlines.mean(axis=1).max():.3f} over the folds, against NMF's {study.mean("nmf"):.3f}. All this concerns our reading of the algorithm, with full-batch steps.""")
 
 # %% [markdown]
 # ## What we can only guess
@@ -240,15 +261,19 @@ table(
 above = {
     slip for (slip, _), row in slips.items() if row["precision@20"] > ceiling[-1] + 0.01
 }
-assert above == {"training items left in, as hits"}
+assert above == {"training items left in, as hits"}, (
+    "Only counting training items as hits breaks the ceiling."
+)
 as_hits = {
     method: slips["training items left in, as hits", method]["precision@20"]
     for method in methods
 }
-assert as_hits["do-nmf"] > as_hits["nmf"] > 0.7
-assert as_hits["ibcf"] < 0.1
-show_text(f"""Only one slip breaks the ceiling: leaving the training items in the list and counting them as hits. It rewards a model for remembering its input. It gives SVD {as_hits["svd"]:.3f}, close to the
-printed figure, and it puts DO-NMF above NMF. It would also explain why tuning chose full rank for SVD.
+assert as_hits["do-nmf"] > as_hits["nmf"] > 0.7, (
+    "With that slip, DO-NMF is above NMF, and both are above 0.7."
+)
+assert as_hits["ibcf"] < 0.1, "That slip leaves IBCF below 0.1."
+show_text(f"""Of the four slips, {len(above)} break{"s" * (len(above) == 1)} the ceiling. Leaving the training items in the list and counting them as hits rewards a model for remembering its input. It gives SVD {as_hits["svd"]:.3f}, where the
+paper prints {theirs["table_2"]["svd"]["20"]:.3f}, and it puts DO-NMF {"above" if as_hits["do-nmf"] > as_hits["nmf"] else "below"} NMF. It would also explain why tuning chose full rank for SVD.
 
 Leaving training items in as *misses* gives NMF a precision@1 of {slips["training items left in, as misses", "nmf"]["precision@1"]:.3f} that rises further down the list. NMF's row in Table 3 starts at
 {theirs["table_3"]["nmf"]["1"]:.3f} and rises too, but then falls again, which ours does not. Likewise, the printed precision of NMF and DO-NMF rises with the length of the list, while with training items as hits it falls.""")

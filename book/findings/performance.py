@@ -20,11 +20,12 @@ import numpy as np
 
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.manifest import studies
 from rankcf.experiments.records import read_record, record_path
 from rankcf.progress import duration
 from rankcf.report import plots
-from rankcf.report.notebook import printed, show, show_text, table
+from rankcf.report.notebook import show, show_text, table
+from rankcf_book.findings import printed
+from rankcf_book.manifest import studies
 
 THESIS_DATA = studies()["thesis"].datasets[1:]
 record = read_record(record_path("speed", "ml-1m"))
@@ -460,7 +461,7 @@ assert all(
     max(THESIS_METHODS, key=lambda method: study.mean(method, "fit_seconds"))
     == "vsrank"
     for study in ours.values()
-)
+), "VSRank is the slowest of the four to fit."
 
 # %% [markdown]
 # The thesis found VSRank the *fastest* on EachMovie and Netflix, and credited its vector model.
@@ -482,7 +483,7 @@ assert all(
     max(THESIS_METHODS, key=lambda method: study.mean(method, "predict_seconds"))
     == "listcf"
     for study in ours.values()
-)
+), "ListCF is the slowest of the four to predict."
 
 # %% [markdown]
 # The thesis has PointCF far ahead. Here EigenRank is about as quick, and ListCF's iterations make it

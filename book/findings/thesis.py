@@ -52,28 +52,32 @@
 from itertools import product
 
 import numpy as np
+from scipy import stats
 
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.manifest import studies
 from rankcf.report import plots
-from rankcf.report.notebook import printed, show, show_text, table
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import show, show_text, table
+from rankcf.report.tables import markdown_text
+from rankcf_book.findings import interval, printed, recorded, standing, standings
 
-THESIS_DATA = studies()["thesis"].datasets[1:]
 theirs = printed()["koskela"]
-ours = {name: Comparison.recorded("thesis", name) for name in THESIS_DATA}
+ours = recorded("thesis")
+if (
+    "parameters" not in ours["ml-small"].record
+):  # it is shown only if a reader has rerun it
+    del ours["ml-small"]
 
 
 def beside(figures, metric, extra=()):
     for name, study in ours.items():
         rows = []
-        for method in (*THESIS_METHODS, *extra):
+        for method in (one for one in (*THESIS_METHODS, *extra) if one in study.labels):
             cells = {
                 k: f"{study.mean(method, f'{metric}@{k}'):.3f}"
-                for k in figures[name]["pointcf"]
+                for k in figures["ml-1m"]["pointcf"]
             }
-            for k, value in figures[name].get(method, {}).items():
+            for k, value in figures.get(name, {}).get(method, {}).items():
                 cells[k] += f" ({value:.3f})"
             rows.append(
                 {name: method} | {f"k = {k}": cell for k, cell in cells.items()}
@@ -88,13 +92,12 @@ def curves(figures, metric, name):
         splits = np.array(
             [ours[name].entry(method)["metrics"][f"{metric}@{k}"] for k in cutoffs]
         )
-        margin = (
-            2.776 * splits.std(axis=1, ddof=1) / np.sqrt(5)
-        )  # Student's t for five splits
+        n = splits.shape[1]
+        margin = n > 1 and stats.t.ppf(0.975, n - 1) * stats.sem(splits, axis=1)
         right.errorbar(
             cutoffs,
             splits.mean(axis=1),
-            margin,
+            margin * 1.0,
             label=method,
             linestyle="--" if method == "item-mean" else "-",
             **plots.look(method),
@@ -135,6 +138,7 @@ def profile(counts):
 pairs = {
     name: (profile(study.record["data"]), profile(theirs["table_7"][name]))
     for name, study in ours.items()
+    if name in theirs["table_7"]
 }
 table(
     [
@@ -142,7 +146,9 @@ table(
         for key in pairs["ml-1m"][0]
     ]
 )
-assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"]
+assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"], (
+    "Our MovieLens-1M has as many ratings as the thesis's."
+)
 
 # %% [markdown]
 # The thesis counts MovieLens's largest film id, not its rated films. Its Netflix column describes a
@@ -157,6 +163,11 @@ assert pairs["ml-1m"][0]["ratings"] == pairs["ml-1m"][1]["ratings"]
 
 # %% tags=["hide-input"]
 beside(theirs["table_8"], "ndcg", ("item-mean", "random"))
+for name, study in ours.items():
+    if name not in theirs["table_8"]:
+        show_text(
+            f"""**On {markdown_text(name)}**, for which the thesis prints no figures: {standings(study, "pointcf")} {standings(study, "item-mean")}"""
+        )
 
 # %% tags=["hide-input"]
 ml = ours["ml-1m"]
@@ -165,6 +176,8 @@ for name in ("ml-1m", "netflix-sample"):
         ours[name].beats(strong, weak)
         for strong in ("vsrank", "listcf")
         for weak in ("pointcf", "eigenrank")
+    ), (
+        "On MovieLens-1M and the Netflix sample, VSRank and ListCF beat PointCF and EigenRank."
     )
 gaps = [
     ml.mean(method) - theirs["table_8"]["ml-1m"][method]["10"]
@@ -174,27 +187,40 @@ assert all(
     ml.mean("item-mean", f"ndcg@{k}") > value
     for figures in theirs["table_8"]["ml-1m"].values()
     for k, value in figures.items()
-)
-assert ml.beats("item-mean", "pointcf")
-assert ml.beats("item-mean", "eigenrank")
+), "Item mean is above every printed MovieLens figure."
+assert ml.beats("item-mean", "pointcf"), "On MovieLens-1M, item mean beats PointCF."
+assert ml.beats("item-mean", "eigenrank"), "On MovieLens-1M, item mean beats EigenRank."
 each = ours["eachmovie-sample"]
-assert each.beats("vsrank", "pointcf")
-assert not each.beats("listcf", "pointcf")
+assert each.beats("vsrank", "pointcf"), "On the EachMovie sample, VSRank beats PointCF."
+assert not each.beats("listcf", "pointcf"), (
+    "On the EachMovie sample, ListCF does not beat PointCF."
+)
 printed_10 = {
     method: figures["10"] for method, figures in theirs["table_8"]["ml-1m"].items()
 }
-assert ml.beats("listcf", "vsrank") and printed_10["vsrank"] > printed_10["listcf"]
+assert ml.beats("listcf", "vsrank") and printed_10["vsrank"] > printed_10["listcf"], (
+    "On MovieLens-1M, ListCF beats VSRank, where the thesis has VSRank first."
+)
 assert printed_10["pointcf"] > printed_10["eigenrank"] and not ml.beats(
     "pointcf", "eigenrank"
-)
-show_text(f"""**It holds in part.** On MovieLens, VSRank and ListCF lead, as in the thesis. The rest does not agree. The thesis has VSRank first, and we have ListCF ahead of it by {ml.difference("listcf", "vsrank")}.
-Its PointCF is only {printed_10["listcf"] - printed_10["pointcf"]:.3f} behind ListCF, and is {printed_10["pointcf"] - printed_10["eigenrank"]:.3f} ahead of EigenRank. Ours trails ListCF by {ml.difference("listcf", "pointcf")}, and is not ahead of EigenRank.
-Our NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}, far more than between splits.
+), "On MovieLens-1M, PointCF does not beat EigenRank, as it does in the thesis."
+order = sorted(THESIS_METHODS, key=ml.mean, reverse=True)
+as_printed = sorted(printed_10, key=printed_10.get, reverse=True)
+if order == as_printed:
+    heading = "The order holds"
+elif set(order[:2]) == set(as_printed[:2]):
+    heading = "It holds in part"
+else:
+    heading = "The order does not hold"
+above_all = ml.mean("item-mean") > max(printed_10.values())
+show_text(f"""**{heading}.** On MovieLens, the thesis's order is {", ".join(as_printed)}, and the measured one is {", ".join(order)}. ListCF is {standing(ml, "listcf", "vsrank")} VSRank here, with a difference of {ml.difference("listcf", "vsrank")}.
+The thesis's PointCF is only {printed_10["listcf"] - printed_10["pointcf"]:.3f} behind ListCF, and is {printed_10["pointcf"] - printed_10["eigenrank"]:.3f} ahead of EigenRank. Here it is {standing(ml, "pointcf", "listcf")} ListCF, at {ml.difference("pointcf", "listcf")}, and {standing(ml, "pointcf", "eigenrank")} EigenRank.
+The measured NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(gaps):+.3f}.
 
-**A baseline changes the picture.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, and at each $k$ is above every MovieLens figure in this table of the thesis. In our runs it beats PointCF and
-EigenRank too. VSRank leads it by only {ml.difference("vsrank", "item-mean").value:.3f} and ListCF by {ml.difference("listcf", "item-mean").value:.3f}.
+**The thesis has no baseline.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, which is {"above" if above_all else "not above"} every NDCG@10 that the thesis prints for it. {standings(ml, "item-mean", THESIS_METHODS)}
+VSRank's difference from it is {ml.difference("vsrank", "item-mean").value:+.3f}, and ListCF's {ml.difference("listcf", "item-mean").value:+.3f}.
 
-**On our EachMovie sample the pattern fades.** PointCF ({each.mean("pointcf"):.3f}) is level with ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings, so small overlaps are rarer. That is a clue,
+**On the EachMovie sample**, PointCF ({each.mean("pointcf"):.3f}) is {standing(each, "pointcf", "listcf")} ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings, so small overlaps are rarer. That is a clue,
 and [the verdict](verdict.ipynb) follows it.""")
 
 # %% [markdown]
@@ -210,6 +236,7 @@ table(
         | {
             name: interval(study.difference(method, other))
             for name, study in ours.items()
+            if {method, other} <= set(study.labels)
         }
         for method, other in [
             *product(THESIS_METHODS, ["item-mean"]),
@@ -229,7 +256,7 @@ table(
 
 # %% tags=["hide-input"]
 swept = Comparison.recorded("published-sizes", "ml-1m")
-sizes = studies()["published-sizes"].parameters["sizes"]
+sizes = sorted({int(label.split(" | ")[1]) for label in swept.labels[2:]})
 series = list(dict.fromkeys(label.split(" | ")[0] for label in swept.labels[2:]))
 canvas, panels = plots.figure(4, height=3.1, sharey=True)
 for axes, method in zip(panels, THESIS_METHODS, strict=True):
@@ -279,24 +306,31 @@ table(
         for name, k in closest.items()
     ]
 )
-assert (closest["pointcf"], closest["eigenrank"]) == (500, 50)
+assert (closest["pointcf"], closest["eigenrank"]) == (500, 50), (
+    "PointCF is closest to Table 8 with 500 neighbours, and EigenRank with 50."
+)
 assert all(
     swept.mean(f"{name} | {k}") > printed_10[name]
     for name in ("vsrank", "listcf")
     for k in sizes
+), "VSRank and ListCF are above their printed figures at every size."
+usual = min(sizes, key=lambda k: abs(k - 200))
+widest = swept.difference(f"pointcf | {sizes[-1]}", f"listcf | {usual}")
+assert widest.high > 0, (
+    "With the most neighbours, plain PointCF is not behind ListCF with 200."
 )
-widest = swept.difference(f"pointcf | {sizes[-1]}", "listcf | 200")
-assert widest.high > 0
-as_printed = sorted(printed_10, key=printed_10.get)
-assert [
+same_order = [
     k
     for k in sizes
-    if sorted(THESIS_METHODS, key=lambda name: swept.mean(f"{name} | {k}"))
+    if sorted(THESIS_METHODS, key=lambda name: -swept.mean(f"{name} | {k}"))
     == as_printed
-] == [500, 1000]
-show_text(f"""As {{numref}}`size-sweep` shows, a great deal hangs on it. PointCF runs from {swept.mean("pointcf | 50"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with 500 neighbours it is within {distance("pointcf", 500):.3f} of the printed row on average. But EigenRank fits best with 50, and our VSRank and ListCF are above the printed figures at every size, so no one size gives all of Table 8. This is a test of sensitivity. We have not changed `published` to fit, and we have not seen the thesis's program.
+]
+assert same_order == [500, 1000], (
+    "The thesis's order of the four methods appears with 500 and 1,000 neighbours only."
+)
+show_text(f"""{{numref}}`size-sweep` shows how much hangs on it. PointCF runs from {swept.mean(f"pointcf | {sizes[0]}"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with {closest["pointcf"]:,} neighbours it is within {distance("pointcf", closest["pointcf"]):.3f} of the printed row on average. EigenRank fits best with {closest["eigenrank"]:,}. VSRank comes no closer than {distance("vsrank", closest["vsrank"]):.3f} and ListCF than {distance("listcf", closest["listcf"]):.3f}. This is a test of sensitivity. We have not changed `published` to fit, and we have not seen the thesis's program.
 
-With {sizes[-1]:,} neighbours, which is a third of all users, plain PointCF is not behind ListCF with 200: the difference is {widest}. The many lucky neighbours are then outnumbered by real ones. So the two winners' lead shrinks as the neighbourhood grows. The thesis's exact order of all four appears with 500 and with 1,000 neighbours.""")
+With {sizes[-1]:,} neighbours, plain PointCF is {"behind" if widest.high < 0 else "not behind"} ListCF with {usual:,}: the difference is {widest}. In a large neighbourhood, the many lucky neighbours are outnumbered by real ones. The thesis's exact order of all four appears with {" and with ".join(f"{k:,}" for k in same_order) or "none of these numbers of"} neighbours.""")
 
 # %% [markdown]
 # ### The curves
@@ -353,17 +387,34 @@ away = {
     )
     for metric in ("overlap", "precision")
 }
-assert away["precision"] < away["overlap"] / 4
+assert away["precision"] < away["overlap"] / 4, (
+    "Table 9 is far closer to precision than to overlap."
+)
 for method in THESIS_METHODS:
-    assert ml.mean(method, "overlap@5") > ml.mean(method, "overlap@1")
-    assert ml.mean(method, "precision@5") < ml.mean(method, "precision@1")
-    assert table_9[method]["5"] < table_9[method]["1"]
+    assert ml.mean(method, "overlap@5") > ml.mean(method, "overlap@1"), (
+        "Overlap rises with k."
+    )
+    assert ml.mean(method, "precision@5") < ml.mean(method, "precision@1"), (
+        "Precision falls with k."
+    )
+    assert table_9[method]["5"] < table_9[method]["1"], (
+        "The printed figures fall with k."
+    )
 behind = ml.mean("listcf", "precision@5") - ml.mean("pointcf", "precision@5")
-assert behind > 0 and table_9["pointcf"]["5"] > table_9["listcf"]["5"]
-assert all(table_9["vsrank"][k] > ml.mean("item-mean", f"precision@{k}") for k in "35")
-show_text(f"""**The printed figures look like precision.** On MovieLens they lie {away["precision"]:.2f} from our precision on average, and {away["overlap"]:.2f} from our overlap. They also fall as $k$ grows, as precision does, while overlap rises.
+assert behind > 0 and table_9["pointcf"]["5"] > table_9["listcf"]["5"], (
+    "At k = 5, ListCF has a higher precision than PointCF, unlike in the thesis."
+)
+assert all(
+    table_9["vsrank"][k] > ml.mean("item-mean", f"precision@{k}") for k in "35"
+), "The printed VSRank passes item mean's precision at k = 3 and 5."
+passes = [
+    k
+    for k in table_9["vsrank"]
+    if table_9["vsrank"][k] > ml.mean("item-mean", f"precision@{k}")
+]
+show_text(f"""**The printed figures look like {min(away, key=away.get)}.** On MovieLens they lie {away["precision"]:.2f} from the measured precision on average, and {away["overlap"]:.2f} from the overlap. They also fall as $k$ grows, while overlap must rise to 1.
 
-Read so, the table again holds in part. At $k = 5$ the thesis's PointCF beats ListCF, and ours loses by {behind:.2f}. Item mean is not above all of this table: the printed VSRank passes it at $k = 3$ and $k = 5$.""")
+At $k = 5$ the thesis's PointCF beats ListCF, and the measured one {"loses" if behind > 0 else "wins"} by {abs(behind):.2f} in precision. The printed VSRank passes item mean's precision at {" and ".join(f"$k = {k}$" for k in passes) or "no cutoff"}.""")
 
 # %% [markdown]
 # For comparison, here is MAP as it is usually defined. Unlike both readings above, it still
@@ -374,7 +425,7 @@ table(
     [
         {"data": name.removesuffix("-sample"), "metric": f"MAP@{k}"}
         | {
-            method: study.mean(method, f"map@{k}")
+            method: study.mean(method, f"map@{k}") if method in study.labels else None
             for method in (*THESIS_METHODS, "item-mean")
         }
         for name, study in ours.items()

@@ -20,11 +20,10 @@
 import numpy as np
 
 from rankcf.experiments.entries import THESIS_METHODS
-from rankcf.experiments.manifest import studies
 from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
-from rankcf.report.notebook import recorded, show, show_text, table
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import show, show_text, table
+from rankcf_book.findings import interval, recorded, recorded_on
 
 # %% [markdown]
 # ## Was the tuning enough?
@@ -37,7 +36,7 @@ from rankcf.report.sentences import interval
 # %% tags=["hide-input"]
 searches = {
     name: read_record(record_path("tuning", name))["result"]["methods"]
-    for name in studies()["tuning"].datasets
+    for name in recorded_on("tuning")
 }
 methods = list(searches["ml-1m"])
 # By data set, method and trial: the best score so far, less the defaults'.
@@ -82,9 +81,11 @@ table(
     ],
     4,
 )
-assert late.mean() < gains[:, :, -1].mean() / 4 and late[:, 1:5].max() < 0.001
+assert late.mean() < gains[:, :, -1].mean() / 4 and late[:, 1:5].max() < 0.001, (
+    "The last ten trials add little."
+)
 show_text(
-    f"""The searches in {{numref}}`levelling` have nearly levelled off. The last ten trials added {late.mean():.4f} on average, and never more than {late[:, 1:5].max():.4f} for the thesis's four methods. The defaults won {np.sum(gains[:, :, -1] == 0)} of the {late.size} searches. These gains are on validation data, where the best of many trials is optimistic. Every trial's settings and score are in `data/results/tuning/`."""
+    f"""In the searches of {{numref}}`levelling`, the last ten trials added {late.mean():.4f} on average, and never more than {late[:, 1:5].max():.4f} for the thesis's four methods. The defaults won {np.sum(gains[:, :, -1] == 0)} of the {late.size} searches. These gains are on validation data, where the best of many trials is optimistic. Every trial's settings and score are in `data/results/tuning/`."""
 )
 
 # %% [markdown]
@@ -135,15 +136,15 @@ assert all(
     change(f"{method} | no overlap weighting", name).high < 0
     for method in ("pointcf", "listcf")
     for name in ablation
-)
+), "Overlap weighting helps PointCF and ListCF on every data set."
 assert all(
     change(f"{method} | no prior", "amazon-office").high < -0.01
     for method in THESIS_METHODS
-)
+), "On Amazon, the prior is worth over 0.01 to each of the four methods."
 assert all(
     change(f"ibcf | {what}", "jester5k").low > 0
     for what in ("10 neighbours", "not centred")
-)
+), "On Jester, IBCF does better with 10 neighbours, and without centring."
 
 # %% [markdown]
 # On films, overlap weighting matters most for PointCF and ListCF, and for EigenRank on
@@ -163,8 +164,10 @@ assert all(
     for method in ("cofirank", "listrank-mf")
     for name in ablation
     if name != "coat"
+), "The item bias helps both methods on every data set but Coat."
+assert change("cofirank | no item bias", "coat").low > 0, (
+    "On Coat, the item bias harms CoFiRank."
 )
-assert change("cofirank | no item bias", "coat").low > 0
 
 # %% [markdown]
 # The item bias helps both methods on four sets. On Coat it harms CoFiRank.
@@ -193,14 +196,22 @@ shares = [
     / ablation[name].difference("gp-rank | defaults", "biased-mf | defaults").value
     for name in ("ml-100k", "ml-1m")
 ]
-assert all(0.4 < share < 0.6 for share in shares)
+assert all(0.4 < share < 0.6 for share in shares), (
+    "What people chose to rate explains about half of GPRank's lead on MovieLens."
+)
 assert (
     change("gp-rank | no warp", "coat").low > 0
     and change("gp-rank | neither of those", "jester5k").p > 0.05
-)
+), "The warp harms on Coat, and habits and co-occurrence earn nothing on Jester."
 show_text(
-    f"""On the two MovieLens sets, taking out both the habits and the co-occurrence kernel costs {shares[0]:.0%} and {shares[1]:.0%} of GPRank's lead over biased matrix factorisation. Each partly stands in for the other. So what people chose to rate explains about half of the lead, and the rest comes from the Bayesian factor model and its warped target. On Jester, where most people rate most jokes, those two parts earn nothing. The warp helps a little on some sets, but it does clear harm on Coat. With one round of EM, the vectors are less converged as well as the priors."""
+    f"""On the two MovieLens sets, taking out both the habits and the co-occurrence kernel costs {shares[0]:.0%} and {shares[1]:.0%} of GPRank's lead over biased matrix factorisation."""
 )
+
+# %% [markdown]
+# Each of those two partly stands in for the other. So what people chose to rate explains about half
+# of the lead, and the rest comes from the Bayesian factor model and its warped target. On Jester,
+# where most people rate most jokes, the two earn nothing. The warp helps a little on some sets, but
+# it does clear harm on Coat. With one round of EM, the vectors are less converged as well as the priors.
 
 # %% [markdown]
 # For finding items, two of GPRank's defaults make it read the stars. The figures are changes in

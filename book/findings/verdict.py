@@ -37,8 +37,8 @@ from rankcf.experiments.comparison import ACTIVITY_GROUPS
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.notebook import recorded, show, show_text, table
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import show, show_text, table
+from rankcf_book.findings import interval, recorded
 
 RANKING = THESIS_METHODS[1:]
 against_peers = chapter("gprank").against_peers
@@ -112,7 +112,7 @@ effects_table(crossed)
 overlap, similarity, aggregation = (
     [one[question] for one in effects.values()] for question in questions
 )
-assert all(one.low > 0 for one in overlap)
+assert all(one.low > 0 for one in overlap), "Overlap weighting helps on every data set."
 sides = [
     [f"{s} | none | {way}" for s in group for way in ways]
     for group in (plain[1:], plain[:1])
@@ -120,9 +120,11 @@ sides = [
 unweighted = [
     interval(crossed[name].effect(*sides)) for name in ("ml-1m", "netflix-sample")
 ]
-assert all(one.low < 0 for one in similarity + aggregation)
+assert all(one.low < 0 for one in similarity + aggregation), (
+    "With weighting on, neither ranking ingredient clearly helps on any data set."
+)
 show_text(
-    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on the two large film sets in which many users share few films. With weighting on, comparing users by order does not help on average. Combining their votes by order clearly hurts on {sum(one.high < 0 for one in aggregation)} of the {len(effects)} sets. Without weighting, comparing by order does gain {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix, which is far less than weighting gives."""
+    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on {max(effects, key=lambda name: effects[name]["overlap weighting"].value)}. With weighting on, comparing users by order clearly helps on {sum(one.low > 0 for one in similarity)} of the {len(effects)} sets. Combining their votes by order clearly helps on {sum(one.low > 0 for one in aggregation)}, and hurts on {sum(one.high < 0 for one in aggregation)}. Without weighting, comparing by order is worth {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix."""
 )
 
 # %% [markdown]
@@ -143,8 +145,12 @@ dated = recorded("ingredients-by-time")
 effects_table(dated)
 for name, study in dated.items():
     first, *others = effects_of(study).values()
-    assert all(one.low < 0 for one in others)
-    assert (first.low > 0) == (name in ("ml-100k", "movietweetings-100k"))
+    assert all(one.low < 0 for one in others), (
+        "Split by time, neither ranking ingredient clearly helps."
+    )
+    assert (first.low > 0) == (name in ("ml-100k", "movietweetings-100k")), (
+        "Split by time, overlap weighting clearly helps on MovieLens-100K and MovieTweetings only."
+    )
 
 # %% [markdown]
 # The two sets with enough users give the same answer as the random splits. The other two have too
@@ -172,13 +178,19 @@ def winners(by_data, methods=RANKING):
     ]
 
 
-assert winners(tuned) == [("eachmovie-sample", "vsrank"), ("jester5k", "vsrank")]
+assert winners(tuned) == [("eachmovie-sample", "vsrank"), ("jester5k", "vsrank")], (
+    "Tuned alike, only VSRank beats PointCF, on EachMovie and on Jester."
+)
 behind = sum(
     study.beats("pointcf", method) for study in tuned.values() for method in RANKING
 )
 show_text(
-    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in 2. Both wins are VSRank's, and both are small. They come on EachMovie's heavy raters and on Jester, which are the two sets in which nearly everybody shares many items. On Amazon, all four merely match item mean."""
+    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in {len(winners(tuned))}: {"; ".join(f"{method} on {name}" for name, method in winners(tuned)) or "nowhere"}."""
 )
+
+# %% [markdown]
+# Both wins are small. They come on EachMovie's heavy raters and on Jester, which are the two sets in
+# which nearly everybody shares many items. On Amazon, all four methods merely match item mean.
 
 # %% [markdown]
 # ### Is it the number of neighbours?
@@ -214,7 +226,7 @@ show(
 assert all(
     sized["amazon-office"].mean(label) < sized["amazon-office"].mean("item-mean")
     for label in sized["amazon-office"].labels[2:]
-)
+), "On Amazon, all four methods stay below item mean without a prior."
 
 # %% [markdown]
 # In {numref}`sizes`, most curves level off at a few hundred neighbours, and no size reveals a large
@@ -255,7 +267,9 @@ table(
         for group, own in signs.items()
     ]
 )
-assert all(own.count(1) <= own.count(-1) for own in signs.values())
+assert all(own.count(1) <= own.count(-1) for own in signs.values()), (
+    "In no group of users are the ranking methods ahead more often than behind."
+)
 
 # %% [markdown]
 # The counts are of differences that are significant after correction over the whole table. In no
@@ -273,12 +287,17 @@ assert all(own.count(1) <= own.count(-1) for own in signs.values())
 # distortion can touch.
 
 # %% tags=["hide-input"]
-bent, uneven = recorded("scales-curved"), recorded("scales-uneven")
+bent, uneven = recorded("scales-curved"), recorded("personal-scales")
 blind = (*RANKING, "order only")
 for title, by_data in (("Bent scales", bent), ("Uneven steps", uneven)):
     show_text(f"*{title}*")
     table(leads_by_data(by_data, blind, "pointcf"))
-assert (winners(bent, blind), winners(uneven, blind)) == ([("jester5k", "vsrank")], [])
+assert (winners(bent, blind), winners(uneven, blind)) == (
+    [("jester5k", "vsrank")],
+    [],
+), (
+    "With distorted scales, the ranking methods' only lead is VSRank's on Jester's bent scales."
+)
 undistorted = recorded("ablation")
 kept = {
     name: [
@@ -287,6 +306,7 @@ kept = {
         (uneven[name], "pointcf"),
     ]
     for name in bent
+    if name in uneven and name in undistorted
 }
 
 # %% [markdown]
@@ -316,7 +336,7 @@ assert all(
     study.mean(label) > runs[0][0].mean(runs[0][1]) - 0.01
     for runs in kept.values()
     for study, label in runs
-)
+), "The distortions cost PointCF less than 0.01."
 
 # %% [markdown]
 # ## The same question for models
@@ -334,7 +354,7 @@ assert not any(
     study.beats(method, "biased-mf")
     for study in tuned.values()
     for method in ("cofirank", "listrank-mf")
-)
+), "Neither CoFiRank nor ListRank-MF beats biased matrix factorisation on any data set."
 
 # %% [markdown]
 # Neither ranking loss is significantly ahead on any data set, and both are usually a little behind.
@@ -363,13 +383,17 @@ ahead = [
     for loss in ("pairwise", "listwise", "smoothed-dcg")
     if study.beats(loss, "squared")
 ]
-assert ahead == [("netflix-sample", "listwise")]
-assert not any(study.beats("squared", "listwise") for study in losses.values())
+assert ahead == [("netflix-sample", "listwise")], (
+    "The only ranking loss that beats squared error is the listwise one, on the Netflix sample."
+)
+assert not any(study.beats("squared", "listwise") for study in losses.values()), (
+    "Squared error never beats the listwise loss."
+)
 assert all(
     min(("squared", "pairwise", "listwise", "smoothed-dcg"), key=study.mean)
     == "smoothed-dcg"
     for study in losses.values()
-)
+), "Smoothed DCG comes last on every data set."
 
 # %% [markdown]
 # Here a ranking loss does earn something. The listwise loss is level with squared error on two sets
@@ -389,10 +413,12 @@ table(
         for row, one in zip(rows, ascent, strict=True)
     ]
 )
-assert all(one.high < 0 for one in ascent)
+assert all(one.high < 0 for one in ascent), (
+    "In this study, NMF is ahead of DO-NMF on every data set."
+)
 assert not any(
     losses["netflix-sample"].beats("listwise", one) for one in ("nmf", "ease")
-)
+), "On the Netflix sample, the listwise loss beats neither NMF nor EASE."
 
 # %% [markdown]
 # (all-tuned)=
@@ -435,13 +461,15 @@ clear = [
         study.beats("gp-rank", label) for label in study.labels if label != "gp-rank"
     )
 ]
-assert set(tuned) - set(clear) == {"jester5k", "amazon-office", "coat"}
+assert set(tuned) - set(clear) == {"jester5k", "amazon-office", "coat"}, (
+    "GPRank beats all the others except on Jester, Amazon and Coat."
+)
 assert not any(
     study.beats(label, "gp-rank")
     for study in tuned.values()
     for label in study.labels
     if label != "gp-rank"
-)
+), "No tuned method beats GPRank on any data set."
 
 # %% [markdown]
 # GPRank is significantly ahead of the other eleven on the four film sets. On Jester,
@@ -467,8 +495,10 @@ margins = {
 }
 assert [name for name, one in margins.items() if one.p < 0.05] == [
     "movietweetings-100k"
-]
-assert sum(one.value < 0 for one in margins.values()) == 2
+], "Split by time, GPRank differs clearly from the best other only on MovieTweetings."
+assert sum(one.value < 0 for one in margins.values()) == 2, (
+    "Split by time, another method has the higher figure on two data sets."
+)
 
 # %% tags=["hide-input"]
 show(

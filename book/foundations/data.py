@@ -25,12 +25,14 @@ import polars as pl
 
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import corner
-from rankcf.report.notebook import is_ours, read_dataset, recorded, show, table
+from rankcf.report.notebook import read_dataset, show, table
+from rankcf_book.examples import corner
+from rankcf_book.findings import is_ours, recorded
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

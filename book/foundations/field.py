@@ -28,12 +28,13 @@ import numpy as np
 import polars as pl
 
 from rankcf.experiments.parameters import Parameters
-from rankcf.report.examples import matrix_table
 from rankcf.report.notebook import read_dataset, table
+from rankcf_book.examples import matrix_table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

@@ -27,12 +27,13 @@ import polars as pl
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, corner
 from rankcf.report.notebook import read_dataset, show
+from rankcf_book.examples import as_ratings, corner
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

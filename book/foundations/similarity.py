@@ -25,12 +25,13 @@ import numpy as np
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, corner, matrix_table
 from rankcf.report.notebook import read_dataset, show
+from rankcf_book.examples import as_ratings, corner, matrix_table
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

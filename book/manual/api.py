@@ -475,6 +475,7 @@ members(
 show_text(
     "`Comparison.save(path)` and `Comparison.load(path)` write and read its record."
 )
+show_text(f"**`Comparison.per_user`**\n\n{docstring(rankcf.Comparison.per_user)}")
 
 # %% [markdown]
 # ## Errors

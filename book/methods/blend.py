@@ -35,12 +35,13 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import corner, matrix_table, show_top, someone, titled
 from rankcf.report.notebook import read_dataset, show, show_text, table
+from rankcf_book.examples import corner, matrix_table, show_top, someone, titled
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 user = 1  # whose list is shown
 seed = 0  # of all that is random
 parameters = Parameters(globals())

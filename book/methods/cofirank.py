@@ -28,20 +28,14 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, scores_of, show_top
-from rankcf.report.notebook import (
-    printed,
-    read_dataset,
-    results,
-    show,
-    show_text,
-    table,
-)
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import read_dataset, results, show, show_text, table
+from rankcf_book.examples import as_ratings, corner, scores_of, show_top
+from rankcf_book.findings import interval, printed
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 
@@ -290,7 +284,8 @@ for name, loss in (("ordinal", ordinal_loss), ("ndcg", ndcg_loss)):
 rows = []
 for label, figures in printed()["given_n"]["ml-100k"].items():
     for given, theirs in figures.items():
-        study = Comparison.recorded(f"given-{given}", "ml-100k")
+        size = "n" if given == "10" else given  # the study given-n has N = 10
+        study = Comparison.recorded(f"given-{size}", "ml-100k")
         rows.append(
             {
                 "method": label,
@@ -306,7 +301,9 @@ below = sum(row["printed"] < row["item mean"] for row in rows)
 show_text(
     f"Item mean, on our splits, is above {below} of the {len(rows)} printed figures."
 )
-assert all(row["ours"] < row["item mean"] for row in rows if row["N"] == 10)
+assert all(row["ours"] < row["item mean"] for row in rows if row["N"] == 10), (
+    "With 10 ratings given, both methods are below item mean."
+)
 
 # %% [markdown]
 # With few ratings a user, CoFiRank is well below item mean. As published it has no item bias, so it

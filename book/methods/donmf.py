@@ -31,13 +31,14 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, matrix_table, show_top
-from rankcf.report.notebook import is_ours, read_dataset, show, show_text, table
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import read_dataset, show, show_text, table
+from rankcf_book.examples import as_ratings, corner, matrix_table, show_top
+from rankcf_book.findings import interval, is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 min_ratings = 20  # the climb on real ratings leaves out items with fewer
 seed = 0  # of all that is random
 parameters = Parameters(globals())
@@ -412,27 +413,32 @@ table(
 )
 assert labels[:2] == ["ease", "ridge start, no ascent"] and variants.beats(
     "defaults", "no ascent"
-)
+), "EASE and the ridge start lead, and the ascent improves on its start."
 assert all(
     variants.difference(label, "defaults").high < 0
     for label in ("temperature 1", "exponential gain", "64 factors", "50 passes")
+), (
+    "The paper's temperature and gain, more factors and more passes are each worse than the defaults."
 )
 papers_gain, after_ridge = (
     variants.difference("exponential gain", "no ascent"),
     variants.difference("ridge start", "ridge start, no ascent"),
 )
-assert papers_gain.low < 0 < papers_gain.high and after_ridge.high < 0
-study = Comparison.recorded("top-n", "ml-100k")
+assert papers_gain.low < 0 < papers_gain.high and after_ridge.high < 0, (
+    "With the paper's gain the ascent adds nothing, and from the ridge start it does harm."
+)
+study = Comparison.recorded("finding-items", "ml-100k")
 assert (
     study.beats("do-nmf", "nmf")
     and study.beats("ease", "do-nmf")
     and study.beats("ease", "do-nmf, ridge start")
-)
-show_text(f"""With our flat gain, the ascent improves on its start. **With the paper's gain, it adds nothing that we can measure**: {papers_gain}. A temperature of 0.3 beats the paper's 1, although 0.1 brings no more. Fewer factors and few passes also help.
+), "On the test folds, DO-NMF beats NMF, and EASE beats DO-NMF from either start."
+show_text(f"""With our flat gain, the ascent changes precision by {variants.difference("defaults", "no ascent")}. With the paper's gain and our other defaults, the change is {papers_gain}. The paper's temperature of 1, in place of 0.3, changes it by {variants.difference("temperature 1", "defaults").value:+.4f}.
 
-The largest improvement does not come from DCG at all. It comes from the ridge penalty on the start, and 6 passes of ascent then do harm: {after_ridge}. That start is not the default, because the right penalty depends on the size of the data.
+A ridge penalty on the start, with no ascent at all, is worth {variants.difference("ridge start, no ascent", "no ascent").value:+.4f}. From there, the ascent changes precision by {after_ridge}. That start is not the default, because the right penalty depends on the size of the data.
 
-The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, which is {study.difference("do-nmf", "nmf")} above their NMF start. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. When NMF and DO-NMF are [tuned alike](#finding-losses), NMF is ahead.""")
+
+The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, and differ from their NMF start by {study.difference("do-nmf", "nmf")}. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. [The verdict](#finding-losses) has both after tuning.""")
 
 # %% [markdown]
 # The method is also costly. A pass compares every rating with every item, so its time grows with

@@ -30,13 +30,14 @@ import rankcf
 from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, scores_of, show_top
 from rankcf.report.notebook import read_dataset, table
-from rankcf.report.sentences import interval
+from rankcf_book.examples import as_ratings, corner, scores_of, show_top
+from rankcf_book.findings import interval
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 
@@ -147,7 +148,7 @@ assert np.allclose(scores_of(model, 0, unseen), (X[0] @ B)[unseen], atol=1e-4)
 # These are the default settings of the methods so far, on five folds of MovieLens-100K.
 
 # %% tags=["hide-input"]
-study = Comparison.recorded("top-n", "ml-100k")
+study = Comparison.recorded("finding-items", "ml-100k")
 labels = ["ease", "svd", "do-nmf", "nmf", "popularity"]
 table(
     [
@@ -161,7 +162,7 @@ table(
         for label in labels
     ]
 )
-assert max(labels, key=study.mean) == "ease"
+assert max(labels, key=study.mean) == "ease", "EASE has the highest precision of these."
 
 # %% [markdown]
 # ## Where it fails

@@ -33,19 +33,14 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, film, scores_of, show_top
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, results, show, show_text, table
+from rankcf_book.examples import as_ratings, corner, film, scores_of, show_top
+from rankcf_book.findings import is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 revealed = [1, 5, 50]  # how many ratings a newcomer gives, in the last exercise
 seed = 0  # of all that is random
 parameters = Parameters(globals())
@@ -329,7 +324,7 @@ if is_ours(ratings) and seed == 0:  # what the text says of the bundled ratings
 # %% tags=["remove-cell"]
 def against_peers(studies, ours="gp-rank"):
     """For each named comparison, a table's row that sets one entry beside the best other."""
-    from rankcf.report.sentences import interval
+    from rankcf_book.findings import interval
 
     rows = []
     for name, study in studies.items():

@@ -27,12 +27,14 @@ import rankcf
 from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, scores_of, show_top
-from rankcf.report.notebook import is_ours, read_dataset, results
+from rankcf.report.notebook import read_dataset, results
+from rankcf_book.examples import as_ratings, corner, scores_of, show_top
+from rankcf_book.findings import is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

@@ -28,21 +28,21 @@ from rankcf import Comparison, Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, matrix_table, scores_of, show_top
-from rankcf.report.notebook import (
-    is_ours,
-    printed,
-    read_dataset,
-    results,
-    show,
-    show_text,
-    table,
+from rankcf.report.notebook import read_dataset, results, show, show_text, table
+from rankcf_book.examples import (
+    as_method,
+    as_ratings,
+    corner,
+    matrix_table,
+    scores_of,
+    show_top,
 )
-from rankcf.report.sentences import interval
+from rankcf_book.findings import interval, is_ours, printed, standing
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 
@@ -338,6 +338,23 @@ unseen = np.flatnonzero(np.isnan(R[0]))
 show_top(listcf(R, 0, unseen), unseen, titles)
 
 # %% [markdown]
+# ## Does a change help?
+#
+# Our small recommender can stand in a comparison beside the library's. Change any cell above, such
+# as `kl_similarity`, and run on to here. Until you do, the two are the same method.
+
+# %%
+mine, library = as_method("my listcf", listcf), Entry("listcf", published=True)
+trial = rankcf.compare(as_ratings(R), [mine, library], splits=2, seed=seed)
+results(trial)
+show_text(
+    f"Mine less the library's: {interval(trial.difference('my listcf', 'listcf'))}."
+)
+
+# %% [markdown]
+# The ± is a 95% interval, paired over users. A hundred users can show only a large change, so give
+# `corner` more of them before you trust a small one.
+#
 # ## The same in the library
 #
 # This is {ref}`ListCF <api-listcf>` with its `published` settings.
@@ -459,14 +476,16 @@ table(
         for label in study.labels[2:]
     ]
 )
-assert not any(study.beats(f"top-{k}", "top-1") for k in (2, 3))
+assert not any(study.beats(f"top-{k}", "top-1") for k in (2, 3)), (
+    "Neither top-2 nor top-3 beats top-1."
+)
 slower = [
     study.mean("top-3", phase) / study.mean("top-1", phase)
     for phase in ("fit_seconds", "predict_seconds")
 ]
 theirs = printed()["koskela"]["top_3_slowdown"]
 show_text(
-    f"""We find no gain in accuracy. Top-3 is {slower[0]:.0f} times slower than top-1 in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes {theirs["similarity"]} and {theirs["prediction"]}. The authors' form may differ from ours, so this does not refute their result."""
+    f"""In accuracy, top-3 is {standing(study, "top-3", "top-1")} top-1. It is {slower[0]:.0f} times slower in similarity and {slower[1]:.0f} times in prediction, where the thesis quotes {theirs["similarity"]} and {theirs["prediction"]}. The authors' form may differ from ours, so this does not refute their result."""
 )
 
 # %% [markdown]

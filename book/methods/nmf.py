@@ -30,12 +30,13 @@ import rankcf
 from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, corner, scores_of, show_top
 from rankcf.report.notebook import read_dataset, results, show, table
+from rankcf_book.examples import as_ratings, corner, scores_of, show_top
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 seed = 0  # of all that is random
 parameters = Parameters(globals())
 

@@ -26,19 +26,14 @@ from rankcf import Comparison
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, show_top, someone, titled
-from rankcf.report.notebook import (
-    is_ours,
-    read_dataset,
-    results,
-    show,
-    show_text,
-    table,
-)
+from rankcf.report.notebook import read_dataset, results, show, show_text, table
+from rankcf_book.examples import as_ratings, corner, show_top, someone, titled
+from rankcf_book.findings import is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 user = "100"  # or, in data without this id, a fairly active user
 seed = 0  # of all that is random
 parameters = Parameters(globals())
@@ -143,7 +138,7 @@ print(model.stages())
 # predictor appears with its shortlist and without.
 
 # %% tags=["hide-input"]
-study = Comparison.recorded("top-n", "ml-100k")
+study = Comparison.recorded("finding-items", "ml-100k")
 shortlisted = [
     label
     for label in study.labels
@@ -174,11 +169,15 @@ show(
 )
 
 # %% tags=["hide-input"]
-assert all(study.beats(label, "popularity") for label in rows)
-assert all(study.beats(finder, label) for finder in finders for label in shortlisted)
+assert all(study.beats(label, "popularity") for label in rows), (
+    "With a shortlist, every method beats popularity."
+)
+assert all(study.beats(finder, label) for finder in finders for label in shortlisted), (
+    "The methods that find items beat every method that orders a shortlist."
+)
 best = max(shortlisted, key=study.mean)
 show_text(
-    f"""The credit belongs to the shortlist. Ordering it by item mean gives a precision of {study.mean("item-mean + shortlist"):.3f}, and the best order of any rating predictor gives only {study.mean(best):.3f}. For that reason, `compare` always reports such a method both ways."""
+    f"""Ordering the shortlist by item mean gives a precision of {study.mean("item-mean + shortlist"):.3f}, and the best order of any rating predictor gives {study.mean(best):.3f}. So that no method takes the shortlist's credit, `compare` always reports such a method both ways."""
 )
 
 # %% tags=["remove-cell"]

@@ -31,12 +31,14 @@ import numpy as np
 import rankcf
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.examples import as_ratings, corner, scores_of, show_top
-from rankcf.report.notebook import is_ours, read_dataset, results, show
+from rankcf.report.notebook import read_dataset, results, show
+from rankcf_book.examples import as_ratings, corner, scores_of, show_top
+from rankcf_book.findings import is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 title = "Star Wars: Episode IV"  # how it starts; the most rated item if absent
 seed = 0  # of all that is random
 parameters = Parameters(globals())

@@ -28,12 +28,14 @@ from rankcf import Entry
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
-from rankcf.report.examples import as_ratings, corner, matrix_table, scores_of, someone
-from rankcf.report.notebook import is_ours, read_dataset, results, show, table
+from rankcf.report.notebook import read_dataset, results, show, table
+from rankcf_book.examples import as_ratings, corner, matrix_table, scores_of, someone
+from rankcf_book.findings import is_ours
 
 # %% tags=["parameters"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 user = "100"  # or, in data without this id, a fairly active user
 seed = 0  # of all that is random
 parameters = Parameters(globals())

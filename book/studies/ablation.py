@@ -13,19 +13,25 @@
 #
 # This study takes one choice at a time out of a method's defaults, and measures the loss. For the
 # papers' methods, the choice goes back to its `published` value. [Tuning and
-# ablation](../findings/tuning.ipynb) reads its records. Those for finding items are filed as
-# `ablation-top-n`.
+# ablation](../findings/tuning.ipynb) reads its records. The study `ablation-top-n` runs this
+# notebook for finding items.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("ablation")
+
+# %% tags=["hide-input"]
 import rankcf
 from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names
-from rankcf.report.notebook import read_dataset, save_results, show_text, table
-from rankcf.report.sentences import interval
+from rankcf.report.notebook import read_dataset, save_results, table
+from rankcf_book.findings import interval
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "pointcf,gp-rank"  # from the list below, or "all"
 protocol = "holdout"  # or "time", or "top-n" for finding items
 test = ""  # a file of test ratings, in place of our own splits
@@ -33,15 +39,15 @@ splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %%
+# %% tags=["hide-input"]
 shared = {"no prior": {"prior": 0.0}, "100 neighbours": {"neighbors": 100}}
 weighted = {"no overlap weighting": {"overlap": "none"}} | shared
 removals = {
@@ -83,7 +89,7 @@ if unknown := set(chosen) - set(removals):
         f"Under {protocol} there is no list for {min(unknown)!r}. Choose from: {', '.join(removals)}."
     )
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 entries = [
     Entry(method, change, label=f"{method} | {name}")
     for method in chosen
@@ -100,7 +106,7 @@ comparison = rankcf.compare(
 )
 save_results(comparison, ratings, save_as)
 
-# %%
+# %% tags=["hide-input"]
 changes = {
     label: comparison.difference(label, f"{method} | defaults")
     for method in chosen
@@ -120,9 +126,10 @@ table(
 # %% [markdown]
 # ## The answer
 
-# %%
+# %% tags=["hide-input"]
 harm = sum(one.high < 0 for one in changes.values())
 gain = sum(one.low > 0 for one in changes.values())
-show_text(
-    f"Of {len(changes)} removals, {harm} clearly hurt and {gain} clearly help. The intervals are 95%, paired over users."
+opening.answer(
+    f"Of {len(changes)} removals, {harm} clearly hurt and {gain} clearly help. The intervals are 95%, paired over users.",
+    parameters,
 )

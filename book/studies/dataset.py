@@ -14,7 +14,12 @@
 # This page is made by papermill from one template, and shows only totals and averages. For your own
 # ratings, run `make book DATA=my.csv` or `rankcf run dataset -p dataset my.csv`.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("dataset")
+
+# %% tags=["hide-input"]
 
 import polars as pl
 
@@ -25,21 +30,25 @@ from rankcf.data.splits import densest_part
 from rankcf.experiments.entries import PAPER_METHODS, THESIS_METHODS
 from rankcf.experiments.parameters import Parameters
 from rankcf.report import plots
-from rankcf.report.notebook import printed, read_dataset, show, show_text, table
+from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
 from rankcf.report.sentences import verdict
 from rankcf.report.tables import markdown_text
+from rankcf_book.findings import printed
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
+test = ""  # a file of test ratings for ordering; Coat's random test is found by itself
 splits = 1
 max_users = 1000  # the second paper's methods are slow, so they get a part of this size
 max_items = 2000
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
@@ -54,10 +63,10 @@ table(
         {
             "users": f"{about['users']:,}",
             "items": f"{about['items']:,}",
-            "ratings": f"{about['ratings']:,}",
-            "mean rating": about["mean_rating"],
-            "ratings a user": about["ratings_per_user"],
-            "pairs rated": f"{1 - about['sparsity']:.2%}",
+            ratings.feedback: f"{about.get('events', about['ratings']):,}",
+            **({} if ratings.events else {"mean rating": about["mean_rating"]}),
+            "items a user": about["ratings_per_user"],
+            "pairs that occur": f"{1 - about['sparsity']:.2%}",
         }
     ],
     2,
@@ -66,7 +75,7 @@ table(
 # %% tags=["remove-input"]
 show(
     plots.data_profile(ratings),
-    "The rating values, and the ratings of each user and item",
+    f"How the {ratings.feedback} are spread over values, users and items",
 )
 
 # %% tags=["remove-input"]
@@ -79,7 +88,7 @@ if dataset in KNOWN:
 # These are the thesis's four methods, as published and with our defaults.
 
 
-# %%
+# %% tags=["hide-input"]
 def both_ways(methods):
     return [
         Entry(
@@ -90,9 +99,11 @@ def both_ways(methods):
     ]
 
 
+test = test or ("coat/test.parquet" if dataset == "coat" else "")
 ordering = not ratings.events and rankcf.compare(
     ratings,
     [*both_ways(THESIS_METHODS), "gp-rank"],
+    test=read_dataset(test, reading) if test else None,
     splits=splits,
     seed=seed,
     client=scheduler,
@@ -137,7 +148,6 @@ if ordering:
         show_text(
             "The printed figures are the thesis's, for other ratings from the same source."
         )
-    show_text(verdict(ordering))
 else:
     show_text("They need graded ratings, and this data holds events.")
 
@@ -151,7 +161,7 @@ if ordering:
 # These are the DO-NMF paper's five methods, on the first of five folds. With our defaults, UBCF and
 # IBCF order a shortlist.
 
-# %%
+# %% tags=["hide-input"]
 part = densest_part(ratings, max_users, max_items)
 able = PAPER_METHODS[2:] if ratings.events else PAPER_METHODS
 finding = rankcf.compare(
@@ -184,5 +194,12 @@ side_by_side(finding, ["do-nmf"], in_paper)
 # %% tags=["remove-input"]
 show(plots.leads(finding), "Each method's lead over popularity, with its interval")
 
+# %% [markdown]
+# ## The answer
+
 # %% tags=["remove-input"]
-show_text(verdict(finding))
+jobs = {"Ordering": ordering, "Finding": finding} if ordering else {"Finding": finding}
+save_results({job.lower(): one.result for job, one in jobs.items()}, ratings, save_as)
+opening.answer(
+    "\n\n".join(f"{job} items: {verdict(one)}" for job, one in jobs.items()), parameters
+)

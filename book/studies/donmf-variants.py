@@ -15,7 +15,12 @@
 # part, so choosing among the variants never touches the test ratings. [The DO-NMF
 # chapter](../methods/donmf.ipynb) reads its record.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("donmf-variants")
+
+# %% tags=["hide-input"]
 
 
 import rankcf
@@ -23,30 +28,30 @@ from rankcf import Entry
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
-from rankcf.report.sentences import standings
+from rankcf.report.notebook import read_dataset, results, save_results, show
+from rankcf_book.findings import standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
-variants = (
-    "defaults;no ascent;exponential gain;ridge start"  # from the list below, or "all"
-)
+# Options of read_ratings, such as "user=kunde"
+reading = ""
+# From the list below, or "all"
+variants = "defaults;no ascent;exponential gain;ridge start"
 methods = "svd"  # others to set beside them
 passes = 6
 splits = 1  # how many of the five folds to run
 seed = 1
 max_items = 2000  # a pass costs ratings times items, so only the most rated are kept
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %%
+# %% tags=["hide-input"]
 changes = {
     "defaults": {},
     "no ascent": {"passes": 0},
@@ -70,7 +75,7 @@ if unknown := set(chosen) - set(changes):
         f"There is no variant {min(unknown)!r}. Choose from: {'; '.join(changes)}."
     )
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 fixed = {"validation": 0.0, "passes": passes}
 entries = [Entry("do-nmf", fixed | changes[name], label=name) for name in chosen]
 train = rankcf.kfold(densest_part(ratings, ratings.n_users, max_items))[0]
@@ -85,11 +90,11 @@ comparison = rankcf.compare(
 save_results(comparison, ratings, save_as)
 results(comparison)
 
-# %%
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %%
-show_text(standings(comparison, chosen[0], chosen))
+# %% tags=["hide-input"]
+opening.answer(standings(comparison, chosen[0], chosen), parameters)

@@ -16,22 +16,26 @@
 # share few items. Only the first two have anything to do with ranking. This study crosses all
 # three, with everything else equal. [The verdict](../findings/verdict.ipynb) reads its records.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("ingredients")
+
+# %% tags=["hide-input"]
 from itertools import product
 
 import rankcf
 from rankcf import Comparison, Entry, Protocol
-from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import Parameters, parse_names
-from rankcf.experiments.records import record_path
 from rankcf.report.chapters import chapter
 from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
-from rankcf.report.sentences import interval
 from rankcf.report.tables import markdown_text
+from rankcf_book.findings import interval, recorded_on
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 similarities = ["pearson", "tau", "kl", "weighted-tau", "term-cosine"]
 aggregations = ["mean", "greedy", "listwise"]
 neighbors = 200
@@ -42,15 +46,15 @@ splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 entries = [
     Entry(
         "pointcf",
@@ -82,7 +86,7 @@ save_results(comparison, ratings, save_as)
 # Each cell is NDCG@10 without overlap weighting, and then with it.
 
 
-# %%
+# %% tags=["hide-input"]
 def both(s, a):
     labels = [f"{s} | {o} | {a}" for o in ("none", "shrink")]
     return " → ".join(
@@ -106,7 +110,7 @@ for note in comparison.result["notes"]:
 # two are measured with overlap weighting on. The book's own data sets stand beside this one.
 
 
-# %%
+# %% tags=["hide-input"]
 def effects(study):
     grid = [label.split(" | ") for label in study.labels if label.count(" | ") == 2]
     plain = [cell for cell in grid if cell[0] != "term-cosine"]
@@ -127,8 +131,7 @@ def effects(study):
 here = effects(comparison)
 everywhere = {f"here: {ratings.name}": here} | {
     name: effects(Comparison.recorded("ingredients", name))
-    for name in studies()["ingredients"].datasets
-    if record_path("ingredients", name).exists()
+    for name in recorded_on("ingredients")
 }
 table(
     [
@@ -137,7 +140,7 @@ table(
     ]
 )
 
-# %%
+# %% tags=["hide-input"]
 show(
     chapter("protocols").effects_plot(everywhere),
     "The effect of each ingredient on NDCG@10, on this data and on the book's data sets",
@@ -147,7 +150,7 @@ show(
 # ## The answer
 
 
-# %%
+# %% tags=["hide-input"]
 def effect_in_words(name, effect):
     verb = (
         "helps"
@@ -159,6 +162,10 @@ def effect_in_words(name, effect):
     return f"{name.capitalize()} {verb} ({interval(effect)})."
 
 
+cells = [one for one in comparison.labels if one not in ("random", "item-mean")]
+ahead = [one for one in cells if comparison.beats(one, "item-mean")]
+best = max(map(comparison.mean, cells))
+against_item_mean = f"{len(ahead) or 'None'} of the {len(cells)} entries clearly beat item mean, which ignores taste. It scores {comparison.mean('item-mean'):.3f}, and the best entry {best:.3f}."
 overlap = here.get("overlap weighting")
 ranking = [
     effect for name, effect in here.items() if "order" in name and effect.low > 0
@@ -179,12 +186,14 @@ elif overlap_helps:
     answer = "Here it is overlap weighting that helps, not ranking."
 else:
     answer = "This data shows no gain from either ranking or overlap weighting."
-show_text(
+opening.answer(
     " ".join(
         [
             f"**{answer}**",
             *(effect_in_words(*pair) for pair in here.items()),
             "The intervals are 95%, paired over users.",
+            against_item_mean,
         ]
-    )
+    ),
+    parameters,
 )

@@ -15,7 +15,12 @@
 # trained from one random start by one optimiser. Only the loss changes, and every loss gets the
 # same number of trials. [The verdict](../findings/verdict.ipynb) reads the records.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("losses")
+
+# %% tags=["hide-input"]
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -30,12 +35,13 @@ from rankcf.methods.factorization.factors import Adam, FactorModel, random_facto
 from rankcf.methods.factorization.smoothed_dcg import objective_and_gradients
 from rankcf.methods.settings import Span
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
-from rankcf.report.sentences import standings
+from rankcf.report.notebook import read_dataset, results, save_results, show
+from rankcf_book.findings import standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = ""  # others to tune and set beside the losses
 factors = 32
 passes = 60
@@ -46,10 +52,10 @@ max_items = 300
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
 winners_of = ""  # a record of this study: skip the search, and use its settings
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
@@ -60,7 +66,7 @@ print(ratings)
 # `chosen` marks who rated what. A loss supplies its slope by each score, and the chain rule does the rest.
 
 
-# %%
+# %% tags=["hide-input"]
 @dataclass(kw_only=True, eq=False)
 class DotProduct(FactorModel):
     penalty: float = 10.0
@@ -97,7 +103,7 @@ class DotProduct(FactorModel):
 # objective](../methods/donmf.ipynb) with a flat gain. The losses differ in size, so each has its
 # own range of penalties.
 
-# %%
+# %% tags=["hide-input"]
 STEPS = {"step": Span(0.01, 0.5)}
 
 
@@ -155,7 +161,7 @@ class SmoothedDCG(DotProduct):
 # A fifth of the ratings is for validation alone. The search is scored on that fifth, and the folds
 # are cut from the rest.
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 part, protocol = densest_part(ratings, max_users, max_items), Protocol("top-n")
 models = [
     Squared(),
@@ -185,14 +191,14 @@ save_results(comparison, part, save_as)
 # %% [markdown]
 # Rounding can steer a search, so these figures may differ a little between processors.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["nbval-ignore-output", "hide-input"]
 results(comparison)
 
-# %%
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each loss's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %% tags=["nbval-ignore-output"]
-show_text(standings(comparison, "squared"))
+# %% tags=["nbval-ignore-output", "hide-input"]
+opening.answer(standings(comparison, "squared"), parameters)

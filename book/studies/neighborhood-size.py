@@ -13,10 +13,15 @@
 #
 # A method might trail only because it has too few neighbours, or too many. This study gives each
 # its default overlap weighting, no prior, and a range of sizes. [The
-# verdict](../findings/verdict.ipynb) reads its records. With `published`, the records are filed as
-# `published-sizes`, and [the thesis's tables](../findings/thesis.ipynb) read them.
+# verdict](../findings/verdict.ipynb) reads its records. The study `published-sizes` runs this
+# notebook with `published`, for [the thesis's tables](../findings/thesis.ipynb).
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("neighborhood-size")
+
+# %% tags=["hide-input"]
 from itertools import product
 
 import rankcf
@@ -24,12 +29,13 @@ from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
 from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
-from rankcf.report.sentences import standings
 from rankcf.report.tables import markdown_text
+from rankcf_book.findings import standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "pointcf,eigenrank,vsrank,listcf"
 sizes = [10, 30, 100, 300, 1000]
 published = False  # the papers' settings, each with no overlap weighting too
@@ -38,15 +44,15 @@ splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 series = {}
 for model in (rankcf.make_method(method, published) for method in parse_names(methods)):
     series[model.name] = model
@@ -71,7 +77,7 @@ comparison = rankcf.compare(
 )
 save_results(comparison, ratings, save_as)
 
-# %%
+# %% tags=["hide-input"]
 names = [
     name for name in series if all(f"{name} | {k}" in comparison.labels for k in sizes)
 ]
@@ -84,7 +90,7 @@ table(
 for note in comparison.result["notes"]:
     show_text(markdown_text(note))
 
-# %%
+# %% tags=["hide-input"]
 canvas, axes = plots.figure()
 for name in names:
     leads = [comparison.difference(f"{name} | {k}", "item-mean") for k in sizes]
@@ -106,7 +112,7 @@ show(canvas, "Each method's lead over item mean against its number of neighbours
 # %% [markdown]
 # ## The answer
 
-# %%
+# %% tags=["hide-input"]
 best = [
     max(
         (f"{name} | {k}" for k in sizes),
@@ -114,6 +120,7 @@ best = [
     )
     for name in names
 ]
-show_text(
-    f"Each method is taken at its best size, which flatters all alike. {standings(comparison, best[0], best)}"
+opening.answer(
+    f"Each method is taken at its best size, which flatters all alike. {standings(comparison, best[0], best)}",
+    parameters,
 )

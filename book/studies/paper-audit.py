@@ -15,7 +15,12 @@
 # and what four common slips in that protocol would give. [The audit](../findings/audit.ipynb) reads
 # its record.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("paper-audit")
+
+# %% tags=["hide-input"]
 
 import polars as pl
 
@@ -24,23 +29,23 @@ from rankcf import Protocol
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
+from rankcf.report.notebook import read_dataset, save_results, show, table
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "ubcf,ibcf,svd,nmf,do-nmf"
 splits = 5  # folds over the ratings
-max_users = (
-    300  # every user is scored on every item, so larger data is cut down to this size
-)
+# Every user is scored on every item, so larger data is cut down to this size
+max_users = 300
 max_items = 1000
 nudges = 0  # how often to run DO-NMF again with a step changed in its seventh digit
 seed = 0
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
@@ -51,7 +56,7 @@ print(ratings)
 # A perfect recommender lists exactly the held-out items. It still misses wherever a user has fewer
 # than $N$ of them.
 
-# %%
+# %% tags=["hide-input"]
 part = densest_part(ratings, max_users, max_items)
 print(part)
 
@@ -74,7 +79,7 @@ ceiling = perfect.mean().row(0, named=True)
 # Each published method scores every item for every user on the first fold, once honestly and once
 # after training on the test ratings too.
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 models = [rankcf.make_method(method, published=True) for method in parse_names(methods)]
 train, test = rankcf.kfold(part, splits, 0, seed)
 everything = train.users.values.to_frame("user").join(
@@ -115,11 +120,11 @@ save_results(result, part, save_as)
 # This is precision@20. The paper's steps are so large that DO-NMF's column differs between
 # processors.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["nbval-ignore-output", "hide-input"]
 at_20 = pl.DataFrame(slips).pivot("method", index="slip", values="precision@20")
 table(at_20)
 
-# %%
+# %% tags=["hide-input"]
 canvas, axes = plots.figure(height=3)
 for model in models:
     axes.plot(
@@ -138,14 +143,15 @@ show(canvas, "Each method's precision under each slip, beside a perfect recommen
 # %% [markdown]
 # ## The answer
 
-# %%
+# %% tags=["hide-input"]
 most = ceiling["precision@20"]
 above = dict.fromkeys(row["slip"] for row in slips if row["precision@20"] > most + 0.01)
-show_text(
+opening.answer(
     f"A perfect recommender has precision@20 of {most:.2f} here. "
     + (
         f"Some method passes that with: {'; '.join(above)}."
         if above
         else "No slip takes any method past that."
-    )
+    ),
+    parameters,
 )

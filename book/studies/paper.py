@@ -16,7 +16,12 @@
 # catalogue ranked, and any held-out item a hit. [The audit](../findings/audit.ipynb) reads its
 # record.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("paper")
+
+# %% tags=["hide-input"]
 
 
 import numpy as np
@@ -25,29 +30,31 @@ import rankcf
 from rankcf.data.splits import densest_part
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
-from rankcf.report.sentences import standings
+from rankcf.report.notebook import read_dataset, results, save_results, show, table
+from rankcf_book.findings import printed, standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "ubcf,ibcf,svd,nmf,do-nmf"
-settings = ""  # changes to the published ones, such as "do-nmf.step=0.01"
+# Changes to the published ones, such as "do-nmf.step=0.01"
+settings = ""
 splits = 1  # how many of the five folds to run
 max_users = 1000  # a full-rank SVD is dense, so larger data is cut down to this size
 max_items = 2000
 nudges = 0  # how often to run DO-NMF again with a step changed in its seventh digit
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
-# %%
+# %% tags=["hide-input"]
 part = densest_part(ratings, max_users, max_items)
 comparison = rankcf.compare(
     part,
@@ -69,7 +76,7 @@ print(part)
 # paper's step and for smaller ones.
 
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 def drift(train, step, passes):
     """The twins' scores' distance, as a share of their size."""
     twins = [
@@ -116,14 +123,32 @@ save_results(comparison, part, save_as)
 # The paper's steps are so large that rounding changes where they end, so DO-NMF's row differs
 # between processors.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["nbval-ignore-output", "hide-input"]
 results(comparison)
 
-# %%
+# %% [markdown]
+# Here are the paper's Tables 2 and 3, with its printed figures in brackets. Those are for
+# MovieLens-100K, whatever the data here.
+
+# %% tags=["nbval-ignore-output", "hide-input"]
+for metric, name in (("precision", "table_2"), ("ndcg_paper", "table_3")):
+    table(
+        [
+            {metric: label}
+            | {
+                f"@{k}": f"{comparison.mean(label, f'{metric}@{k}'):.3f} ({one:.3f})"
+                for k, one in figures.items()
+            }
+            for label, figures in printed()["ifada"][name].items()
+            if label in comparison.labels
+        ]
+    )
+
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %% tags=["nbval-ignore-output"]
-show_text(standings(comparison, "do-nmf"))
+# %% tags=["nbval-ignore-output", "hide-input"]
+opening.answer(standings(comparison, "do-nmf"), parameters)

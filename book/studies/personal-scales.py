@@ -14,8 +14,8 @@
 # The best argument for ranking methods is that people use the stars differently, so this study
 # makes that much worse. Each user's training ratings go through an increasing function of that
 # user's own. Nobody's order changes, and the test uses the true ratings. [The
-# verdict](../findings/verdict.ipynb) reads its records, filed as `scales-curved` and
-# `scales-uneven`.
+# verdict](../findings/verdict.ipynb) reads its records, and those of the study `scales-curved`, which
+# runs this notebook with that distortion.
 #
 # | Distortion | What happens to a user's scale |
 # |---|---|
@@ -27,7 +27,12 @@
 # `order only`: Kendall's tau with votes by sign, which only the crowd's prior keeps from being
 # blind to any such distortion.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("personal-scales")
+
+# %% tags=["hide-input"]
 import numpy as np
 
 import rankcf
@@ -35,12 +40,13 @@ from rankcf import Entry, Protocol
 from rankcf.data.ids import mix
 from rankcf.experiments.parameters import Parameters, parse_names
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
-from rankcf.report.sentences import standings
+from rankcf.report.notebook import read_dataset, results, save_results, show
+from rankcf_book.findings import standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "pointcf,eigenrank,vsrank,listcf"
 others = "biased-mf,gp-rank"  # these always map the ratings onto 1 to 5
 distortion = "uneven"
@@ -52,16 +58,16 @@ splits = 1
 max_users = 2000  # how many users are tested; all take part in training
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
 
-# %%
+# %% tags=["hide-input"]
 def curved(x, draws):
     return x ** (largest_power ** (2 * draws[:, 0] - 1))
 
@@ -94,7 +100,7 @@ class Distorting(Protocol):
         return super().fit(model, train.with_values(1 + 4 * x), test)
 
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 entries = [Entry(method, {"rescale": False}) for method in parse_names(methods)]
 order_only = Entry("eigenrank", {"rescale": False, "vote": "sign"}, label="order only")
 comparison = rankcf.compare(
@@ -109,11 +115,11 @@ comparison = rankcf.compare(
 save_results(comparison, ratings, save_as)
 results(comparison)
 
-# %%
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %%
-show_text(standings(comparison, "pointcf"))
+# %% tags=["hide-input"]
+opening.answer(standings(comparison, "pointcf"), parameters)

@@ -15,7 +15,12 @@
 # EigenRank. This study runs the four with their `published` settings, beside three orders that
 # ignore the user. [The thesis's tables, rebuilt](../findings/thesis.ipynb) reads its records.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("thesis")
+
+# %% tags=["hide-input"]
 import numpy as np
 import polars as pl
 
@@ -23,28 +28,23 @@ import rankcf
 from rankcf.evaluation.metrics import ScoredLists
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.report import plots
-from rankcf.report.notebook import (
-    read_dataset,
-    results,
-    save_results,
-    show,
-    show_text,
-    table,
-)
-from rankcf.report.sentences import standings
+from rankcf.report.notebook import read_dataset, results, save_results, show, table
+from rankcf_book.findings import printed, standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "popularity,pointcf,eigenrank,vsrank,listcf"
-settings = ""  # changes to the published ones, such as "neighbors=200"
+# Changes to the published ones, such as "neighbors=200"
+settings = ""
 splits = 5
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
@@ -55,7 +55,7 @@ print(ratings)
 # Equal ratings share the places of the true top $k$ evenly.
 
 
-# %%
+# %% tags=["hide-input"]
 class WithOverlap(rankcf.Protocol):
     def score(self, ranked, test, scale=None):
         outcome, lists = super().score(ranked, test, scale), ScoredLists(ranked, test)
@@ -80,7 +80,7 @@ listed = pl.DataFrame({"user": 0, "item": [4, 2, 6, 1, 7, 3, 5], "rank": range(1
 example = WithOverlap().score(listed, rankcf.read_ratings(truth, scale=(1, 7))).metrics
 assert np.allclose([example["overlap@5"], example["overlap@3"]], [3 / 5, 1 / 3])
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 comparison = rankcf.compare(
     ratings,
     parse_names(methods),
@@ -94,22 +94,38 @@ comparison = rankcf.compare(
 save_results(comparison, ratings, save_as)
 results(comparison)
 
-# %%
+# %% [markdown]
+# Here is the thesis's Table 8, with its printed figures in brackets. It has figures for
+# MovieLens-1M, EachMovie and Netflix. For any other data, those for MovieLens-1M stand in.
+
+# %% tags=["hide-input"]
+table_8 = printed()["koskela"]["table_8"]
+theirs = dataset if dataset in table_8 else "ml-1m"
+
+
+def beside_printed(label, k):
+    figure = table_8[theirs].get(label, {}).get(str(k))
+    return f"{comparison.mean(label, f'ndcg@{k}'):.3f}" + (
+        f" ({figure:.3f})" if figure else ""
+    )
+
+
 table(
     [
-        {"method": label}
-        | {f"NDCG@{k}": comparison.mean(label, f"ndcg@{k}") for k in (1, 3, 5, 10)}
+        {f"method (printed for {theirs})": label}
+        | {f"NDCG@{k}": beside_printed(label, k) for k in (1, 3, 5, 10)}
         for label in comparison.labels
     ]
 )
 
-# %%
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %%
-show_text(
-    standings(comparison, "pointcf") + "\n\n" + standings(comparison, "item-mean")
+# %% tags=["hide-input"]
+opening.answer(
+    standings(comparison, "pointcf") + "\n\n" + standings(comparison, "item-mean"),
+    parameters,
 )

@@ -14,7 +14,12 @@
 # Each method runs with the settings that won [its tuning](tuning.ipynb), on test ratings that the
 # tuning never scored. [Tuning and ablation](../findings/tuning.ipynb) reads its records.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("tuned")
+
+# %% tags=["hide-input"]
 
 
 import rankcf
@@ -22,24 +27,27 @@ from rankcf import Entry, Protocol
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.experiments.records import read_record
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, results, save_results, show, show_text
-from rankcf.report.sentences import standings, verdict
+from rankcf.report.notebook import read_dataset, results, save_results, show
+from rankcf.report.sentences import verdict
+from rankcf_book.findings import standings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "pointcf,eigenrank,vsrank,listcf"
 trials = 6
-settings = ""  # held fixed, such as "do-nmf.passes=6"
+# Held fixed, such as "do-nmf.passes=6"
+settings = ""
 test = ""  # a file of test ratings, in place of our own splits
 splits = 1
 tuning = ""  # a record of the tuning study, with the same seed; if empty, tune now
 seed = 0
 scheduler = ""  # a Dask scheduler's address, or "local"
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
@@ -50,7 +58,7 @@ print(ratings)
 # it was scored on, so we spare those.
 
 
-# %%
+# %% tags=["hide-input"]
 class Sparing(Protocol):
     def split(self, ratings, seed, number=0):
         first = super().split(ratings, seed)
@@ -60,7 +68,7 @@ class Sparing(Protocol):
         return rankcf.holdout(ratings, self.per_user, seed + number, spared=scored)
 
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 if tuning:
     record = read_record(tuning)
     search = {"seed": seed, "test": ""} | record["result"]
@@ -93,11 +101,13 @@ comparison = rankcf.compare(
 save_results(comparison, ratings, save_as)
 results(comparison)
 
-# %%
+# %% tags=["hide-input"]
 show(plots.leads(comparison), "Each method's lead over the baseline, with its interval")
 
 # %% [markdown]
 # ## The answer
 
-# %%
-show_text(verdict(comparison) + "\n\n" + standings(comparison, "pointcf"))
+# %% tags=["hide-input"]
+opening.answer(
+    verdict(comparison) + "\n\n" + standings(comparison, "pointcf"), parameters
+)

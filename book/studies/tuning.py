@@ -15,7 +15,12 @@
 # its first trial is its defaults. [The next study](tuned.ipynb) takes the winners to the test
 # ratings.
 
-# %%
+# %% tags=["opening", "remove-input", "nbval-ignore-output"]
+from rankcf_book.opening import Opening
+
+opening = Opening("tuning")
+
+# %% tags=["hide-input"]
 
 import numpy as np
 
@@ -25,31 +30,32 @@ from rankcf.data.datasets import cache_folder
 from rankcf.experiments.parameters import Parameters, parse_names, parse_settings
 from rankcf.experiments.records import read_record
 from rankcf.report import plots
-from rankcf.report.notebook import read_dataset, save_results, show, show_text, table
+from rankcf.report.notebook import read_dataset, save_results, show, table
 from rankcf.report.tables import format_settings
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 dataset = "ml-small"  # a file, a folder or a data set's name
-reading = ""  # options of read_ratings, such as "user=kunde"
+# Options of read_ratings, such as "user=kunde"
+reading = ""
 methods = "pointcf,eigenrank,vsrank,listcf"
 trials = 6  # the book's records have 25
-settings = ""  # held fixed, such as "do-nmf.passes=6"
-test = (
-    ""  # a file of test ratings; it is not read, but all the data is then for training
-)
+# Held fixed, such as "do-nmf.passes=6"
+settings = ""
+# A file of test ratings; it is not read, but all the data is then for training
+test = ""
 max_users = 2000  # how many users are validated on
 winners_of = ""  # a record of this study: run only its winning trials again
 seed = 0
-save_as = ""  # where to write the record and the report, without the ending
+save_as = ""  # where to write the record, without the ending
 parameters = Parameters(globals())
 
-# %%
+# %% tags=["hide-input"]
 parameters.check()
 ratings = read_dataset(dataset, reading)
 print(ratings)
 
 
-# %%
+# %% tags=["hide-input"]
 def fixed_for(name):
     given = parse_settings(settings).items()
     return {
@@ -70,7 +76,7 @@ if stray := [
     )
 models = [model.with_settings(**fixed_for(model.name)) for model in models]
 
-# %% tags=["record"]
+# %% tags=["record", "hide-input"]
 train = ratings if test else Protocol().split(ratings, seed)[0]
 protocol = Protocol(max_users=max_users)
 found = read_record(winners_of)["result"]["methods"] if winners_of else {}
@@ -87,7 +93,7 @@ save_results(
     {"trials": trials, "seed": seed, "test": test, "methods": found}, ratings, save_as
 )
 
-# %%
+# %% tags=["hide-input"]
 table(
     [
         {
@@ -100,7 +106,7 @@ table(
     ]
 )
 
-# %%
+# %% tags=["hide-input"]
 canvas, axes = plots.figure()
 for name, one in found.items():
     so_far = np.maximum.accumulate([trial["score"] or 0 for trial in one["trials"]])
@@ -114,8 +120,9 @@ show(canvas, "Each method's best validation score after each trial")
 # %% [markdown]
 # ## The answer
 
-# %%
+# %% tags=["hide-input"]
 gains = [one["score"] - one["trials"][0]["score"] for one in found.values()]
-show_text(
-    f"Tuning beat the defaults for {sum(gain > 0 for gain in gains)} of {len(gains)} methods, by at most {max(gains):.3f}. The best of several trials is optimistic, so the test ratings have the last word."
+opening.answer(
+    f"Tuning beat the defaults for {sum(gain > 0 for gain in gains)} of {len(gains)} methods, by at most {max(gains):.3f}. The best of several trials is optimistic, so the test ratings have the last word.",
+    parameters,
 )

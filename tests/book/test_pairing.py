@@ -72,9 +72,12 @@ def test_two_different_edits_stop_the_refresh(page):
 def test_the_readers_pages_join_a_copy_of_the_book(tastes, tmp_path):
     data = tmp_path / "my <b> $data.csv"
     tastes.rename({"user": "kunde"}).write_csv(data)
-    script = ROOT / "book/your_data.py"
-    subprocess.run([sys.executable, script, tmp_path / "copy", data, "user=kunde"], check=True)
+    command = [sys.executable, ROOT / "book/assemble.py", tmp_path / "copy", "--data", data]
+    subprocess.run([*command, "--reading", "user=kunde"], check=True)
     answer = nbformat.read(tmp_path / "copy/book/studies/your-answer.ipynb", 4)
     assert answer.cells[0].source.startswith(r"# Does ranking beat rating on my \<b\> \$data.csv?")
-    assert "Overlap weighting" in answer.cells[-1].outputs[0].data["text/markdown"]
+    opening = answer.cells[1].outputs[0].data["text/markdown"]
+    assert all(words in opening for words in ("Overlap weighting", "beat item mean", "user=kunde"))
+    front = nbformat.read(tmp_path / "copy/book/index.ipynb", 4).cells[0].source
+    assert "datasets/yours.ipynb" in front and "studies/your-answer.ipynb" in front
     assert "book/datasets/yours" in (tmp_path / "copy/_toc.yml").read_text()

@@ -25,11 +25,18 @@ def second(tmp_path_factory):
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_on_other_data(notebook, second, tmp_path):
-    declared = declared_parameters(notebook)
     executed = run_notebook(notebook, {"dataset": second}, tmp_path / "out.ipynb")
     if notebook.parent.name == "studies":
         assert closing_words(executed).endswith(".")
-        assert (tmp_path / "out.json").exists() == ("save_as" in declared)
+        assert (tmp_path / "out.json").exists()
+        answer, opening = (executed.cells[at].outputs[-1].data["text/markdown"] for at in (-1, 1))
+        assert answer in opening and f"rankcf run {notebook.stem} -p dataset {second}" in opening
+
+
+def test_plain_papermill_parses_every_parameters_cell(caplog):
+    for notebook in [*NOTEBOOKS, *BOOK.glob("experiments/*.ipynb")]:
+        assert set(papermill.inspect_notebook(notebook)) >= set(declared_parameters(notebook))
+    assert "Unable to parse" not in caplog.text
 
 
 def test_plain_papermill_takes_and_refuses_what_rankcf_run_does(second, tmp_path):

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import rankcf
-from rankcf.experiments.manifest import all_datasets
 from rankcf.report.chapters import chapter
+from rankcf_book.manifest import all_datasets
 
 ROOT = Path(__file__).parents[2]
 SOURCES = sorted(

@@ -362,3 +362,42 @@ def test_on_events_a_basket_is_bare_items_and_no_word_is_about_ratings(run, tast
     page = re.sub(r'src="[^"]*"', "", Path("a.html").read_text("utf-8"))
     assert "(weight 3)" in said[0] and re.search(r"rankcf recommend log.csv -m \w+ -o", page)
     assert not re.search(r"\brat(ing|ed)", " ".join([*said, page]).replace("_", " "), re.I)
+
+
+def test_several_data_sets_give_one_latex_table_whose_command_gives_it_again(run, approval):
+    options = f"-m {approval} -m pointcf --tune --trials 2 --metric ndcg@5 --core 3"
+    files = "-o a.tex -o a.json --user-scores u.csv"
+    assert "†" in run(f"compare train.csv test.csv {options} {files}")[1]
+    latex, records = (
+        Path("a.tex").read_text(),
+        [rankcf.Comparison.load(f"a-{n}.json") for n in (1, 2)],
+    )
+    rows = {
+        line.split(" & ")[0]: line[:-3].split(" & ")[1:]
+        for line in latex.splitlines()
+        if " & " in line
+    }
+    assert rows.pop("method") == ["train.csv", "test.csv"]
+    for at, record in enumerate(records):
+        best = max(record.labels, key=record.mean)
+        for label, cells in rows.items():
+            assert f"{record.mean(label, 'ndcg@5'):.4f}" in cells[at]
+            marks = "textbf" in cells[at], "dagger" in cells[at]
+            assert marks == (label == best, record.beats(best, label))
+    assert "approval" in pl.read_csv("u-2.csv").columns
+    run(latex.splitlines()[-1].removeprefix("% rankcf "))
+    assert Path("a.tex").read_text() == latex
+
+
+def test_core_leaves_a_test_file_whole(run):
+    line = "compare train.csv --test test.csv -m popularity --json"
+    users = [json.loads(run(line + core)[1])["results"][0]["users"] for core in ("", " --core 11")]
+    assert users[0] == users[1]
+
+
+def test_a_study_writes_a_page_of_its_own_tables_in_which_text_stays_text(run):
+    Path("train.csv").rename("<i>.csv")
+    out = run("run tuning -p dataset <i>.csv -p methods item-mean -p trials 2")[1]
+    page = Path("rankcf-output/tuning.html").read_text("utf-8")
+    assert "| item-mean |" in out and out.strip().endswith("the last word.")
+    assert page.index("the last word") < page.index("<table>") and "<i>" not in page

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from rankcf import RankCFError
-from rankcf.experiments import manifest, records
+from rankcf.experiments import records
 from rankcf.experiments.comparison import Comparison
-from rankcf.report.tables import to_markdown
-from rankcf_book import checks, reproduce
+from rankcf.report.tables import summary
+from rankcf_book import checks, manifest, reproduce
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "record-v1.json"
 
@@ -18,7 +18,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "record-v1.json"
 def test_a_version_1_record_opens_whole(tmp_path):
     comparison, stored = Comparison.load(FIXTURE), json.loads(FIXTURE.read_text())
     first, second = stored["result"]["entries"][2]["metrics"]["ndcg@10"]
-    assert f"{(first + second) / 2:.4f}" in to_markdown(comparison)
+    assert f"{(first + second) / 2:.4f}" in summary(comparison).write_csv()
     comparison.save(tmp_path / "again.json")
     stored["result"]["splits"] = stored["result"].pop("repeats")
     again = json.loads((tmp_path / "again.json").read_text())
@@ -87,7 +87,7 @@ def test_a_check_compares_settings_exactly_and_covariances_too():
     assert differences(round_otherwise) == []
 
 
-@pytest.mark.parametrize(("study", "name"), [("given-10", "ml-100k")])
+@pytest.mark.parametrize(("study", "name"), [("given-n", "ml-100k")])
 def test_a_record_is_what_the_code_gives(dataset, study, name, tmp_path):
     """The manual's commands check the thesis's record on the bundled ratings."""
     dataset(name)

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import rankcf
 from rankcf import DataWarning, Protocol, RankCFError
-from rankcf.report.examples import film
+from rankcf_book.examples import film
 
 DAY = 86_400
 

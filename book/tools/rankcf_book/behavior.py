@@ -118,7 +118,7 @@ def _protocol_figures(name: str) -> dict[str, Any]:
     stars, protocol = _samples()["stars"], Protocol(name, max_users=100)
     train, test = protocol.split(stars, seed=1)
     asked: Any = {"methods": ["popularity", "item-mean"], "protocol": protocol}
-    splits, sweep = min(protocol.split_counts[1], 2), {"damping": [1, 20]}
+    splits, sweep = 1 if name == "next" else min(protocol.split_counts[1], 2), {"damping": [1, 20]}
     own = compare(stars, splits=splits, settings=sweep, **asked)
     given = compare(train, test=test, published=True, **asked)
     tables = (one.table().select("^.*@.*$", "low", "vs_baseline_low") for one in (own, given))

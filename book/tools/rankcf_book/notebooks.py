@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,10 @@ from unittest.mock import patch
 
 from rankcf import progress
 from rankcf.errors import RankCFError, require_extra, unknown_name
-from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import as_declared
 from rankcf.files import atomic_path
 from rankcf.paths import project_root
+from rankcf_book.manifest import studies
 
 
 def find_notebook(name: str) -> tuple[Path, dict[str, Any]]:
@@ -25,7 +25,7 @@ def find_notebook(name: str) -> tuple[Path, dict[str, Any]]:
     if path.name and path.with_suffix(".ipynb").is_file():
         return path.with_suffix(".ipynb"), {}
     found = {name: (study.notebook, study.parameters) for name, study in studies().items()}
-    for folder in ("studies", "experiments"):
+    for folder in ("studies", "experiments"):  # whose own defaults are quicker than the findings'
         for notebook in sorted(project_root().glob(f"book/{folder}/*.ipynb")):
             found[notebook.stem] = notebook, {}
     if path.stem not in found:
@@ -69,7 +69,7 @@ def _literal(expression: ast.expr) -> Any:
 
 
 def run_notebook(notebook: Path, parameters: Mapping[str, Any], output: Path) -> Any:
-    """Execute a copy as `output`, and return it. A study puts its record and report beside it."""
+    """Execute a copy as `output`, and return it. A study puts its record beside it."""
     papermill = require_extra("papermill", "book")
     logging.getLogger("papermill").setLevel(logging.ERROR)
     if output.resolve() == notebook.resolve():
@@ -95,6 +95,15 @@ def run_notebook(notebook: Path, parameters: Mapping[str, Any], output: Path) ->
 
 def closing_words(executed: Any) -> str:
     """What the last cell said, as plain text."""
-    outputs = executed.cells[-1].get("outputs", ())
-    text = "\n".join(one.get("data", {}).get("text/markdown", "") for one in outputs)
+    return _plain(executed.cells[-1:])
+
+
+def all_words(executed: Any) -> str:
+    """The tables and the computed prose, as plain text. The answer comes once, at the end."""
+    return _plain(one for one in executed.cells if "opening" not in one.metadata.get("tags", ()))
+
+
+def _plain(cells: Iterable[Any]) -> str:
+    outputs = (one.get("data", {}) for cell in cells for one in cell.get("outputs", ()))
+    text = "\n\n".join(data["text/markdown"] for data in outputs if "text/markdown" in data)
     return re.sub(r"\\(.)|\*", r"\1", text)

@@ -4,9 +4,10 @@ import ast
 import json
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +15,15 @@ from rankcf import progress
 from rankcf.data import datasets
 from rankcf.data.read import read_ratings
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.experiments import manifest, records
-from rankcf.experiments.manifest import Study
+from rankcf.experiments import records
+from rankcf.experiments.parameters import as_declared, parse_settings
+from rankcf.files import atomic_path
+from rankcf_book import manifest
 from rankcf_book.behavior import behavior_of, moved
 from rankcf_book.checks import changes
+from rankcf_book.manifest import Study
 from rankcf_book.notebooks import declared_parameters, run_notebook
+from rankcf_book.web_page import write_web_page
 
 
 class Step(NamedTuple):
@@ -35,21 +40,36 @@ def reproduce(
     check: bool = False,
     scheduler: str = "",
     dry_run: bool = False,
+    given: Mapping[str, Any] | None = None,
 ) -> Iterator[Step]:
     """Write the records that are missing or stale, or with `check` rerun and compare.
 
     A check that passes makes a record current again. A `dry_run` only names the stale records.
+    Chosen `studies` run on any data, and with any `given` parameters.
     """
     known = manifest.studies()
     for name in set(studies) - set(known):
         raise unknown_name("study", name, known)
-    for name in set(only_data) - set(manifest.all_datasets()):
-        raise unknown_name("data set", name, manifest.all_datasets())
-    describe = cache(lambda dataset: records.describe_data(read_ratings(dataset)))
+    if not (studies or are_ours((), only_data, given)):
+        raise RankCFError("Other data and parameters are for one study: name it with --study NAME.")
+    if folder.resolve() == records.results_folder().resolve() and not are_ours(
+        studies, only_data, given
+    ):
+        raise RankCFError(f"{folder} holds the book's own records. Give another --folder.")
+    typed = {
+        name: as_declared(given, declared_parameters(known[name].notebook))
+        for name in studies
+        if given
+    }
+    if {"dataset", "save_as"} & set(given or ()):
+        raise RankCFError("Give the data with --data, and the place for the record with --folder.")
+    reading = parse_settings((given or {}).get("reading"))
+    describe = cache(lambda dataset: records.describe_data(read_ratings(dataset, **reading)))
     for name in (name for name in known if name in (studies or known)):
-        for dataset in (one for one in known[name].datasets if one in (only_data or [one])):
-            job = Job(name, known[name], dataset, folder, scheduler)
-            data = describe(dataset) if datasets.find(dataset) else None
+        usual = [one for one in known[name].datasets if one in (only_data or [one])]
+        for dataset in only_data if studies and only_data else usual:
+            job = Job(name, known[name], dataset, folder, scheduler, typed.get(name))
+            data = describe(dataset) if dataset not in usual or datasets.find(dataset) else None
             if check and data:
                 found = job.check(data)
                 yield Step(name, dataset, "differs" if found else "same", found)
@@ -63,6 +83,12 @@ def reproduce(
                 yield Step(name, dataset, "skipped", ["the data set is not at hand"])
     if dry_run and not (studies or only_data):
         yield from _benchmarks(folder)
+
+
+def are_ours(studies: Sequence[str], data: Sequence[str], given: Any) -> bool:
+    """Whether all these runs are ones that the book's own records hold."""
+    chosen = [study.datasets for name, study in manifest.studies().items() if name in studies]
+    return not given and all(set(data) <= set(own) for own in chosen or [manifest.all_datasets()])
 
 
 def _benchmarks(folder: Path) -> Iterator[Step]:
@@ -103,26 +129,44 @@ class Job(NamedTuple):
     dataset: str
     folder: Path
     scheduler: str = ""
+    given: dict[str, Any] | None = None  # the reader's changes to its parameters
+
+    @property
+    def label(self) -> str:
+        """The data set's name, or its file's."""
+        return Path(self.dataset).expanduser().absolute().name
 
     @property
     def path(self) -> Path:
-        return records.record_path(self.name, self.dataset, self.folder)
+        return records.record_path(self.name, self.label, self.folder)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.study.parameters_for(self.dataset) | (self.given or {})
 
     @property
     def inputs(self) -> dict[str, str]:
-        """The earlier records that the notebook reads, by parameter."""
-        paths = self.study.reads.items()
-        return {key: str(records.record_path(one, self.dataset, self.folder)) for key, one in paths}
+        """The earlier records that the notebook reads, by parameter: the folder's, or else ours.
+
+        Ours serve only our own parameters. With no record, the notebook does that work itself.
+        """
+        folders = [self.folder] if self.given else [records.results_folder(), self.folder]
+        reads = product(self.study.reads.items(), folders)
+        paths = ((key, records.record_path(one, self.label, at)) for (key, one), at in reads)
+        return {key: str(path) for key, path in paths if path.exists()}
 
     def digest(self) -> str:
         """A digest of the notebook's code up to the cell tagged `record`, and of its inputs."""
         code = []
         for cell in json.loads(self.study.notebook.read_bytes())["cells"]:
-            code += ["".join(cell["source"])] * (cell["cell_type"] == "code")
-            if "record" in cell["metadata"].get("tags", ()):
+            tags = cell["metadata"].get("tags", ())
+            code += ["".join(cell["source"])] * (
+                cell["cell_type"] == "code" and "opening" not in tags
+            )
+            if "record" in tags:
                 break
         earlier = [records.read_record(path)["result"] for path in self.inputs.values()]
-        return code_digest(*code, repr([self.study.parameters_for(self.dataset), earlier]))
+        return code_digest(*code, repr([self.parameters, earlier]))
 
     def why_stale(self, data: dict[str, Any] | None = None) -> list[str]:
         """Nothing if the record is current. `data` describes the ratings, if they are at hand."""
@@ -134,20 +178,28 @@ class Job(NamedTuple):
             return ["its data has changed"]
         return why_stale(record, digest)
 
-    def run(self, **extra: str) -> dict[str, Any]:
+    def run(self, **extra: str) -> tuple[dict[str, Any], Any]:
+        """The result, and the executed notebook."""
         progress.log(f"{self.name} on {self.dataset}")
-        given = self.study.parameters_for(self.dataset) | self.inputs | extra
+        given = self.inputs | self.parameters | extra
         if "scheduler" in declared_parameters(self.study.notebook):
             given["scheduler"] = self.scheduler
         with tempfile.TemporaryDirectory() as scratch:
             record = Path(scratch, "study.json")
             given |= {"dataset": self.dataset, "save_as": str(record)}
-            run_notebook(self.study.notebook, given, record.with_suffix(".ipynb"))
-            return records.read_record(record)["result"]
+            executed = run_notebook(self.study.notebook, given, record.with_suffix(".ipynb"))
+            return records.read_record(record)["result"], executed
 
     def write(self, data: dict[str, Any]) -> None:
-        result = self.run()
+        result, executed = self.run()
         about = {"study": self.name} | stamp(result, self.digest())
+        about |= {"parameters": self.given} if self.given else {}
+        if (
+            self.folder.resolve() != records.results_folder().resolve()
+        ):  # a reader gets the page too
+            write_web_page(executed, self.path.with_suffix(".html"))
+            with atomic_path(self.path.with_suffix(".ipynb")) as scratch:
+                scratch.write_text(json.dumps(executed), "utf-8")
         records.write_record(records.new_record(data, result) | about, self.path)
 
     def check(self, data: dict[str, Any]) -> list[str]:
@@ -155,7 +207,7 @@ class Job(NamedTuple):
         if stored["data"]["fingerprint"] != data["fingerprint"]:
             return ["its data has changed"]
         extra = {self.study.checks_with: str(self.path)} if self.study.checks_with else {}
-        found = changes(stored["result"], self.run(**extra))
+        found = changes(stored["result"], self.run(**extra)[0])
         if not found and self.why_stale():
             records.write_record(stored | stamp(stored["result"], self.digest()), self.path)
         return found

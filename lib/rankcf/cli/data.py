@@ -58,14 +58,14 @@ def evaluate(
     from rankcf.data.read import read_ranked
 
     beside = Path(test).expanduser().parent / "train.csv"
-    truth, lists = read(test), read.table(read_ranked, ranked)
+    truth, lists = read(test, is_part=True), read.table(read_ranked, ranked)
     was_split = Path(test).name == "test.csv" and beside.is_file()
     if not train and was_split and rankcf.Protocol.of(protocol, truth).is_top_n:
         train = str(beside)
         progress.log(f"Coverage is of the items in {train}")
     figures = rankcf.evaluate(
         lists, truth, parse_cutoffs(cutoff), relevant, protocol=protocol, repeats=repeats,
-        train=read(train) if train else None,
+        train=read(train, is_part=True) if train else None,
     )  # fmt: skip
     print_object(figures, json)
 

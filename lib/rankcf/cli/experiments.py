@@ -1,16 +1,18 @@
 """Commands that run experiments: compare and tune."""
 
+import shlex
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import rankcf
 from rankcf import progress
 from rankcf.cli import options
 from rankcf.cli.options import Several, print_object, refuse_overwriting, stop_at_once_on_ctrl_c
 from rankcf.cli.reading import Reader, reads_files
-from rankcf.errors import unknown_name
+from rankcf.errors import RankCFError, unknown_name, warn
 from rankcf.experiments.parameters import parse_assignments, parse_names, parse_settings
 from rankcf.methods.registry import DEFAULT_METHOD, make_method
 
@@ -20,7 +22,7 @@ Trials = Annotated[int, Option(min=1, help="The tuning budget of each method.")]
 @reads_files
 def compare(
     read: Reader,
-    data: options.Data = "ml-small",
+    data: Several = Argument(None, metavar="DATA", help="One data set or more. Default: ml-small."),
     method: Several = Option(
         None, "--method", "-m", metavar="NAME", help="A name, FILE.py:Class, module:Class or 'all'."
     ),
@@ -32,7 +34,8 @@ def compare(
     settings: Several = Option(None, "--set", metavar="KEY=VALUE", help="KEY=1,2,3 makes a sweep."),
     cutoff: options.Cutoffs = None,
     relevant: options.Relevant = None,
-    splits: int | None = Option(None, min=1, help="Default: 1, or all 5 folds of top-n."),
+    metric: options.Metric = None,
+    splits: int | None = Option(None, min=1, help="Or cuts of next. Default: 1; for top-n, 5."),
     seed: options.Seed = 0,
     per_user: options.PerUser = None,
     given: options.Given = 10,
@@ -43,6 +46,7 @@ def compare(
     output: list[Path] | None = Option(
         None, "--output", "-o", help="Also write .html, .md, .tex, .csv, .json, .png, .pdf or .svg."
     ),
+    user_scores: Path | None = Option(None, metavar="FILE", help="Write each user's scores."),
     plot: Several = Option(
         None, metavar="NAME", help="time, leads, sweep or profile; several go to FILE-NAME."
     ),
@@ -53,34 +57,62 @@ def compare(
 ) -> None:
     """Compare methods on the same splits, with intervals and paired tests."""
     from rankcf.data.read import read_ranked
+    from rankcf.data.write import table_ending
     from rankcf.report import tables
+    from rankcf.report.export import TABLES
+    from rankcf.report.terminal import print_table
 
     stop_at_once_on_ctrl_c()
-    outside = parse_assignments(lists or (), "--lists als=lists.csv")
-    files = _output_files(output or [], parse_names(plot))
-    refuse_overwriting([path for path, _ in files], data, test, *outside.values())
+    data, outside = data or ["ml-small"], parse_assignments(lists or (), "--lists als=lists.csv")
+    if len(data) > 1 and (test or table_columns):
+        raise RankCFError("--test and --table-columns are for one data set. Use --metric.")
+    table_ending(user_scores or "")
     columns = [name.strip() for name in table_columns.split(",")] if table_columns else None
-    plan = rankcf.Protocol.of(
-        protocol, ratings := read(data), cutoffs=options.parse_cutoffs(cutoff), repeats=repeats,
-        per_user=per_user, given=given, max_users=max_users, relevant=relevant,
-    )  # fmt: skip
-    tables.check_choices(plan, columns, label)
-    comparison = rankcf.compare(
-        ratings, parse_names(method), protocol=plan, test=read(test) if test else None,
-        lists={name: read.table(read_ranked, file) for name, file in outside.items()},
-        published=published, settings=parse_settings(settings), splits=splits, seed=seed,
-        trials=trials if tune else 0, client=scheduler,
-    )  # fmt: skip
+    chosen: Any = {"per_user": per_user, "given": given, "max_users": max_users, "metric": metric}
+    chosen |= {"cutoffs": options.parse_cutoffs(cutoff), "repeats": repeats, "relevant": relevant}
+    files, sets = _output_files(output or [], parse_names(plot)), [read(one) for one in data]
+    plans = [rankcf.Protocol.of(protocol, ratings, **chosen) for ratings in sets]
+    tables.check_choices(plans[0], columns, label)
+
+    def own(path: Path, at: int) -> Path:
+        """A file that holds one data set's results gets its number, if there are several."""
+        return path.with_stem(f"{path.stem}-{at + 1}") if len(sets) > 1 else path
+
+    written = [one for one in (user_scores, *(path for path, _ in files)) if one]
+    written += [own(path, at) for path in written for at in range(len(sets))]
+    refuse_overwriting(written, *data, test, *outside.values())
+    found = [
+        rankcf.compare(
+            ratings, parse_names(method), protocol=plan, test=test and read(test, is_part=True),
+            lists={name: read.table(read_ranked, file) for name, file in outside.items()},
+            published=published, settings=parse_settings(settings), splits=splits, seed=seed,
+            trials=trials if tune else 0, client=scheduler,
+        )
+        for ratings, plan in zip(sets, plans, strict=True)
+    ]  # fmt: skip
     if json:
-        about = {"data": ratings.name, "protocol": comparison.title}
-        results = {"notes": comparison.result["notes"], "results": comparison.table().to_dicts()}
-        print_object(about | results, True)
+        results = [_as_object(one) for one in found]
+        print_object(results[0] if len(found) == 1 else {"comparisons": results}, True)
     else:
-        tables.print_comparison(comparison, columns)
-    table_options = {"columns": columns, "caption": caption, "label": label}
+        title, frame, notes = tables.table_of(found, columns)
+        print_table(frame, title, notes)
+    for one in found if len(found) > 1 else ():
+        for note in one.result["notes"]:
+            warn(f"{one.record['data']['name']}: {note}")
+    looks: Any = {"columns": columns, "caption": caption, "label": label}
+    looks["command"] = shlex.join(["rankcf", *sys.argv[1:]])
     for path, name in files:
-        rankcf.export(comparison, ratings, path, plot=name, **table_options)
-        progress.log(f"Wrote {path}")
+        each = [(found[at], sets[at], own(path, at)) for at in range(len(sets))]
+        for job in [(found, None, path)] if path.suffix.lower() in TABLES else each:
+            rankcf.export(*job, plot=name, **looks)
+            progress.log(f"Wrote {job[2]}")
+    for at, one in enumerate(found if user_scores else ()):
+        rankcf.write_table(one.per_user, own(user_scores or Path(), at))
+
+
+def _as_object(comparison: Any) -> dict[str, Any]:
+    about = {"data": comparison.record["data"]["name"], "protocol": comparison.title}
+    return about | {"notes": comparison.result["notes"], "results": comparison.table().to_dicts()}
 
 
 def _output_files(outputs: list[Path], plots: list[str]) -> list[tuple[Path, str | None]]:
@@ -106,6 +138,7 @@ def tune(
     trials: Trials = 20,
     protocol: options.ProtocolName = None,
     repeats: options.Repeats = False,
+    metric: options.Metric = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     given: options.Given = 10,
@@ -120,7 +153,8 @@ def tune(
     fixed = parse_settings(settings)
     model = make_method(method or DEFAULT_METHOD).with_settings(**fixed)
     ratings = read(data)
-    plan = rankcf.Protocol.of(protocol, ratings, given=given, max_users=max_users, repeats=repeats)
+    chosen = {"given": given, "max_users": max_users, "repeats": repeats, "metric": metric}
+    plan = rankcf.Protocol.of(protocol, ratings, **chosen)
     journal = journal or cache_folder() / "tuning.log"
     found = rankcf.tune(model, ratings, plan, trials, seed, journal, tuple(fixed))
     best = fixed | found.settings

@@ -190,7 +190,7 @@ def _model(
         return _unfitted(method, published, settings).fit(read(data), lazy=True)
     stop_at_once_on_ctrl_c()
     model = load(data, method)
-    if published or read.options["items"] or read.options["event"]:
+    if published or any(read.options[name] for name in ("items", "event", "liked", "core")):
         raise RankCFError(f"{data} is fitted already. To change how it was fitted, fit again.")
     return model.rescored(**parse_settings(settings))
 

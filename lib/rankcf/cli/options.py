@@ -34,6 +34,7 @@ Cutoffs = Annotated[
     Several, Option("--cutoff", "-k", metavar="K", help="Lengths of list to score.")
 ]
 Repeats = Annotated[bool, Option("--repeats", help="Let items that a user has be listed too.")]
+Metric = Annotated[str | None, Option(metavar="NAME@K", help="What is tested and tuned.")]
 Relevant = Annotated[float | None, Option(help="The lowest rating that is a hit.")]
 
 

@@ -30,6 +30,8 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     "day_first": (bool, Option("--day-first/--month-first", help="How dates are written.")),
     "sheet": (str, Option(metavar="NAME", help="The sheet of a workbook.")),
     "ordered": (bool, Option("--ordered", help="Each user's rows are in order of time.")),
+    "liked": (float, Option(metavar="R", help="Turn ratings of R or more into events.")),
+    "core": (int, Option(metavar="K", min=1, help="Keep users and items with K or more.")),
     "items": (str, Option(metavar="FILE", help="The items' text or categories; new items too.")),
 }
 
@@ -60,29 +62,31 @@ class Reader:
         self.columns = {"event_column" if role == "event" else role: name for role, name in named}
         self.options, self.columns_were_found = options, False
 
-    def __call__(self, source: str) -> "Ratings":
+    def __call__(self, source: str, is_part: bool = False) -> "Ratings":
+        """`core` is for a whole data set, and would gut the test part of one."""
         from rankcf.data.read import read_ratings
 
         if looks_like_model(source):
             raise RankCFError(f"{source} is a saved model, and ratings are needed here.")
-        return self.table(read_ratings, source)
+        return self.table(read_ratings, source, **{"core": None} if is_part else {})
 
     def ids(self, path: str | None, role: str = "item") -> Any:
         from rankcf.data.read import read_ids
 
         return self.table(partial(read_ids, role=role), path) if path else None
 
-    def table(self, read: Callable[..., T], path: str) -> T:
+    def table(self, read: Callable[..., T], path: str, **changes: Any) -> T:
         """Once one file has had the named columns, another may have the usual ones instead."""
         from rankcf.data.readers.columns import NoSuchColumnError
 
+        options = self.options | changes
         try:
-            found = read(path, **self.options | self.columns, shared=self.columns_were_found)
+            found = read(path, **options | self.columns, shared=self.columns_were_found)
         except NoSuchColumnError as error:
             if not self.columns_were_found:
                 raise
             try:
-                return read(path, **self.options)
+                return read(path, **options)
             except RankCFError:
                 raise error from None
         self.columns_were_found = True

@@ -54,6 +54,7 @@ class Ratings:
     descriptions: dict[str, str] = field(default_factory=dict)  # the words of an `items` table
     is_cut_by_user: bool = False  # a part whose test follows each user's own end, not one moment
     event_types: EventTypes = field(default_factory=dict)  # of the log that this was read from
+    filters: tuple[str, ...] = ()  # what `liked` and `core` kept, in words
 
     def __post_init__(self) -> None:
         """Kernels do not check their indices, so they are checked here and then frozen."""
@@ -85,7 +86,7 @@ class Ratings:
         if isinstance(frame, Ratings):
             if reading.ordered and frame.sequence is None:
                 raise RankCFError("Ratings keep no order of rows. Read them with `ordered`.")
-            return frame.with_items(reading)
+            return frame.with_options(reading)
         if sparse.issparse(frame):
             frame = sources.matrix_rows(frame, reading, first=0)
         with naming("The frame"):
@@ -93,7 +94,7 @@ class Ratings:
             ratings = cls.from_table(ratings_table(sheet, reading), reading)
         for note in ratings.notes:
             warn(f"The frame: {note}")
-        return ratings.with_items(reading)
+        return ratings.with_options(reading)
 
     @classmethod
     def from_sparse(cls, matrix: Any, **options: Any) -> "Ratings":
@@ -210,6 +211,7 @@ class Ratings:
         times = self.events.times if self.events else self.timestamps
         more: dict[str, Any] = {"events": len(self.events.amounts)} if self.events else {}
         more |= {"event_types": describe_types(self.event_types)} if self.event_types else {}
+        more |= {"filters": ", ".join(self.filters)} if self.filters else {}
         if times is not None and (first := int(times.min())) < (last := int(times.max())):
             more |= {"first_time": time_text(first, last), "last_time": time_text(last, last)}
         return {
@@ -240,10 +242,44 @@ class Ratings:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]
 
-    def with_items(self, options: Options) -> "Ratings":
-        """With the titles and descriptions of the table that `options.items` names, if any."""
-        if options.items is None:
+    def with_options(self, options: Options) -> "Ratings":
+        """With those reading options applied that act once the rows have been read."""
+        ratings = self if options.items is None else self._with_items(options)
+        ratings = ratings if options.liked is None else ratings._liked(options.liked)
+        ratings = ratings if options.core is None else ratings._core(options.core)
+        return replace(ratings, name=options.name) if options.name else ratings
+
+    def _liked(self, lowest: float) -> "Ratings":
+        if self.events:
+            warn(f"{self.name} holds events already, so `liked` changes nothing.")
             return self
+        part = self._filtered(self.by_user.values >= lowest, f"ratings of {lowest:g} or more")
+        log = Events(np.arange(len(part) + 1), np.ones(len(part)), part.timestamps, part.sequence)
+        return replace(part.with_values(log.values), events=log)
+
+    def _core(self, least: int) -> "Ratings":
+        """Leaving out an item may take a user below the least, so it goes on until none is."""
+        sides = self.by_user.row_of_entry(), self.by_user.columns
+        kept, before = np.ones(len(self), np.bool_), -1
+        while before != (before := kept.sum()):
+            for side in sides:
+                kept &= (np.bincount(side, kept) >= least)[side]
+        return self._filtered(kept, f"{least}-core")
+
+    def _filtered(self, kept: NDArray[np.bool_], rule: str) -> "Ratings":
+        """An item that is left out loses its text too, or it would pass for a new item."""
+        if not kept.any():
+            raise RankCFError(f"Nothing of {self.name} is left with {rule}.")
+        part = self.select(kept)
+        gone = set(self.items.values.cast(str)) - set(part.items.values.cast(str))
+        texts: Any = {
+            name: {item: text for item, text in getattr(self, name).items() if item not in gone}
+            for name in ("titles", "descriptions")
+        }
+        return replace(part, notes=self.notes, filters=(*self.filters, rule), **texts)
+
+    def _with_items(self, options: Options) -> "Ratings":
+        """With the titles and descriptions of the table that `options.items` names."""
         read = partial(descriptions_table, self.items)
         table = read_table(options.items, read, replace(options, sheet=None), least=1)
         self.items.refuse_respelt(table["item"], "item", "the table of items")

@@ -30,7 +30,9 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     leaves ambiguous. `download` fetches a MovieLens set that is not at hand. Whatever was skipped,
     replaced or assumed is a `DataWarning`, and is in the result's `notes`.
 
-    `event` is the type of event to keep, a list of types, or {type: weight}.
+    `event` is the type of event to keep, a list of types, or {type: weight}. `liked` turns the
+    ratings of that or more into events, and `core` then keeps the users and items that have at
+    least so many. `name` is what tables and captions call the data.
 
     `ordered` says that each user's rows are in order of time; with times, it settles their ties.
     `items` is a file or a frame with a column of items and any columns of text or categories. It
@@ -49,7 +51,7 @@ def read_ratings(source: Any = "ml-small", *, download: bool = False, **options:
     notes = tuple(note for note in ratings.notes if not note.startswith(needless))
     for note in notes:
         warn(f"{name}: {note}")
-    return replace(ratings, name=name, notes=notes, titles=titles).with_items(reading)
+    return replace(ratings, name=name, notes=notes, titles=titles).with_options(reading)
 
 
 def read_pairs(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:

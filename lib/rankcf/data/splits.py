@@ -79,12 +79,13 @@ def given_n(
 
 
 def split_by_time(
-    ratings: Ratings, test_share: float = 0.2, repeats: bool = False
+    ratings: Ratings, test_share: float = 0.2, repeats: bool = False, earlier: int = 0
 ) -> tuple[Ratings, Ratings]:
     """Train on everything before one moment and test on the latest `test_share` of ratings.
 
     Users who first appear after that moment cannot be tested, and `test.notes` counts them. An
-    event that repeats a pair from before the cut is tested only with `repeats`.
+    event that repeats a pair from before the cut is tested only with `repeats`. With `earlier`,
+    the cut and its test period lie that many such periods further back.
     """
     ratings = read_ratings(ratings)
     times = ratings.events.times if ratings.events else ratings.timestamps
@@ -93,18 +94,25 @@ def split_by_time(
         problem = f"Cannot split by time: {ratings.name} {why}."
         advice = ["For ordered rows, use protocol last."] * (ratings.sequence is not None)
         raise RankCFError(" ".join([problem, *advice, *ratings.notes]))
-    if not 0 < test_share < 1:
+    if not 0 < test_share <= test_share * (earlier + 1) < 1:
         raise RankCFError(f"test_share must lie between 0 and 1, not {test_share}.")
-    moment = np.partition(times, place := int(len(times) * (1 - test_share)))[place]
-    is_late = times >= moment if moment > times.min() else times > moment
-    train, late = ratings.select_events(~is_late), ratings.select_events(is_late)
+
+    def latest(share: float) -> NDArray[np.bool_]:
+        moment = np.partition(times, place := int(len(times) * (1 - share)))[place]
+        return times >= moment if moment > times.min() else times > moment
+
+    is_late = latest(test_share * (earlier + 1))
+    is_tested = is_late & ~latest(test_share * earlier) if earlier else is_late
+    if not is_tested.any():
+        raise RankCFError("Cannot split by time: two cuts fall on one moment. Ask for fewer.")
+    train, late = ratings.select_events(~is_late), ratings.select_events(is_tested)
     has_past = np.repeat(train.users.find(late.users.values) >= 0, late.by_user.lengths)
     in_test = has_past & (repeats | ~train.holds(*late.to_frame().select("user", "item")))
     if not in_test.any():
         raise RankCFError(
             f"Cannot split by time: no user has {ratings.feedback} on both sides of the cut."
         )
-    newcomers = ratings.n_users - train.n_users
+    newcomers = (train.users.find(late.users.values) < 0).sum()
     notes = (f"{newcomers:,} user(s) with no {ratings.feedback[:-1]} before the cut are left out.",)
     return train, replace(late.select(in_test), notes=notes if newcomers else (), trained_on=train)
 
@@ -147,9 +155,11 @@ def _parts(
     return train, replace(test, notes=(note,) if note else (), trained_on=train)
 
 
-def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Ratings, Ratings]:
+def own_split(
+    train: Ratings, test: Ratings, repeats: bool = False, newcomers: bool = True
+) -> tuple[Ratings, Ratings]:
     """The caller's two parts. The past stays as it was, so a pair that recurs is not tested,
-    unless `repeats` are wanted.
+    unless `repeats` are wanted. Without `newcomers`, users with no past are not tested either.
 
     Only a test file that is wholly a copy of some training ratings is taken out of training.
     """
@@ -173,11 +183,14 @@ def own_split(train: Ratings, test: Ratings, repeats: bool = False) -> tuple[Rat
         follows = overlaps and _follows(train, test)
         is_shuffled = train.is_shuffled or (overlaps and not follows)
         train = replace(train, is_shuffled=is_shuffled, is_cut_by_user=follows)
-    strangers = (train.users.find(test.users.values) < 0).sum()
+    is_new = train.users.find(test.users.values) < 0
+    if not newcomers:
+        test = replace(test.select(~is_new[test.by_user.row_of_entry()]), notes=test.notes)
+    fate = "get no list and score 0" if newcomers else "and are left out"
     counts = {
         "test pair(s) are in the training data already, and are not tested.": recurs.sum(),
         "test rating(s), all copies of training ratings, are not trained on.": copies,
-        f"test user(s) have no training {train.feedback}, get no list and score 0.": strangers,
+        f"test user(s) have no training {train.feedback}, {fate}.": is_new.sum(),
     }
     notes = tuple(f"{count:,} {what}" for what, count in counts.items() if count)
     return train, replace(test, notes=test.notes + notes, trained_on=train)

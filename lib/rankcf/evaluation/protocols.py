@@ -37,6 +37,7 @@ class Protocol:
     top-n: `folds` parts of all ratings; the model must find the held-out items in the catalogue.
     next: the latest `test_share` (0.15) of all events, to be found in the catalogue. With
         `repeats`, a list may hold items that its user already has, and those are tested too.
+        Each further split is the period of that size before the last.
     last: each user's last event, to be found in the catalogue. It takes `repeats` too.
     time: the latest `test_share` (0.2) of all ratings.
     given-n: all but `given` ratings of each user.
@@ -44,6 +45,7 @@ class Protocol:
     `max_users` tests a random sample of users; all still take part in training. `cutoffs` are
     the lengths of list to score; the headline is at 10, or without it at the first. `relevant` is
     the lowest rating that is a hit: by default 4 of five stars, and for "top-n" any rating.
+    `metric`, such as "recall@20", replaces the headline, which is what is tested and tuned.
     """
 
     OPTIONS: ClassVar[tuple[str, ...]] = ()  # of those that only some protocols take
@@ -63,6 +65,7 @@ class Protocol:
     cutoffs: Sequence[int] | None = None
     relevant: float | None = None
     repeats: bool = False
+    metric: str | None = None
 
     def __new__(cls, name: str = "", *options: Any, **keywords: Any) -> "Protocol":
         """`Protocol("next")` is a `Next`, as `Path("a")` is a `PosixPath`."""
@@ -83,6 +86,14 @@ class Protocol:
                 raise RankCFError(f"{option} belongs to protocol {' or '.join(owners)} only.")
         if self.max_users is not None and self.max_users < 2:
             raise RankCFError("max_users must be at least 2.")
+        if self.metric:
+            name, _, k = self.metric.lower().partition("@")
+            if name not in (names := top_n.NAMES if self.is_top_n else metrics.NAMES):
+                raise unknown_name(f"metric for protocol {self.name}", name, names)
+            length = int(k) if k.isdecimal() else 0 if k else 10
+            object.__setattr__(self, "metric", f"{name}@{length}")
+            if length not in np.ravel(self.lengths):
+                object.__setattr__(self, "cutoffs", (*np.ravel(self.lengths).tolist(), length))
         if self.cutoffs is not None:
             cutoffs = np.ravel(self.cutoffs).tolist()
             if not cutoffs or not all(type(k) is int and 1 <= k <= 10**6 for k in cutoffs):
@@ -114,11 +125,12 @@ class Protocol:
 
     @property
     def headline_length(self) -> int:
-        return 10 if 10 in self.lengths else self.lengths[0]
+        return int(self.headline.partition("@")[2])
 
     @property
     def headline(self) -> str:
-        return f"{self.headline_metric}@{self.headline_length}"
+        length = 10 if 10 in self.lengths else self.lengths[0]
+        return self.metric or f"{self.headline_metric}@{length}"
 
     @property
     def metric_names(self) -> list[str]:
@@ -161,6 +173,21 @@ class Protocol:
     def validation_split(self, train: Ratings, seed: int) -> Split:
         """A split of the training part alone, for choosing settings."""
         return self.split(train, seed + VALIDATION_SEED)
+
+    def like(self, train: Ratings, test: Ratings) -> "Protocol":
+        """For tuning: the protocol whose splits are of the same kind as the caller's own."""
+        has_times = train.timestamps is not None and np.ptp(train.timestamps) > 0
+        one_each = (has_times or train.sequence is not None) and len(test) == test.n_users
+        if self.name not in ("top-n", "holdout") or train.is_shuffled:
+            return self
+        kept = {
+            name: getattr(self, name) for name in ("max_users", "cutoffs", "relevant", "metric")
+        }
+        if self.is_top_n and (train.is_cut_by_user or one_each):
+            return Last(repeats=self.repeats, name="last", **kept)
+        if has_times and test.timestamps is not None and not train.is_cut_by_user:
+            return Protocol("next" if self.is_top_n else "time", repeats=self.repeats, **kept)
+        return self
 
     def fit(self, model: Method, train: Ratings, test: Ratings) -> float:
         """Fit, neighbour search included, for the test users; return the seconds taken."""
@@ -228,10 +255,10 @@ class GivenN(Protocol):
 class ByTime(Protocol):
     OPTIONS: ClassVar[tuple[str, ...]] = ("test_share",)
     HELD_OUT = "the latest {test_share:.0%} of ratings held out"
-    split_counts = 1, 1
+    split_counts: Any = 1, 1
 
     def _split(self, ratings: Ratings, seed: int, number: int) -> Split:
-        return splits.split_by_time(ratings, self.test_share or 0, self.repeats)
+        return splits.split_by_time(ratings, self.test_share or 0, self.repeats, number)
 
 
 class Finding(Protocol):
@@ -294,6 +321,10 @@ class Next(Finding, ByTime):
     HELD_OUT = "the latest {test_share:.0%} of events held out"
     baseline = "recent-popularity"
     usual_share = 0.15
+
+    @property
+    def split_counts(self) -> tuple[int, int]:
+        return 1, max(int(0.901 / (self.test_share or 1)), 1)  # a tenth is left to train on
 
 
 class Last(Finding):

@@ -38,7 +38,7 @@ def evaluate(
     test = read_ratings(test)
     plan = Protocol.of(protocol, test, cutoffs=cutoffs, relevant=relevant, repeats=repeats or None)
     if train is not None:
-        test = own_split(read_ratings(train), test, plan.repeats)[1]
+        test = own_split(read_ratings(train), test, plan.repeats, plan.name != "next")[1]
         for note in test.notes:
             warn(note)
     for note in shortcomings(ranked, test, plan, insist=protocol is not None):

@@ -14,10 +14,10 @@ from rankcf.data.read import read_ranked, read_ratings
 from rankcf.data.splits import session_advice
 from rankcf.errors import RankCFError, naming
 from rankcf.evaluation.metrics import lists_frame, relevance_threshold, scale_of
-from rankcf.evaluation.protocols import Last, Protocol, Split
+from rankcf.evaluation.protocols import Last, Next, Protocol, Split
 from rankcf.evaluation.scoring import shortcomings
 from rankcf.experiments import entries
-from rankcf.experiments.comparison import Comparison, Row, summarize
+from rankcf.experiments.comparison import Comparison, Row, summarize, user_scores
 from rankcf.experiments.entries import Contestant, MethodChoice
 from rankcf.experiments.records import Record, describe_data, new_record
 from rankcf.experiments.runs import Plan, Run, run_all
@@ -34,6 +34,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     cutoffs: Sequence[int] | None = None,
     relevant: float | None = None,
+    metric: str | None = None,
     splits: int | None = None,
     repeats: bool = False,
     seed: int = 0,
@@ -48,15 +49,15 @@ def compare(
 
     A key of `settings` is either a setting, for every method that has it and does not give it
     itself, or "method.setting". A list of values is a sweep, with a row for each. `protocol` is
-    "holdout", or for events "top-n", and `cutoffs` and `relevant` are as in `Protocol`. `splits`
-    is how many splits to run, by default 1 or every fold. With `repeats`, items that a user
-    already has may be listed. With `trials`, each method is first tuned inside each training part.
-    A Dask `client`, or a scheduler's address, spreads the runs over a cluster.
+    "holdout", or for events "top-n", and `cutoffs`, `relevant` and `metric` are as in `Protocol`.
+    `splits` is how many splits to run, by default 1 or every fold. With `repeats`, items that
+    a user already has may be listed. With `trials`, each method is first tuned inside each
+    training part. A Dask `client`, or a scheduler's address, spreads the runs over a cluster.
     """
     if not isinstance(repeats, bool | None):
         raise RankCFError(f"repeats is True or False. Did you mean splits={repeats}?")
     ratings, own_test = read_ratings(data), None if test is None else read_ratings(test)
-    changes = {"cutoffs": cutoffs, "relevant": relevant, "repeats": repeats or None}
+    changes = dict(cutoffs=cutoffs, relevant=relevant, repeats=repeats or None, metric=metric)
     protocol = Protocol.of(protocol, ratings if ratings.events else own_test, **changes)
     n_splits = _count_splits(protocol, splits, own_test, lists)
     protocol = protocol if own_test else protocol.fitted_to(ratings)
@@ -67,6 +68,8 @@ def compare(
 
     first = _first_split(plan)
     notes, outside = [*ratings.notes, *first[1].notes], []
+    for cut in range(1, n_splits * isinstance(protocol, Next)):
+        notes += [f"{cut} period(s) earlier: {note}" for note in plan.split(cut)[1].notes]
     for label, source in (lists or {}).items():  # before the long work, as they may be refused
         if label in [one.label for one in contestants]:
             raise RankCFError(f"Two entries are called {label!r}: give the lists another name.")
@@ -74,14 +77,15 @@ def compare(
     with connect(client) as connected:
         runs = run_all(plan, n_splits, first, connected)
     rows = [*_own_rows(plan, contestants, runs, notes), *outside]
-    description = _description(plan, contestants, published)
-    return Comparison(comparison_record(plan, first, rows, description, notes))
+    description = _description(plan, first, contestants, published)
+    record = comparison_record(plan, first, rows, description, notes)
+    return Comparison(record, user_scores(rows, *first))
 
 
 def comparison_record(
     plan: Plan, first: Split, rows: list[Row], description: str, notes: list[str]
 ) -> Record:
-    protocol, (train, test) = plan.protocol, first
+    protocol, test = plan.protocol, first[1]
     if not protocol.is_top_n and np.allclose(test.by_user.centred(), 0, atol=1e-12):
         notes.append(
             "No user's held-out ratings differ, so every order is perfect and NDCG says nothing. "
@@ -96,7 +100,8 @@ def comparison_record(
         "seed": plan.seed,
         "notes": notes,
     }
-    record = new_record(describe_data(plan.ratings), result | summarize(rows, train))
+    result |= summarize(rows, user_scores(rows, *first))
+    record = new_record(describe_data(plan.ratings), result)
     if protocol.relevant is not None:
         record["relevant_from"] = protocol.relevant
     elif not protocol.is_top_n:
@@ -171,10 +176,12 @@ def _outside_row(
     return Row({"label": label, "method": "outside lists", "settings": {}}, [outcome])
 
 
-def _description(plan: Plan, contestants: list[Contestant], published: bool) -> str:
+def _description(plan: Plan, first: Split, contestants: list[Contestant], published: bool) -> str:
     job = plan.protocol.describe(plan.test.name if plan.test else None)
-    parts = [job.replace("over ratings", "over pairs") if plan.ratings.events else job]
+    job = job.replace("over ratings", "over pairs") if plan.ratings.events else job
+    parts = [*plan.ratings.filters, job]
     if published:
         others = ", ".join(one.label for one in contestants if not one.published)
         parts.append("published settings" + (f" except for {others}" if others else ""))
-    return "; ".join(parts + [f"tuned in {plan.trials} trials"] * (plan.trials > 0))
+    kind = f" by protocol {plan.protocol.like(*first).name}" if plan.test else ""
+    return "; ".join(parts + [f"tuned in {plan.trials} trials{kind}"] * (plan.trials > 0))

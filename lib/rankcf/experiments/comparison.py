@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -26,24 +26,33 @@ class Row(NamedTuple):
     outcomes: list[Outcome]  # by split
 
 
-def summarize(rows: list[Row], train: Ratings) -> dict[str, Any]:
+def user_scores(rows: list[Row], train: Ratings, test: Ratings) -> pl.DataFrame:
+    """See `Comparison.per_user`. The same user in two splits is not twice the evidence."""
+    choosers = np.append(np.bincount(train.by_user.columns), 0)[train.items.find(test.items.values)]
+    popularity = test.by_user._replace(values=choosers[test.by_user.columns]).means()
+    parts = [
+        pl.DataFrame({"user": train.users.values, "activity": train.by_user.lengths}),
+        pl.DataFrame({"user": test.users.values, "item_popularity": popularity}),
+    ]
+    for about, outcomes in rows:
+        scores = pl.concat(one.per_user for one in outcomes).group_by("user").mean()
+        parts.append(scores.rename({"value": about["label"]}))
+    parts = [part.cast({"user": pl.String}) for part in parts]
+    users = pl.concat(parts, how="align").drop_nulls(rows[0].about["label"])
+    return users.with_columns(pl.col("activity").fill_null(0))
+
+
+def summarize(rows: list[Row], users: pl.DataFrame) -> dict[str, Any]:
     """The part of a record that holds results: the rows' metrics, and statistics over users.
 
-    A user's scores are averaged over the splits, since the same user twice is not twice the
-    evidence. Only their means and covariance are kept, so a record holds nothing about a person.
+    Only their scores' means and covariance are kept, so a record holds nothing about a person.
     """
-    entries, as_text = [], pl.col("user").cast(pl.String)
-    users = pl.DataFrame({"user": train.users.values, "ratings": train.by_user.lengths})
-    users = users.with_columns(as_text)
-    for number, (about, outcomes) in enumerate(rows):
+    entries = []
+    for about, outcomes in rows:
         names = outcomes[0].metrics
         metrics = {name: [round(one.metrics[name], 6) for one in outcomes] for name in names}
         entries.append(about | {"metrics": metrics})
-        values = pl.concat(one.per_user for one in outcomes)
-        means = values.group_by(as_text).agg(pl.col("value").mean().alias(str(number)))
-        users = users.join(means, on="user", how="right").sort("user")
-    scores = users.select(map(str, range(len(rows)))).to_numpy()
-    counts = users["ratings"].fill_null(0).to_numpy()
+    scores, counts = users[:, 3:].to_numpy(), users["activity"].to_numpy()
     group_of = np.searchsorted(list(ACTIVITY_GROUPS.values()), counts, side="right") - 1
     groups = {name: scores[group_of == at] for at, name in enumerate(ACTIVITY_GROUPS)}
     statistics = {
@@ -63,6 +72,7 @@ class Comparison:
     """Several methods on the same splits of one data set."""
 
     record: Record
+    _per_user: pl.DataFrame | None = field(default=None, compare=False)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
@@ -85,6 +95,17 @@ class Comparison:
     @property
     def result(self) -> dict[str, Any]:
         return self.record["result"]
+
+    @property
+    def per_user(self) -> pl.DataFrame:
+        """Each tested user's headline score with each entry, averaged over the splits.
+
+        `activity` is the user's number of training items, and `item_popularity` the mean number
+        of training users of their held-out items. Both are of the first split.
+        """
+        if self._per_user is None:
+            raise RankCFError("A record holds nothing about single users. Compare again.")
+        return self._per_user
 
     @property
     def labels(self) -> list[str]:

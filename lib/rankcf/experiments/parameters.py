@@ -123,5 +123,6 @@ class Parameters:
         if self.namespace is not None:
             now = self._plain(self.namespace).items()
             given = {name: one for name, one in now if one is not self.defaults.get(name, ...)}
-            self.namespace.update(as_declared(given, self.defaults))
+            self.given = as_declared(given, self.defaults)
+            self.namespace.update(self.given)
             self.namespace = None  # by a second run of this cell, later cells have added names

@@ -28,7 +28,9 @@ class Plan(NamedTuple):
     def split(self, number: int) -> Split:
         if self.test is None:
             return self.protocol.split(self.ratings, self.seed, number)
-        parts = own_split(self.ratings, self.test, self.protocol.repeats)
+        parts = own_split(
+            self.ratings, self.test, self.protocol.repeats, self.protocol.name != "next"
+        )
         return self.protocol.finish(*parts, self.seed)
 
 
@@ -67,7 +69,8 @@ def _run_group(plan: Plan, number: int, group: list[Contestant], split: Split) -
     try:
         if plan.trials:
             journal, fixed = cache_folder() / "tuning.log", tuple(group[-1].fixed)
-            search = tune(model, train, protocol, plan.trials, plan.seed + number, journal, fixed)
+            kind = protocol.like(train, test) if plan.test else protocol
+            search = tune(model, train, kind, plan.trials, plan.seed + number, journal, fixed)
             tuned = search.settings
             model = model.with_settings(**tuned)
         seconds = protocol.fit(model, train, test)

@@ -28,5 +28,5 @@ def _defines(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assign):
         return bool(re.fullmatch(r"chapter\('\w+'\)\.\w+", ast.unparse(statement.value)))
     if isinstance(statement, ast.ImportFrom):  # importing the display helpers has side effects
-        return not (statement.module or "").startswith("rankcf.report")
+        return not (statement.module or "").startswith(("rankcf.report", "rankcf_book"))
     return isinstance(statement, ast.Import | ast.FunctionDef)

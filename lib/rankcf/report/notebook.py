@@ -1,7 +1,6 @@
 """Showing things in a notebook, so that they read the same in JupyterLab and in the book."""
 
 import inspect
-import json
 import os
 import warnings
 from typing import Any
@@ -15,10 +14,8 @@ from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
 from rankcf.errors import DataWarning
 from rankcf.experiments.comparison import Comparison
-from rankcf.experiments.manifest import studies
 from rankcf.experiments.parameters import parse_settings
 from rankcf.experiments.records import describe_data, new_record, write_record
-from rankcf.paths import project_root
 from rankcf.report import plots, tables
 from rankcf.report.export import export
 
@@ -47,23 +44,14 @@ def read_dataset(dataset: Any, reading: Any = "") -> Ratings:
     return read_ratings(dataset, **parse_settings(reading))
 
 
-def is_ours(ratings: Ratings) -> bool:
-    """Whether these are the bundled ratings, about which the chapters make claims."""
-    return ratings.fingerprint == read_ratings("ml-small").fingerprint
-
-
-def save_results(found: Comparison | dict[str, Any], ratings: Ratings, stem: str) -> None:
-    """Write STEM.json, and for a comparison the report STEM.html, unless `stem` ends in .json.
-
-    An empty `stem` writes nothing.
-    """
-    path = stem.removesuffix(".json") + ".json"
-    if stem and isinstance(found, Comparison):
-        found.save(path)
-        if path != stem:
-            export(found, ratings, stem + ".html")
-    elif stem and isinstance(found, dict):
-        write_record(new_record(describe_data(ratings), found), path)
+def save_results(found: Any, ratings: Ratings, stem: str, report: bool = False) -> None:
+    """Write the record STEM.json and with `report` STEM.html, or nothing if `stem` is empty."""
+    if stem:
+        is_whole, stem = isinstance(found, Comparison), stem.removesuffix(".json")
+        record = found.record if is_whole else new_record(describe_data(ratings), found)
+        write_record(record, stem + ".json")
+    if stem and report:
+        export(found, ratings, stem + ".html")
 
 
 def show_text(text: str) -> None:
@@ -82,16 +70,6 @@ def show(canvas: Figure, caption: str, name: str = "") -> None:
     about = {"caption": tables.markdown_text(caption.removesuffix(".") + ".")}
     about |= {"name": name} if name else {}
     display(Image(plots.image(canvas), alt=caption), metadata={"figure": about})
-
-
-def recorded(study: str) -> dict[str, Comparison]:
-    """The comparisons that ship with rankcf for one study, by data set."""
-    return {name: Comparison.recorded(study, name) for name in studies()[study].datasets}
-
-
-def printed() -> dict[str, Any]:
-    """The figures that the papers print."""
-    return json.loads((project_root() / "data" / "printed.json").read_bytes())
 
 
 def results(comparison: Comparison) -> None:

@@ -31,6 +31,7 @@ def html_report(
     titles = [ratings.title(item) for item in ratings.items.take(top)]
     headings = ["most chosen", "buyers"] if ratings.events else ["most rated", "ratings"]
     names = [entry["method"] for entry in comparison.result["entries"]]
+    traits = ("activity", "item_popularity") if comparison._per_user is not None else ()
     figures = {
         "profile": plots.data_profile(ratings),
         "leads": plots.leads(comparison),
@@ -46,6 +47,7 @@ def html_report(
         most_rated=pl.DataFrame([titles, counts[top]], headings),
         methods={name: plots.LOOKS[name][2] for name in names if name in plots.LOOKS},
         summary=summary,
+        groups=[tables.by_thirds(comparison, one) for one in traits],
         notes=tables.footnotes(comparison),
         examples=_examples(comparison, ratings),
         **{name: b64encode(plots.image(canvas)).decode() for name, canvas in figures.items()},

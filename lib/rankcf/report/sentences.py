@@ -1,27 +1,9 @@
 """What a comparison shows, in sentences that stay true whichever way it falls."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from rankcf.evaluation.significance import Estimate
 from rankcf.experiments.comparison import Comparison
 from rankcf.report.tables import markdown_text
-
-
-def interval(estimate: Estimate) -> str:
-    return f"{estimate.value:+.4f} ±{estimate.high - estimate.value:.4f}"
-
-
-def standings(comparison: Comparison, reference: str, labels: Iterable[str] | None = None) -> str:
-    """Who is ahead of one entry, behind it, and level with it, by the corrected paired tests."""
-    if reference not in comparison.labels:
-        return f"{markdown_text(reference)} was not run, so nothing is compared with it."
-    groups: dict[str, list[str]] = {"Ahead of": [], "Not clearly different from": [], "Behind": []}
-    for label in labels or comparison.labels:
-        if label in comparison.labels and label not in (reference, "random"):
-            place = 1 - comparison.beats(label, reference) + comparison.beats(reference, label)
-            list(groups.values())[place].append(label)
-    lines = [f"{how} {reference}: {'; '.join(who)}." for how, who in groups.items() if who]
-    return markdown_text(" ".join(lines))
 
 
 def verdict(comparison: Comparison, escape: Callable[[str], str] = markdown_text) -> str:

@@ -7,14 +7,18 @@ from typing import Any
 import polars as pl
 
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.evaluation import metrics, top_n
 from rankcf.evaluation.protocols import Protocol
 from rankcf.experiments.comparison import Comparison
-from rankcf.report.terminal import cell, is_numbers, print_table
+from rankcf.report.terminal import cell, is_numbers
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"} | {"±": r"$\pm$", "[": "{[}", "]": "{]}"}
+LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
+    "±": r"$\pm$",
+    "†": r"$^\dagger$",
+    "[": "{[}",
+    "]": "{]}",
+}
 
 
 def p_value(p: float | None) -> str:
@@ -100,17 +104,31 @@ def markdown(frame: pl.DataFrame, digits: int = 4) -> str:
     return "\n".join([lines[0], rule, *lines[1:]])
 
 
-def to_markdown(comparison: Comparison, columns: Sequence[str] | None = None) -> str:
-    parts = [markdown_text(comparison.title), markdown(summary(comparison, columns=columns))]
-    return "\n\n".join([*parts, *map(markdown_text, footnotes(comparison))]) + "\n"
+def table_of(
+    comparisons: Sequence[Comparison], columns: Sequence[str] | None = None
+) -> tuple[str, pl.DataFrame, list[str]]:
+    """A title, a table and its notes. Several comparisons get a column each, of their headline."""
+    if len(comparisons) == 1:
+        (one,) = comparisons
+        return one.title, summary(one, columns=columns), footnotes(one)
+    labels = list(dict.fromkeys(label for one in comparisons for label in one.labels))
+    table = {"method": labels}
+    for one in comparisons:
+        best, name = max(one.labels, key=one.mean), one.record["data"]["name"]
+        marked = {own: f"{one.mean(own):.4f}{'†' * one.beats(best, own)}" for own in one.labels}
+        heading = f"{name} ({len(table)})" if name in table else name
+        table[heading] = [marked.get(label, "") for label in labels]
+    title = " and ".join(dict.fromkeys(one.headline for one in comparisons))
+    legend = "† is behind the best by a paired t-test over users (Holm-corrected p < 0.05)."
+    notes = (f"{one.headline} on {one.title}." for one in comparisons)
+    return f"{title} on {len(comparisons)} data sets", pl.DataFrame(table), [legend, *notes]
 
 
-def to_latex(
-    comparison: Comparison,
-    columns: Sequence[str] | None = None,
-    caption: str | None = None,
-    label: str | None = None,
-) -> str:
+def document(title: str, frame: pl.DataFrame, notes: Sequence[str]) -> str:
+    return "\n\n".join([markdown_text(title), markdown(frame), *map(markdown_text, notes)]) + "\n"
+
+
+def latex(frame: pl.DataFrame, caption: str, label: str | None) -> str:
     """A table environment that needs the booktabs package, with the best accuracies in bold."""
 
     def text(value: str) -> str:
@@ -118,18 +136,29 @@ def to_latex(
 
     def texts(column: pl.Series) -> list[str]:
         figures = column.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
-        is_accuracy = column.name.partition("@")[0] in (*metrics.NAMES, *top_n.NAMES)
+        is_accuracy = not re.match(
+            r"(method|p|p vs best|\w+ s)$|vs |(coverage|popularity)@", column.name
+        )
         is_best = figures.eq_missing(figures.max() if is_accuracy else -1)
         marked = zip(map(text, column), is_best, strict=True)
         return [text(column.name), *(rf"\textbf{{{one}}}" if best else one for one, best in marked)]
 
-    frame, label = summary(comparison, columns=columns), check_label(label or "tab:comparison")
     header, *rows = (" & ".join(row) + r" \\" for row in zip(*map(texts, frame), strict=True))
-    caption = text(caption or " ".join([f"{comparison.title}.", *footnotes(comparison)]))
-    lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
-    lines += [rf"\label{{{label}}}"]
+    lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{text(caption)}}}"]
+    lines += [rf"\label{{{check_label(label or 'tab:comparison')}}}"]
     lines += [rf"\begin{{tabular}}{{l{'r' * (frame.width - 1)}}}", r"\toprule", header, r"\midrule"]
     return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+def by_thirds(comparison: Comparison, trait: str) -> pl.DataFrame:
+    """Each entry's score among the lowest, middle and highest third of users by a trait."""
+    users = comparison.per_user.drop_nulls(trait).sort(trait)
+    cuts = users[trait].gather([len(users) // 3, 2 * len(users) // 3])
+    columns = {"method": sorted(comparison.labels, key=comparison.mean, reverse=True)}
+    for part in users.with_columns(user=cuts.search_sorted(users[trait])).partition_by("user"):
+        heading = f"{part[0, trait]:,.0f} to {part[-1, trait]:,.0f} ({len(part):,} users)"
+        columns[heading] = [cell(part[label].mean()) for label in columns["method"]]
+    return pl.DataFrame(columns)
 
 
 def check_choices(protocol: Protocol, columns: Sequence[str] | None, label: str | None) -> None:
@@ -144,7 +173,3 @@ def check_label(label: str) -> str:
     if not re.fullmatch(r"[\w:.\-/]+", label):
         raise RankCFError(f"A LaTeX label may hold letters, digits and :.-_/ only, not {label!r}.")
     return label
-
-
-def print_comparison(comparison: Comparison, columns: Sequence[str] | None = None) -> None:
-    print_table(summary(comparison, columns=columns), comparison.title, footnotes(comparison))

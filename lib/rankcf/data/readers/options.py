@@ -39,6 +39,9 @@ class Options:
     event: Any = None  # a type of event to keep, several, or {type: weight}
     ordered: bool | None = None
     items: Any = field(default=None, compare=False)  # a file or a frame that describes the items
+    liked: float | None = None
+    core: int | None = None
+    name: str | None = None
     shared: bool = False  # by several files, so that not every option is meant for this one
 
     def __post_init__(self) -> None:

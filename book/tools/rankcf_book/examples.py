@@ -1,17 +1,21 @@
 """Moving between Ratings and the small matrices that worked examples use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rankcf.data.ratings import Ratings
-from rankcf.data.rows import Floats
+from rankcf.data.rows import Floats, Rows
 from rankcf.data.splits import densest_part
 from rankcf.errors import warn
 from rankcf.methods.base import Method
+from rankcf.methods.training import Profiles
 from rankcf.report.notebook import table
+from rankcf_book import failed_checks
+
+failed_checks.explain_from_now_on()
 
 
 def corner(ratings: Ratings, n_users: int = 200, n_items: int = 60) -> tuple[Floats, list[str]]:
@@ -33,6 +37,28 @@ def scores_of(model: Method, user: Any, items: Any) -> Floats:
     """A fitted model's scores of these items, in the order given."""
     pairs = pl.DataFrame({"item": items}).with_columns(user=pl.lit(user))
     return pairs.join(model.rank(pairs), "item", maintain_order="left")["score"].to_numpy()
+
+
+def as_method(name: str, score: Callable[[Floats, int, Any], Any]) -> type[Method]:
+    """A chapter's function as a method that `rankcf.compare` can run.
+
+    `score(R, user, items)` gets the training ratings as a matrix with NaN for no rating, a row of
+    it, and some of its columns. It returns a score for each of those.
+    """
+
+    def _score(model: Method, users: Profiles, candidates: Rows) -> Floats:
+        train, scores = model.train_, []
+        matrix = np.full((train.n_users + 1, train.n_items), np.nan)  # the last row is a new user's
+        matrix[train.by_user.row_of_entry(), train.by_user.columns] = train.by_user.values
+        for row, user in enumerate(users.users):
+            rated, values = users.ratings.row(row)
+            matrix[-1] = np.nan
+            matrix[-1, rated] = values
+            own, user = (matrix, train.n_users) if user < 0 else (matrix[:-1], user)
+            scores.append(score(own, user, candidates.row(row)[0]))
+        return np.concatenate(scores)
+
+    return type("FromCells", (Method,), {"name": name, "_score": _score})
 
 
 def show_top(scores: Floats, items: Any, titles: Sequence[str], n: int = 5) -> None:
