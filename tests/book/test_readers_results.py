@@ -57,10 +57,10 @@ def test_a_rerun_on_any_data_is_rendered_and_a_failing_claim_is_shown(tastes, tm
 
     # In their run on MovieLens-1M, the two winners have changed places.
     text = (results_folder() / "thesis/ml-1m.json").read_text("utf-8")
-    swapped = text.replace('"label": "listcf"', "@").replace(
+    swapped = text.replace('"label": "listcf"', "~~").replace(
         '"label": "vsrank"', '"label": "listcf"'
     )
-    (mine / "thesis/ml-1m.json").write_text(swapped.replace("@", '"label": "vsrank"'), "utf-8")
+    (mine / "thesis/ml-1m.json").write_text(swapped.replace("~~", '"label": "vsrank"'), "utf-8")
     command = [sys.executable, ROOT / "book/assemble.py", tmp_path / "copy", "--results", mine]
     subprocess.run(command, check=True)
     said = words(nbformat.read(tmp_path / "copy/book/findings/thesis.ipynb", 4))
