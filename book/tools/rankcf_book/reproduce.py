@@ -170,6 +170,8 @@ class Job(NamedTuple):
 
     def why_stale(self, data: dict[str, Any] | None = None) -> list[str]:
         """Nothing if the record is current. `data` describes the ratings, if they are at hand."""
+        if not self.path.exists():
+            return ["it had no record"]
         try:
             record, digest = records.read_record(self.path), self.digest()
         except RankCFError as error:
