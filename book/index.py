@@ -29,6 +29,7 @@ import numpy as np
 from rankcf.experiments.comparison import Comparison
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import read_record, record_path
+from rankcf.methods.registry import method_class
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text
 from rankcf_book.findings import printed, recorded
@@ -100,7 +101,9 @@ edges = [
 assert len(edges) == 2 and variants.beats("defaults", "no ascent"), (
     "Tuned alike, a ranking method beats PointCF twice; and DO-NMF's ascent helps with our defaults."
 )
-winners = [one for one in THESIS_METHODS[1:] if published.beats(one, "pointcf")]
+winners = [
+    one for one in ("VSRank", "ListCF") if published.beats(one.lower(), "pointcf")
+]
 neighbors = published.entry("pointcf")["settings"]["neighbors"]
 lost = {name for name, _, _ in edges}
 listwise = [study.beats("listwise", "squared") for study in recorded("losses").values()]
@@ -111,8 +114,8 @@ leads = [
 trails = [
     any(study.beats(one, "gp-rank") for one in study.labels) for study in tuned.values()
 ]
-show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** Its two winners are VSRank and ListCF. On MovieLens, with a guess of {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "none of the ranking methods"}. In our versions, [such a lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
-- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
+show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** On MovieLens, with {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "neither of its two winners"}. In our versions, [such a lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
+- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method_class(method).__name__} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
 - **For finding items, [a listwise loss](#finding-losses) beats squared error on {sum(listwise)} of {len(listwise)} data sets**, with the model held fixed.
 - **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, with our settings, [its ascent](#donmf-variants) {"improves" if variants.beats("defaults", "no ascent") else "does not improve"} on an unregularised NMF.
 - **Our default, a Gaussian process, [is ahead of all the other methods that we tuned](#all-tuned) on {sum(leads)} of the {len(tuned)} sets**, and behind one of them on {sum(trails) or "none"}. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")

@@ -133,7 +133,7 @@ impossible = [
     if figures["20"] > ceiling[-1]
 ]
 assert len(impossible) == 4, "Four printed figures are above the ceiling."
-show_text(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. {len(impossible)} of the five methods are printed above
+show_text(f"""Most users have fewer than 20 held-out items, so no list of 20 can be all hits. A perfect recommender scores {ceiling[-1]:.3f}. Of the five methods, {len(impossible)} are printed above
 that, DO-NMF at {theirs["table_2"]["do-nmf"]["20"]:.3f}. This argument does not depend on how we implemented any method.
 
 Eq. 12 has a factor of 100, so the figures might be percentages. But then all are below random order's {100 * study.mean("random", "precision@10"):.1f}%, and they could not equal

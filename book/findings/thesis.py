@@ -166,7 +166,7 @@ beside(theirs["table_8"], "ndcg", ("item-mean", "random"))
 for name, study in ours.items():
     if name not in theirs["table_8"]:
         show_text(
-            f"""**On {markdown_text(name)}**, for which the thesis prints no figures: {standings(study, "pointcf")} {standings(study, "item-mean")}"""
+            f"""**On {markdown_text(name)}**, for which the thesis prints no figures, {standings(study, "pointcf")} {standings(study, "item-mean")}"""
         )
 
 # %% tags=["hide-input"]

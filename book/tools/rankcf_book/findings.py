@@ -1,7 +1,7 @@
 """The records and the papers' printed figures, and sentences that stay true however they fall."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rankcf.data.ratings import Ratings
@@ -43,7 +43,7 @@ def interval(estimate: Estimate) -> str:
 
 
 def standing(comparison: Comparison, label: str, other: str) -> str:
-    """ "ahead of", "behind" or "not clearly different from", by the corrected paired test."""
+    """Words to put between the two entries' names, by the corrected paired test."""
     if comparison.beats(label, other):
         return "ahead of"
     return "behind" if comparison.beats(other, label) else "not clearly different from"
@@ -57,5 +57,15 @@ def standings(comparison: Comparison, reference: str, labels: Iterable[str] | No
     for label in labels or comparison.labels:
         if label in comparison.labels and label not in (reference, "random"):
             groups[standing(comparison, label, reference)].append(label)
-    found = ((how.capitalize(), "; ".join(who)) for how, who in groups.items() if who)
-    return markdown_text(" ".join(f"{how} {reference}: {who}." for how, who in found))
+    sentences = (
+        f"{listed(who)} {'is' if len(who) == 1 else 'are'} {how} {reference}."
+        for how, who in groups.items()
+        if who
+    )
+    return markdown_text(" ".join(sentences))
+
+
+def listed(names: Sequence[str]) -> str:
+    """As in "a, b and c", with semicolons if a name holds a comma."""
+    between = "; " if any("," in name for name in names) else ", "
+    return " and ".join(filter(None, [between.join(names[:-1]), *names[-1:]]))

@@ -50,6 +50,7 @@ class Opening:
         said += ", ".join(own[name].datasets)
         if not (rows := differences(own[name])):
             return f"{said}, with the same parameters as here."
+        rows = [(key, own or "none", ours or "none") for key, own, ours in rows]
         frame = pl.DataFrame(rows, ["parameter", "here", "in the findings"], orient="row")
         return f"{said}. These parameters differ:\n\n{markdown(frame)}"
 

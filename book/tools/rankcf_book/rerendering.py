@@ -94,7 +94,7 @@ def _banner(theirs: list[str], folder: Path, failures: int) -> str:
             f"{failures} warning(s) below say where our claims fail on them, or cannot be tested."
         )
     lines = [
-        f"**This page shows your results** for {'; '.join(runs)}. All else is from our records."
+        f"**This page was run again with your results** for {'; '.join(runs)}. All else is from our records."
     ]
     fixed = (
         "Passages with figures are computed. The other text and the captions describe our records."
