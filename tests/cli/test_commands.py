@@ -359,7 +359,7 @@ def test_on_events_a_basket_is_bare_items_and_no_word_is_about_ratings(run, tast
     assert bare == run(f"recommend {options} -m svd --rating 101=1 --rating 102=1")[:2]
     assert bare[0] == 0
     said = [*run(f"info {options}")[1:], *run(f"compare {options} -m svd --splits 1 -o a.html")[1:]]
-    page = re.sub(r'src="[^"]*"', "", Path("a.html").read_text("utf-8"))
+    page = re.sub(r'src(set)?="[^"]*"', "", Path("a.html").read_text("utf-8"))
     assert "(weight 3)" in said[0] and re.search(r"rankcf recommend log.csv -m \w+ -o", page)
     assert not re.search(r"\brat(ing|ed)", " ".join([*said, page]).replace("_", " "), re.I)
 

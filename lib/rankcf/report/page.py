@@ -37,6 +37,9 @@ def html_report(
         "leads": plots.leads(comparison),
         "times": plots.accuracy_against_time(comparison),
     } | ({"sweep": plots.sweep(comparison)} if comparison.sweeps else {})
+    figures["narrow"] = plots.leads(comparison)  # for a phone
+    figures["narrow"].set_figwidth(3.8)
+    figures["narrow"].axes[0].set_xlabel(f"lead in {comparison.headline}")
     summary = tables.summary(comparison, columns=columns)
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
