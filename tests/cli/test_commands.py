@@ -395,7 +395,7 @@ def test_core_leaves_a_test_file_whole(run):
     assert users[0] == users[1]
 
 
-def test_a_study_writes_a_page_of_its_own_tables_in_which_text_stays_text(run):
+def test_a_studys_notebook_writes_a_page_of_its_own_tables_in_which_text_stays_text(run):
     Path("train.csv").rename("<i>.csv")
     out = run("run tuning -p dataset <i>.csv -p methods item-mean -p trials 2")[1]
     page = Path("rankcf-output/tuning.html").read_text("utf-8")
