@@ -122,6 +122,7 @@ def test_several_doubts_are_one_question_whose_command_line_answers_them_all(rea
     message = question(read, text)
     assert message.count("\n- ") == 6
     flags = message.splitlines()[-1]
+    assert "(in Python: user='Wer da', item='Was', rating='Urteil', missing=" in message
     ratings = read(text, **keywords(flags))
     assert "--column 'user=Wer da'" in flags and (*sizes(ratings), *ratings.scale) == (
         7,
@@ -213,6 +214,8 @@ def test_a_later_purchase_does_not_weigh_in_the_past_and_weights_choose_the_hits
     frame = pl.DataFrame(rows, ["user", "item", "event", "time"], orient="row")
     train, test = rankcf.split_by_time(read_ratings(frame, event=["view", "buy=5"]), 0.6)
     assert train.by_user.values == pytest.approx([1, 1])
+    whole = rankcf.Popularity().fit(read_ratings(frame, event=["view", "buy=5"])).train_
+    assert whole.keep(whole.events.times < 3).by_user.values == pytest.approx([1, 1])
     lists = pl.DataFrame({"user": [1, 2], "item": [2, 9], "score": 1.0})
     recall = lambda **hit: rankcf.evaluate(lists, test, [1], **hit)["recall@1"]  # noqa: E731
     assert (recall(), recall(relevant=5)) == pytest.approx((0.5, 0))
