@@ -51,6 +51,7 @@ parts:
     chapters:
       - file: book/studies/ingredients
       - file: book/studies/thesis
+      - file: book/studies/program
       - file: book/studies/neighborhood-size
       - file: book/studies/personal-scales
       - file: book/studies/defaults

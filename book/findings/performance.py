@@ -465,9 +465,72 @@ assert all(
 
 # %% [markdown]
 # The thesis found VSRank the *fastest* on EachMovie and Netflix, and credited its vector model.
-# Here it is the slowest on all three, as its extra work implies. We suspect that the thesis's other
-# methods compared every pair of users while its VSRank used an index, but we have not seen that
-# code.
+# Here it is the slowest on all three, as its extra work implies.
+#
+# (thesis-timers)=
+# ### What may lie behind the printed times
+#
+# **This section is inference.** It rests on [a public program](#published-settings) that may be
+# related to the thesis's tool, which we have not seen. No method in that program uses an index. Each
+# compares every pair of users, which costs users squared. It then finds each user's neighbours by a
+# selection sort of all users, which costs users squared for one user, and so users cubed in all.
+#
+# If one of those steps takes most of the time, then the printed seconds divided by its cost should
+# be about the same on all three data sets. The last column is the largest of the three quotients
+# over the smallest.
+
+# %% tags=["hide-input"]
+users = {name: theirs["table_7"][name]["users"] for name in THESIS_DATA}
+users["netflix-sample"] = (
+    32_421  # the sample that the thesis timed, from its section 5.1
+)
+units = {3: ("users³ (10⁻¹⁰ s)", 1e-10), 2: ("users² (10⁻⁶ s)", 1e-6)}
+quotients = {
+    (method, power): [
+        theirs["similarity_seconds"][name][method] / count**power / unit
+        for name, count in users.items()
+    ]
+    for method in THESIS_METHODS
+    for power, (_, unit) in units.items()
+}
+spread = {key: max(row) / min(row) for key, row in quotients.items()}
+table(
+    [
+        {"method": method, "printed seconds over": units[power][0]}
+        | {
+            f"{name.removesuffix('-sample')}, {count:,} users": value
+            for (name, count), value in zip(users.items(), row, strict=True)
+        }
+        | {"spread": f"{spread[method, power]:.1f}×"}
+        for (method, power), row in quotients.items()
+    ],
+    1,
+)
+assert all(spread[one, 3] < 2 < spread[one, 2] for one in ("pointcf", "listcf")), (
+    "The printed times of PointCF and ListCF follow users cubed, and not users squared."
+)
+assert min(spread["vsrank", 3], spread["eigenrank", 3]) > 10, (
+    "The printed times of VSRank and EigenRank do not follow users cubed."
+)
+show_text(
+    f"Over users cubed, PointCF's times agree within a factor of {spread['pointcf', 3]:.1f} and ListCF's within {spread['listcf', 3]:.1f}. Over users squared, the factors are {spread['pointcf', 2]:.1f} and {spread['listcf', 2]:.1f}. So their times grow as the sort does. VSRank's do not: over users cubed they differ by a factor of {spread['vsrank', 3]:.0f}."
+)
+
+# %% [markdown]
+# The program's VSRank has a timer of its own, which stops before the sort. If the thesis timed the
+# sort for the other three methods and not for VSRank, then VSRank would look the fastest wherever
+# there are many users, as in Figures 6 and 7. Its lead would owe nothing to its vector model.
+#
+# MovieLens has few users with many ratings each, so there the comparisons weigh more. The program's
+# EigenRank and VSRank find two users' shared items by a loop within a loop, where PointCF and ListCF
+# merge two sorted lists. That fits Figure 5, in which the first two are far slower, and it would
+# account for EigenRank's large quotient on MovieLens.
+#
+# Two things do not fit. In both public copies, the timer of the other methods also stops before the
+# sort, so we must suppose that the thesis's did not; it does call its figures "similarity and
+# neighbor search". And on the two larger sets the printed EigenRank is quicker than PointCF, although
+# it would have the same sort and the slower comparison. Three data sets, each timed once, cannot
+# settle the matter.
 #
 # (koskela-figure-8)=
 # ### Prediction (thesis, Figure 8)

@@ -27,26 +27,35 @@
 # (published-settings)=
 # ## Where the `published` settings come from
 #
-# We have not seen the thesis's program. A setting is *stated* in the thesis or in the method's own
-# paper, taken from *code*, or *inferred* by us. The code is the public repository ManniSingh/ListCF,
-# which is said there to come from one of ListCF's authors.
+# We have not seen the thesis's own tool. A setting is *stated* in the thesis or in the method's own
+# paper, taken from public *code*, or *inferred* by us. That code is one Java program, of which we
+# found two copies:
+#
+# - The repository ManniSingh/ListCF, which is said there to come from one of ListCF's authors,
+#   holds ListCF alone.
+# - A fuller copy also holds PointCF, EigenRank and VSRank, and every fact about the code of those
+#   three comes from it. A code search for `package cf.paircf;` finds it, but we could not identify
+#   its repository. We call it *the program*.
+#
+# The program has the thesis's four methods and carries the data sizes of its Table 7. But the
+# thesis says that its author wrote its tool, so **that the two are related is our inference**.
 #
 # | Method | Setting | Ground |
 # |---|---|---|
-# | All | 100 neighbours | **Inferred.** The thesis gives no number, and the code keeps 200 |
+# | All | 100 neighbours | Code. The thesis gives no number. The fuller copy keeps 100, and ManniSingh/ListCF keeps 200 |
 # | All | Only positive similarities count, and there is no prior | Inferred |
-# | PointCF | Pearson, and the weighted mean of centred ratings | Pearson is stated; the usual prediction formula is inferred |
+# | PointCF | Pearson, and the weighted mean of centred ratings | Pearson is stated; the prediction formula is from code |
 # | PointCF, EigenRank | No overlap weighting | Code |
-# | EigenRank | Preferences from rating differences, and the greedy order | Stated, beside a random walk; the choice is inferred |
+# | EigenRank | Preferences from rating differences, and the greedy order | Stated, beside a random walk; the choice follows the code |
 # | EigenRank | Ties count as agreement in Kendall's tau | Code; the thesis's formula does not count them |
-# | VSRank | Degree, specialty, cosine, votes by sign and the greedy order | Stated by {cite:t}`wang2014`; the choice among their variants is inferred |
+# | VSRank | Degree, specialty, cosine, votes by sign and the greedy order | Stated by {cite:t}`wang2014`; the choice among their variants is inferred, and the code votes by rating differences |
 # | VSRank | Each norm covers all of a user's terms | Code |
 # | ListCF | The top-1 divergence, in bits | Stated; the base follows from the thesis's example |
 # | ListCF | The similarity is multiplied by $c/6$, with no cap | Code |
 # | ListCF | Up to 100 steps of size 2, from $e^3$ with a floor of $e$ | Code |
 #
-# The number of neighbours is a guess, and [a later section](#published-sizes) shows how much it
-# matters.
+# Later sections show [how much the number of neighbours matters](#published-sizes), and what happens
+# when we [follow the program in its other details too](#thesis-program).
 
 # %% tags=["hide-input"]
 from itertools import product
@@ -59,7 +68,14 @@ from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text, table
 from rankcf.report.tables import markdown_text
-from rankcf_book.findings import interval, printed, recorded, standing, standings
+from rankcf_book.findings import (
+    interval,
+    listed,
+    printed,
+    recorded,
+    standing,
+    standings,
+)
 
 theirs = printed()["koskela"]
 ours = recorded("thesis")
@@ -220,8 +236,8 @@ The measured NDCG@10 differs from the printed one by {min(gaps):+.3f} to {max(ga
 **The thesis has no baseline.** Sorting by each film's mean rating scores {ml.mean("item-mean"):.3f} on MovieLens, which is {"above" if above_all else "not above"} every NDCG@10 that the thesis prints for it. {standings(ml, "item-mean", THESIS_METHODS)}
 VSRank's difference from it is {ml.difference("vsrank", "item-mean").value:+.3f}, and ListCF's {ml.difference("listcf", "item-mean").value:+.3f}.
 
-**On the EachMovie sample**, PointCF ({each.mean("pointcf"):.3f}) is {standing(each, "pointcf", "listcf")} ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings, so small overlaps are rarer. That is a clue,
-and [the verdict](verdict.ipynb) follows it.""")
+**On the EachMovie sample**, PointCF ({each.mean("pointcf"):.3f}) is {standing(each, "pointcf", "listcf")} ListCF ({each.mean("listcf"):.3f}). Everyone in that sample has over a hundred ratings, so small overlaps are rarer. That is a clue to our own figures,
+and [the verdict](verdict.ipynb) follows it. [It explains less of the printed ones](#thesis-gap).""")
 
 # %% [markdown]
 # (thesis-leads)=
@@ -248,7 +264,7 @@ table(
 
 # %% [markdown]
 # (published-sizes)=
-# ### How much hangs on our guess?
+# ### How much hangs on the number of neighbours?
 #
 # We ran each published method on five splits of MovieLens-1M with other numbers of neighbours. The
 # dashed lines have no overlap weighting of any kind. PointCF and EigenRank have none as published.
@@ -328,9 +344,174 @@ same_order = [
 assert same_order == [500, 1000], (
     "The thesis's order of the four methods appears with 500 and 1,000 neighbours only."
 )
-show_text(f"""{{numref}}`size-sweep` shows how much hangs on it. PointCF runs from {swept.mean(f"pointcf | {sizes[0]}"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with {closest["pointcf"]:,} neighbours it is within {distance("pointcf", closest["pointcf"]):.3f} of the printed row on average. EigenRank fits best with {closest["eigenrank"]:,}. VSRank comes no closer than {distance("vsrank", closest["vsrank"]):.3f} and ListCF than {distance("listcf", closest["listcf"]):.3f}. This is a test of sensitivity. We have not changed `published` to fit, and we have not seen the thesis's program.
+show_text(f"""{{numref}}`size-sweep` shows how much hangs on it. PointCF runs from {swept.mean(f"pointcf | {sizes[0]}"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with {closest["pointcf"]:,} neighbours it is within {distance("pointcf", closest["pointcf"]):.3f} of the printed row on average. EigenRank fits best with {closest["eigenrank"]:,}. VSRank comes no closer than {distance("vsrank", closest["vsrank"]):.3f} and ListCF than {distance("listcf", closest["listcf"]):.3f}. This is a test of sensitivity. We have not changed `published` to fit.
 
 With {sizes[-1]:,} neighbours, plain PointCF is {"behind" if widest.high < 0 else "not behind"} ListCF with {usual:,}: the difference is {widest}. In a large neighbourhood, the many lucky neighbours are outnumbered by real ones. The thesis's exact order of all four appears with {" and with ".join(f"{k:,}" for k in same_order) or "none of these numbers of"} neighbours.""")
+
+# %% [markdown]
+# (thesis-program)=
+# ### Does the public program explain the printed figures?
+#
+# The program departs from our `published` settings in several details, some of which look like
+# slips. [The study `program`](../studies/program.ipynb) imitates them one at a time and together.
+# It also tries changes that the program does not make. One is "cap 6", which multiplies a similarity
+# that rests on $c$ shared items by $\min(c/6, 1)$; the program holds that weight for ListCF, switched
+# off. "Both ratings" mends a slip by which the program's Pearson reads only one user's ratings.
+#
+# A variant's *distance* is its mean absolute difference from the seven figures that Tables 8 and 9
+# print for its method. We read Table 9 as precision, [for reasons given below](#koskela-table-9).
+# After each distance stands the mean half-width of the seven figures' 95% intervals.
+
+# %% tags=["hide-input"]
+imitated = {
+    name: study
+    for name, study in recorded("program").items()
+    if name in theirs["table_8"]
+}
+tried = imitated["ml-1m"]
+variants = {
+    method: [label for label in tried.labels if label.startswith(f"{method}:")]
+    for method in THESIS_METHODS
+}
+
+
+def misses(label, name="ml-1m"):
+    """Each of the seven figures, less the printed one."""
+    return np.array(
+        [
+            imitated[name].mean(label, f"{metric}@{k}") - value
+            for metric, source in (("ndcg", "table_8"), ("precision", "table_9"))
+            for k, value in theirs[source][name][label.split(":")[0]].items()
+        ]
+    )
+
+
+def far(label, name="ml-1m"):
+    return np.abs(misses(label, name)).mean()
+
+
+def with_margin(label, name="ml-1m"):
+    if label not in imitated[name].labels:
+        return "not run"
+    return f"{far(label, name):.3f} ±{imitated[name].mean(label, 'margin'):.3f}"
+
+
+nearest = {method: min(labels, key=far) for method, labels in variants.items()}
+table(
+    [
+        {
+            "distance on ml-1m": method,
+            "published": with_margin(f"{method}: published"),
+            "as in the program": with_margin(f"{method}: program"),
+            "closest tried": with_margin(label),
+            "which is": label.split(": ")[1],
+        }
+        for method, label in nearest.items()
+    ]
+)
+as_is = {method: far(f"{method}: program") for method in THESIS_METHODS}
+assert max(as_is["eigenrank"], as_is["vsrank"]) < 0.02, (
+    "As in the program, EigenRank and VSRank are within 0.02 of the printed figures."
+)
+assert min(as_is["pointcf"], as_is["listcf"]) > 0.02, (
+    "As in the program, PointCF and ListCF are more than 0.02 from the printed figures."
+)
+assert all("cap" in nearest[method] for method in ("pointcf", "listcf")), (
+    "The closest variants of PointCF and ListCF have a capped overlap weight."
+)
+n_tried = sum(map(len, variants.values())) - 1  # EigenRank's program is as published
+moved = max(abs(as_is[method] - far(f"{method}: published")) for method in as_is)
+near = [method for method in as_is if as_is[method] < 0.02]
+show_text(f"""**As it stands, the program comes within 0.02 for {listed(near) or "no method"}.** All its details together change no method's distance by more than {moved:.3f}. With a further change or two, every method comes within {max(map(far, nearest.values())):.3f}.
+
+**Those closest variants are candidates, and no proof.** This study tried {n_tried} variants on {tried.result["groups"]["all"]["users"]:,} users, after an earlier trial had tried some forty, and we picked the closest by looking at the printed figures. They do not share one number of neighbours, although one tool presumably would. No default and no `published` setting was changed to fit.""")
+
+# %% [markdown]
+# (thesis-gap)=
+# ### What our account explains, and what it does not
+#
+# [The verdict](verdict.ipynb) traces the lead of ListCF over PointCF to a discount on neighbours who
+# share few items, which published ListCF has and published PointCF lacks. That is an account of
+# *our* figures. Here are the leads that it would have to explain in the thesis, beside ours with
+# their paired 95% intervals.
+
+# %% tags=["hide-input"]
+kinds = {
+    "published": {method: f"{method}: published" for method in THESIS_METHODS},
+    "as in the program": {method: f"{method}: program" for method in THESIS_METHODS},
+    "closest tried": nearest,
+}
+table(
+    [
+        {
+            "NDCG@10 on ml-1m": f"{method} less pointcf",
+            "printed": f"{printed_10[method] - printed_10['pointcf']:+.4f}",
+        }
+        | {
+            kind: interval(tried.difference(labels[method], labels["pointcf"]))
+            for kind, labels in kinds.items()
+        }
+        for method in THESIS_METHODS[1:]
+    ]
+)
+our_gap = ml.difference("listcf", "pointcf")
+their_gap = printed_10["listcf"] - printed_10["pointcf"]
+assert our_gap.low > 3 * their_gap, (
+    "On MovieLens-1M, ListCF's lead over PointCF is several times the printed one."
+)
+show_text(
+    f"""**Our account explains a gap of {our_gap.value:.3f}, where the thesis prints {their_gap:.3f}.** The first figure is from the five splits above. The printed PointCF is {abs(ml.mean("pointcf") - printed_10["pointcf"]):.3f} {"better" if printed_10["pointcf"] > ml.mean("pointcf") else "worse"} than our published one, and the printed ListCF is {abs(ml.mean("listcf") - printed_10["listcf"]):.3f} {"better" if printed_10["listcf"] > ml.mean("listcf") else "worse"}. Following the program leaves a gap of {tried.difference("listcf: program", "pointcf: program").value:.3f}. So we cannot say that the thesis's own gap came from one method having the discount and the other lacking it."""
+)
+
+# %% tags=["hide-input"]
+rival, capped = "pointcf: published, 500 neighbours", "pointcf: published, cap 6"
+assert abs(far(rival) - far(capped)) < tried.mean(rival, "margin"), (
+    "PointCF fits about as well with 500 neighbours and no weight as with a capped weight."
+)
+bare = "listcf: program, no weight"
+assert far(bare) > 2 * as_is["listcf"], (
+    "ListCF is far from the printed figures without any overlap weight."
+)
+each_10 = {
+    name: one["10"] for name, one in theirs["table_8"]["eachmovie-sample"].items()
+}
+show_text(f"""Some of the evidence does point to a discount. With no overlap weight at all, ListCF lies {far(bare):.3f} from its printed figures, and with its closest weight {far(nearest["listcf"]):.3f}. A capped weight alone takes published PointCF from {far("pointcf: published"):.3f} to {far(capped):.3f}. If both had one, the printed gap would be small, as it is. Other evidence speaks against that reading, or against our account:
+
+- The program has no overlap weight for PointCF, not even one that is switched off, and the thesis mentions none for any method.
+- PointCF with no weight and 500 neighbours lies {far(rival):.3f} from the printed figures. They cannot tell that explanation from the capped weight.
+- The same cap takes EigenRank from a distance of {as_is["eigenrank"]:.3f} to {far("eigenrank: program, cap 6"):.3f}, so one weight for all methods does not fit.
+- Among the closest variants, VSRank is {standing(tried, nearest["vsrank"], nearest["pointcf"])} PointCF, although PointCF there has a weight. [The verdict](verdict.ipynb) compares them with stronger discounts and equal tuning.
+- On EachMovie the thesis prints a lead of {each_10["listcf"] - each_10["pointcf"]:.3f} for ListCF over PointCF. On our sample of heavy raters the difference is {each.difference("listcf", "pointcf").value:+.3f}.
+
+A variant that is right should also fit the other two data sets. Here are the same variants on our samples of them.""")
+
+# %% tags=["hide-input"]
+samples = [name for name in imitated if name != "ml-1m"]
+table(
+    [
+        {"distance": label} | {name: with_margin(label, name) for name in imitated}
+        for method in THESIS_METHODS
+        for label in dict.fromkeys(
+            [f"{method}: program", nearest[method], *[rival] * (method == "pointcf")]
+        )
+    ]
+)
+closer = {
+    (method, name): far(label, name) < far(f"{method}: program", name)
+    for method, label in nearest.items()
+    for name in samples
+    if label in imitated[name].labels
+}
+assert len(closer) == 4 * len(samples), (
+    "The variants that are closest on MovieLens-1M were run on both samples."
+)
+both = [one for one in nearest if all(closer.get((one, name)) for name in samples)]
+neither = [
+    one for one in nearest if not any(closer.get((one, name)) for name in samples)
+]
+show_text(
+    f"""The variant that was closest on MovieLens is closer than the program in {sum(closer.values())} of these {len(closer)} cases. It is closer on both samples for {listed(both) or "no method"}, and on neither for {listed(neither) or "no method"}. The samples are not the thesis's data, so this is a weak check either way."""
+)
 
 # %% [markdown]
 # ### The curves

@@ -154,8 +154,8 @@ show_top(pointcf(R, 0)[unseen], unseen, titles)
 #
 # Each of the papers' methods has two sets of settings in the library. `published` follows the
 # sources, flaws included, and the *defaults* are what we would advise. For
-# {ref}`PointCF <api-pointcf>`, `published` is just what we built. Its 100 neighbours are [our
-# guess](#published-settings), since the thesis gives no number.
+# {ref}`PointCF <api-pointcf>`, `published` is just what we built. Its 100 neighbours come from
+# [a public program](#published-settings), since the thesis gives no number.
 
 # %%
 small = rankcf.PointCF.published().fit(as_ratings(R))
