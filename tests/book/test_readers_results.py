@@ -16,7 +16,7 @@ from rankcf import RankCFError
 from rankcf.experiments.records import results_folder
 from rankcf_book import examples, failed_checks, rerendering
 from rankcf_book.manifest import studies
-from rankcf_book.reproduce import reproduce
+from rankcf_book.reproduce import Job, reproduce
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,6 +36,14 @@ def test_a_studys_name_is_that_of_its_notebook_or_of_no_notebook():
     notebooks = {path.stem for path in ROOT.glob("book/studies/*.py")} - {"dataset"}
     assert notebooks == {name for name, one in studies().items() if one.notebook.stem == name}
     assert not set(studies()) & {path.stem for path in ROOT.glob("book/experiments/*.py")}
+
+
+def test_a_change_to_tuned_keeps_our_tuning_or_its_budget(tmp_path):
+    def job(**given):
+        return Job("tuned", studies()["tuned"], "coat", tmp_path, given=given)
+
+    assert list(job(splits=2).inputs) == ["tuning"]
+    assert not job(seed=1).inputs and job(seed=1).parameters["trials"] == 25
 
 
 def test_a_rerun_never_replaces_our_records():

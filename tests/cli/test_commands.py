@@ -109,6 +109,8 @@ def test_info_datasets_and_tune(run):
         ("compare train.csv --protocol top-n --repeats", "could never be a hit"),
         ("split train.csv --protocol top-n --repeats -o fold", "could never be a hit"),
         ("tune train.csv --protocol top-n --repeats", "could never be a hit"),
+        ("compare train.csv -o a.csv --user-scores a.csv", "cannot hold both"),
+        ("reproduce --study thesis --data a/x.csv --data b/x.csv", "have one name"),
         ("compare train.csv -o out.doc", "kind of output file"),
         ("compare train.csv --table-columns ndgc@5", "Did you mean 'ndcg@5'"),
         ("compare train.csv --label a}b -o out.tex", "LaTeX label"),
@@ -389,10 +391,10 @@ def test_several_data_sets_give_one_latex_table_whose_command_gives_it_again(run
     assert Path("a.tex").read_text() == latex
 
 
-def test_core_leaves_a_test_file_whole(run):
+def test_core_does_not_count_the_test_files_own_ratings(run):
     line = "compare train.csv --test test.csv -m popularity --json"
-    users = [json.loads(run(line + core)[1])["results"][0]["users"] for core in ("", " --core 11")]
-    assert users[0] == users[1]
+    found = json.loads(run(line + " --core 11")[1])["results"][0]
+    assert found["users"] == rankcf.read_ratings("train.csv", core=11).n_users
 
 
 def test_a_studys_notebook_writes_a_page_of_its_own_tables_in_which_text_stays_text(run):

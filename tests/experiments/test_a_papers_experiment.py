@@ -56,7 +56,7 @@ def test_a_test_file_is_tuned_for_on_a_split_of_its_own_kind(log, kind, monkeypa
 
 def test_rolling_cuts_follow_one_another_and_count_new_users_apart(log):
     ratings, times = read_ratings(log), np.sort(log["timestamp"])
-    found = rankcf.compare(ratings, "popularity", protocol="next", splits=4)
+    found = rankcf.compare(ratings, "svd", protocol="next", splits=4)
     for cut in range(4):
         train, test = Protocol("next").split(ratings, 0, cut)
         start, end = (round(len(log) * (1 - 0.15 * n)) for n in (cut + 1, cut))
@@ -68,6 +68,12 @@ def test_rolling_cuts_follow_one_another_and_count_new_users_apart(log):
             <= times[end - 1]
         )
     assert set(found.entry("popularity")["metrics"]["users_without_list"]) == {0}
+    users = found.per_user
+    paired = stats.ttest_rel(users["random"], users["svd"])
+    lead = found.difference("random", "svd")
+    assert found.mean("popularity") == pytest.approx(users["popularity"].mean(), abs=1e-6)
+    assert lead.p == pytest.approx(paired.pvalue, rel=0.01)
+    assert not users["item_popularity"].has_nulls()
     firsts = log.group_by("user").agg(pl.col("timestamp").min())["timestamp"]
     new = firsts.is_between(times[start], times[end - 1]).sum()
     assert f"3 period(s) earlier: {new} user(s) with no event" in " ".join(found.result["notes"])
@@ -104,3 +110,10 @@ def test_each_users_scores_give_the_paired_test_and_stay_out_of_the_record(taste
     found.save(tmp_path / "a.json")
     with pytest.raises(RankCFError, match="nothing about single users"):
         _ = rankcf.Comparison.load(tmp_path / "a.json").per_user
+
+
+def test_users_outside_the_core_are_no_zeros(log):
+    train, test = (one.to_log() for one in Protocol("last").split(read_ratings(log), 0))
+    core = read_ratings(train, core=20)
+    found = rankcf.compare(core, "popularity", test=test)
+    assert len(found.per_user) == core.n_users < 120

@@ -6,6 +6,7 @@ from typing import Any
 
 from rankcf.data.ratings import Ratings
 from rankcf.data.read import read_ratings
+from rankcf.errors import warn
 from rankcf.evaluation.significance import Estimate
 from rankcf.experiments import records
 from rankcf.experiments.comparison import Comparison
@@ -29,8 +30,17 @@ def recorded_on(study: str) -> list[str]:
 
 
 def recorded(study: str) -> dict[str, Comparison]:
-    """A study's comparisons, by data set."""
-    return {name: Comparison.recorded(study, name) for name in recorded_on(study)}
+    """A study's comparisons, by data set. One on other data joins them if it has all our entries."""
+    found = {name: Comparison.recorded(study, name) for name in recorded_on(study)}
+    ours = [set(one.labels) for name, one in found.items() if name in studies()[study].datasets]
+    for name in [
+        name for name, one in found.items() if not any(set(one.labels) >= own for own in ours)
+    ]:
+        warn(
+            f"The run of {study} on {name} lacks some of our entries, so it is only on its own page."
+        )
+        del found[name]
+    return found
 
 
 def printed() -> dict[str, Any]:
@@ -47,6 +57,15 @@ def standing(comparison: Comparison, label: str, other: str) -> str:
     if comparison.beats(label, other):
         return "ahead of"
     return "behind" if comparison.beats(other, label) else "not clearly different from"
+
+
+def grade(comparison: Comparison, label: str, other: str, margin: float) -> str:
+    """Whether the 95% interval of the difference lies within the margin, and if not, on what side."""
+    difference = comparison.difference(label, other)
+    if -margin < difference.low and difference.high < margin:
+        return "equivalent"
+    clear = standing(comparison, label, other)
+    return {"ahead of": "ahead", "behind": "behind"}.get(clear, "undecided")
 
 
 def standings(comparison: Comparison, reference: str, labels: Iterable[str] | None = None) -> str:

@@ -11,6 +11,7 @@ from rankcf.report.tables import markdown, markdown_text
 from rankcf.report.terminal import cell
 from rankcf_book.manifest import Study, studies
 
+SIZES = ("splits", "max_users", "max_items", "trials", "nudges", "methods")  # make no other study
 NO_PART_OF_A_RESULT = ("save_as", "scheduler", "winners_of")
 
 
@@ -45,7 +46,10 @@ class Opening:
         own = {name: one for name, one in studies().items() if one.notebook.stem == self.notebook}
         if not own:
             return "None of the book's findings rests on this page."
-        name = min(own, key=lambda name: len(differences(own[name])))
+        unlike = {
+            name: [row for row in differences(own[name]) if row[0] not in SIZES] for name in own
+        }
+        name = min(own, key=lambda name: (len(unlike[name]), name != self.notebook))
         said = f"The findings rest on the study `{name}`, which we ran on "
         said += ", ".join(own[name].datasets)
         if not (rows := differences(own[name])):

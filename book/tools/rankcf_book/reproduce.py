@@ -63,6 +63,8 @@ def reproduce(
     }
     if {"dataset", "save_as"} & set(given or ()):
         raise RankCFError("Give the data with --data, and the place for the record with --folder.")
+    if len({Path(one).expanduser().absolute().name for one in only_data}) < len(set(only_data)):
+        raise RankCFError("A record is named for its file, and two of these have one name.")
     reading = parse_settings((given or {}).get("reading"))
     describe = cache(lambda dataset: records.describe_data(read_ratings(dataset, **reading)))
     for name in (name for name in known if name in (studies or known)):
@@ -142,15 +144,22 @@ class Job(NamedTuple):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self.study.parameters_for(self.dataset) | (self.given or {})
+        """With no earlier record to read, the notebook does that work, as that study would."""
+        own = self.study.parameters_for(self.dataset)
+        for key in self.study.reads.keys() - self.inputs.keys():
+            own = manifest.studies()[self.study.reads[key]].parameters_for(self.dataset) | own
+        return own | (self.given or {})
 
     @property
     def inputs(self) -> dict[str, str]:
         """The earlier records that the notebook reads, by parameter: the folder's, or else ours.
 
-        Ours serve only our own parameters. With no record, the notebook does that work itself.
+        Neither serves if the reader has changed a parameter of that earlier study.
         """
-        folders = [self.folder] if self.given else [records.results_folder(), self.folder]
+        earlier = (manifest.studies()[name].notebook for name in self.study.reads.values())
+        if self.given and any(self.given.keys() & declared_parameters(one) for one in earlier):
+            return {}
+        folders = [records.results_folder(), self.folder]
         reads = product(self.study.reads.items(), folders)
         paths = ((key, records.record_path(one, self.label, at)) for (key, one), at in reads)
         return {key: str(path) for key, path in paths if path.exists()}

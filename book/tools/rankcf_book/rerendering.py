@@ -154,7 +154,8 @@ class Watcher:
 
         class Watched(dict):
             def __getitem__(self, name: str) -> Any:
-                used[key] = None
+                if name != "result":  # which merely loading a comparison looks at
+                    used[key] = None
                 return super().__getitem__(name)
 
         self.loaded[key] = None

@@ -79,6 +79,8 @@ def compare(
         return path.with_stem(f"{path.stem}-{at + 1}") if len(sets) > 1 else path
 
     written = [one for one in (user_scores, *(path for path, _ in files)) if one]
+    if user_scores and user_scores.resolve() in [path.resolve() for path, _ in files]:
+        raise RankCFError(f"{user_scores} cannot hold both the table and the users' scores.")
     written += [own(path, at) for path in written for at in range(len(sets))]
     refuse_overwriting(written, *data, test, *outside.values())
     found = [

@@ -159,7 +159,7 @@ def own_split(
     train: Ratings, test: Ratings, repeats: bool = False, newcomers: bool = True
 ) -> tuple[Ratings, Ratings]:
     """The caller's two parts. The past stays as it was, so a pair that recurs is not tested,
-    unless `repeats` are wanted. Without `newcomers`, users with no past are not tested either.
+    unless `repeats` are wanted. Without `newcomers`, or in a core, only its users are tested.
 
     Only a test file that is wholly a copy of some training ratings is taken out of training.
     """
@@ -184,7 +184,7 @@ def own_split(
         is_shuffled = train.is_shuffled or (overlaps and not follows)
         train = replace(train, is_shuffled=is_shuffled, is_cut_by_user=follows)
     is_new = train.users.find(test.users.values) < 0
-    if not newcomers:
+    if not (newcomers := newcomers and not any("-core" in one for one in train.filters)):
         test = replace(test.select(~is_new[test.by_user.row_of_entry()]), notes=test.notes)
     fate = "get no list and score 0" if newcomers else "and are left out"
     counts = {

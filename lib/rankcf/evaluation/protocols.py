@@ -177,13 +177,12 @@ class Protocol:
     def like(self, train: Ratings, test: Ratings) -> "Protocol":
         """For tuning: the protocol whose splits are of the same kind as the caller's own."""
         has_times = train.timestamps is not None and np.ptp(train.timestamps) > 0
-        one_each = (has_times or train.sequence is not None) and len(test) == test.n_users
+        by_rows = train.sequence is not None and test.timestamps is None
+        is_last = by_rows or (has_times and len(test) == test.n_users) or train.is_cut_by_user
         if self.name not in ("top-n", "holdout") or train.is_shuffled:
             return self
-        kept = {
-            name: getattr(self, name) for name in ("max_users", "cutoffs", "relevant", "metric")
-        }
-        if self.is_top_n and (train.is_cut_by_user or one_each):
+        kept = {one: getattr(self, one) for one in ("max_users", "cutoffs", "relevant", "metric")}
+        if self.is_top_n and is_last:
             return Last(repeats=self.repeats, name="last", **kept)
         if has_times and test.timestamps is not None and not train.is_cut_by_user:
             return Protocol("next" if self.is_top_n else "time", repeats=self.repeats, **kept)

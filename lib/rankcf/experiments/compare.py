@@ -68,8 +68,8 @@ def compare(
 
     first = _first_split(plan)
     notes, outside = [*ratings.notes, *first[1].notes], []
-    for cut in range(1, n_splits * isinstance(protocol, Next)):
-        notes += [f"{cut} period(s) earlier: {note}" for note in plan.split(cut)[1].notes]
+    cuts = [plan.split(cut) for cut in range(1, n_splits * isinstance(protocol, Next))]
+    notes += [f"{n} period(s) earlier: {x}" for n, cut in enumerate(cuts, 1) for x in cut[1].notes]
     for label, source in (lists or {}).items():  # before the long work, as they may be refused
         if label in [one.label for one in contestants]:
             raise RankCFError(f"Two entries are called {label!r}: give the lists another name.")
@@ -79,7 +79,7 @@ def compare(
     rows = [*_own_rows(plan, contestants, runs, notes), *outside]
     description = _description(plan, first, contestants, published)
     record = comparison_record(plan, first, rows, description, notes)
-    return Comparison(record, user_scores(rows, *first))
+    return Comparison(record, user_scores(rows, first, *cuts))
 
 
 def comparison_record(
@@ -100,7 +100,7 @@ def comparison_record(
         "seed": plan.seed,
         "notes": notes,
     }
-    result |= summarize(rows, user_scores(rows, *first))
+    result |= summarize(rows, user_scores(rows, first))
     record = new_record(describe_data(plan.ratings), result)
     if protocol.relevant is not None:
         record["relevant_from"] = protocol.relevant

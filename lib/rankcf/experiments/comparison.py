@@ -12,7 +12,7 @@ import polars as pl
 
 from rankcf.data.ratings import Ratings
 from rankcf.errors import RankCFError, unknown_name
-from rankcf.evaluation.protocols import PROTOCOLS, Outcome
+from rankcf.evaluation.protocols import PROTOCOLS, Outcome, Split
 from rankcf.evaluation.significance import Estimate, contrast, holm
 from rankcf.experiments.records import Record, read_record, record_path, write_record
 
@@ -26,14 +26,18 @@ class Row(NamedTuple):
     outcomes: list[Outcome]  # by split
 
 
-def user_scores(rows: list[Row], train: Ratings, test: Ratings) -> pl.DataFrame:
-    """See `Comparison.per_user`. The same user in two splits is not twice the evidence."""
+def _traits(train: Ratings, test: Ratings) -> pl.DataFrame:
     choosers = np.append(np.bincount(train.by_user.columns), 0)[train.items.find(test.items.values)]
     popularity = test.by_user._replace(values=choosers[test.by_user.columns]).means()
-    parts = [
-        pl.DataFrame({"user": train.users.values, "activity": train.by_user.lengths}),
-        pl.DataFrame({"user": test.users.values, "item_popularity": popularity}),
-    ]
+    known = pl.DataFrame({"user": train.users.values.cast(str), "activity": train.by_user.lengths})
+    tested = pl.DataFrame({"user": test.users.values.cast(str), "item_popularity": popularity})
+    return pl.concat([known, tested], how="align")
+
+
+def user_scores(rows: list[Row], *splits: Split) -> pl.DataFrame:
+    """See `Comparison.per_user`. The same user in two splits is not twice the evidence."""
+    traits = pl.concat(_traits(*one) for one in splits)
+    parts = [traits.drop_nulls().group_by("user").mean() if splits[1:] else traits]
     for about, outcomes in rows:
         scores = pl.concat(one.per_user for one in outcomes).group_by("user").mean()
         parts.append(scores.rename({"value": about["label"]}))
@@ -101,7 +105,7 @@ class Comparison:
         """Each tested user's headline score with each entry, averaged over the splits.
 
         `activity` is the user's number of training items, and `item_popularity` the mean number
-        of training users of their held-out items. Both are of the first split.
+        of training users of their held-out items. Both are of the first split, or of their cuts.
         """
         if self._per_user is None:
             raise RankCFError("A record holds nothing about single users. Compare again.")
@@ -137,8 +141,13 @@ class Comparison:
         return self.result["entries"][self.labels.index(label)]
 
     def mean(self, label: str, metric: str | None = None) -> float:
-        """A metric's mean over the splits; by default the headline metric."""
+        """A metric's mean over the splits; by default the headline metric.
+
+        The cuts of "next" test different users, so its headline is the mean over the users.
+        """
         metrics = self.entry(label)["metrics"]
+        if self.result["protocol"]["name"] == "next" and metric in (None, self.headline):
+            return self.result["groups"]["all"]["means"][self.labels.index(label)]
         if metric and metric not in metrics:
             raise unknown_name("metric", metric, metrics)
         return float(np.mean(metrics[metric or self.headline]))

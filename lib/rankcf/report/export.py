@@ -63,9 +63,8 @@ def export(
         data = ("{name} {fingerprint}".format(**one.record["data"]) for one in each)
         made = [f"rankcf {each[0].record['rankcf']}; fingerprints: {', '.join(data)}", command]
         comments = "".join(f"% {cell(line)}\n" for line in made if line)
-        content = (
-            tables.latex(frame, caption or " ".join([f"{title}.", *notes]), label) + comments
-        ).encode()
+        caption = caption or " ".join([f"{title}.", *notes])
+        content = (tables.latex(frame, caption, label) + comments).encode()
     elif ending == ".html":
         from rankcf.report.page import html_report
 

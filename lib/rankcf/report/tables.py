@@ -13,12 +13,9 @@ from rankcf.report.terminal import cell, is_numbers
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
-    "±": r"$\pm$",
-    "†": r"$^\dagger$",
-    "[": "{[}",
-    "]": "{]}",
-}
+LATEX |= {"±": r"$\pm$", "†": r"$^\dagger$", "[": "{[}", "]": "{]}"}
+LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
+NO_ACCURACY = r"(method|p|p vs best|fit s|predict s)$|vs |(coverage|popularity)@"  # of columns
 
 
 def p_value(p: float | None) -> str:
@@ -136,10 +133,7 @@ def latex(frame: pl.DataFrame, caption: str, label: str | None) -> str:
 
     def texts(column: pl.Series) -> list[str]:
         figures = column.str.extract(r"^([\d.]+)").cast(pl.Float64, strict=False)
-        is_accuracy = not re.match(
-            r"(method|p|p vs best|\w+ s)$|vs |(coverage|popularity)@", column.name
-        )
-        is_best = figures.eq_missing(figures.max() if is_accuracy else -1)
+        is_best = figures.eq_missing(-1 if re.match(NO_ACCURACY, column.name) else figures.max())
         marked = zip(map(text, column), is_best, strict=True)
         return [text(column.name), *(rf"\textbf{{{one}}}" if best else one for one, best in marked)]
 
