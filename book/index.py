@@ -32,7 +32,7 @@ from rankcf.experiments.records import read_record, record_path
 from rankcf.methods.registry import method_class
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text
-from rankcf_book.findings import printed, recorded
+from rankcf_book.findings import printed, recorded, standing
 
 tuned, crossed = recorded("tuned"), recorded("ingredients")
 canvas, axes = plots.figure(height=4.2)
@@ -88,7 +88,7 @@ published = Comparison.recorded("thesis", "ml-1m")
 ceiling = read_record(record_path("paper-audit", "ml-100k"))["result"]["ceiling"][
     "precision@20"
 ]
-variants, ml = Comparison.recorded("donmf-variants", "ml-100k"), tuned["ml-1m"]
+gentle, ml = Comparison.recorded("paper-step", "ml-100k"), tuned["ml-1m"]
 assert all(published.beats(method, "pointcf") for method in ("vsrank", "listcf")), (
     "On MovieLens-1M, published VSRank and ListCF beat PointCF."
 )
@@ -98,15 +98,20 @@ edges = [
     for method in THESIS_METHODS[1:]
     if study.beats(method, "pointcf")
 ]
-assert len(edges) == 2 and variants.beats("defaults", "no ascent"), (
-    "Tuned alike, a ranking method beats PointCF twice; and DO-NMF's ascent helps with our defaults."
+assert len(edges) == 2 and gentle.beats("do-nmf", "nmf"), (
+    "Tuned alike, a ranking method beats PointCF twice; and DO-NMF's ascent helps with a smaller step."
 )
 winners = [
     one for one in ("VSRank", "ListCF") if published.beats(one.lower(), "pointcf")
 ]
 neighbors = published.entry("pointcf")["settings"]["neighbors"]
 lost = {name for name, _, _ in edges}
-listwise = [study.beats("listwise", "squared") for study in recorded("losses").values()]
+losses = recorded("losses").values()
+listwise = [study.beats("listwise", "squared") for study in losses]
+from_tuned = [study.beats("do-nmf from the tuned nmf", "nmf") for study in losses]
+as_printed = {
+    name: one["10"] for name, one in printed()["koskela"]["table_8"]["ml-1m"].items()
+}
 leads = [
     all(study.beats("gp-rank", one) for one in study.labels if one != "gp-rank")
     for study in tuned.values()
@@ -114,10 +119,10 @@ leads = [
 trails = [
     any(study.beats(one, "gp-rank") for one in study.labels) for study in tuned.values()
 ]
-show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** On MovieLens, with {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "neither of its two winners"}. In our versions, [such a lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We took the discount from public code, and the thesis mentions none.
-- **With such a discount, a prior and equal tuning, [PointCF is level or ahead](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method_class(method).__name__} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
+show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** On MovieLens, with {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "neither of its two winners"}. But ListCF leads it by {published.difference("listcf", "pointcf").value:.3f}, where the thesis prints {as_printed["listcf"] - as_printed["pointcf"]:.3f}. In our versions, [that lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We [cannot say the same](#thesis-gap) of the printed lead.
+- **With such a discount, a prior and equal tuning, [no ranking method clearly beats PointCF](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method_class(method).__name__} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
 - **For finding items, [a listwise loss](#finding-losses) beats squared error on {sum(listwise)} of {len(listwise)} data sets**, with the model held fixed.
-- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. On MovieLens-100K, with our settings, [its ascent](#donmf-variants) {"improves" if variants.beats("defaults", "no ascent") else "does not improve"} on an unregularised NMF.
+- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. With [a smaller step](#smaller-step) and all else as in the paper, DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. From [a well-tuned NMF](#finding-losses), it is ahead on {sum(from_tuned) or "none"} of {len(from_tuned)} data sets.
 - **Our default, a Gaussian process, [is ahead of all the other methods that we tuned](#all-tuned) on {sum(leads)} of the {len(tuned)} sets**, and behind one of them on {sum(trails) or "none"}. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]

@@ -15,14 +15,14 @@
 # precision above 0.99. We ran the protocol that they state and got very different figures. This
 # chapter sets out what we can show and, separately, what we can only guess. We have not seen the
 # authors' code, and a short conference paper cannot record every detail. Their central idea,
-# [climbing a smoothed DCG](../methods/donmf.ipynb), gives a small gain once we change its settings.
+# [climbing a smoothed DCG](../methods/donmf.ipynb), does improve on its starting point once its step is smaller.
 #
 # The paper states five folds, each with 80% of the data for training, and a top-$N$ list for each
 # user whose hits are held-out items. We read the folds as being over ratings, since its method
 # cannot score an unseen user, and we take the list from the whole catalogue. The ceiling below rests
 # on that reading, while the disagreement between its two tables does not. We leave training items
 # out of the lists, as is usual. Every measured
-# figure here comes from the records of the `paper` and `paper-audit` studies, with `published`
+# figure here comes from the records of the `paper`, `paper-step` and `paper-audit` studies, with `published`
 # settings.
 
 # %% tags=["hide-input"]
@@ -33,7 +33,7 @@ from rankcf.experiments.records import read_record, record_path
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text, table
 from rankcf.report.tables import markdown_text
-from rankcf_book.findings import printed, recorded, standing, standings
+from rankcf_book.findings import interval, printed, recorded, standing, standings
 
 study = Comparison.recorded("paper", "ml-100k")
 audit = read_record(record_path("paper-audit", "ml-100k"))["result"]
@@ -183,6 +183,37 @@ show_text(f"""With 943 factors the SVD returns the training matrix, in which eve
 
 NMF scores {study.mean("nmf"):.3f}, and DO-NMF, which starts from it, {study.mean("do-nmf"):.3f}. The difference is {study.difference("do-nmf", "nmf")}. The paper's step is 0.1. The result also depends on the {own["passes"]} full-batch passes, which the text does not specify.
 With our own settings, which include a flat gain in place of the paper's, DO-NMF ({defaults.mean("do-nmf"):.3f}) is {standing(defaults, "do-nmf", "nmf")} NMF ({defaults.mean("nmf"):.3f}).""")
+
+# %% [markdown]
+# (smaller-step)=
+# ### With a smaller step, the paper's own method works
+#
+# We kept all of the paper's settings but the step, and tried [four smaller ones](#donmf-variants) on
+# folds inside the training data. Here is the best of them on the test folds.
+
+# %% tags=["hide-input"]
+gentle = Comparison.recorded("paper-step", "ml-100k")
+step = gentle.entry("do-nmf")["settings"]["step"]
+table(
+    [
+        {
+            "step": f"{step:g}",
+            "NMF": gentle.mean("nmf"),
+            "DO-NMF": gentle.mean("do-nmf"),
+            "gain in precision@10": interval(gentle.difference("do-nmf", "nmf")),
+        }
+    ]
+)
+tried = Comparison.recorded("donmf-variants", "ml-100k")
+assert max(
+    (one for one in tried.labels if one.startswith("as published")), key=tried.mean
+).endswith(f" {step:g}"), "This step is the one that won on the validation folds."
+assert gentle.beats("do-nmf", "nmf"), (
+    "With the paper's own gain and a smaller step, the ascent improves on its NMF start."
+)
+show_text(
+    f"""With that one change, DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. The paper's NMF has no penalty. [The verdict](#finding-losses) asks whether the ascent also improves on a well-tuned one."""
+)
 
 # %% [markdown]
 # (donmf-instability)=

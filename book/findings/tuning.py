@@ -19,8 +19,10 @@
 
 import numpy as np
 
+import rankcf
 from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.experiments.records import read_record, record_path
+from rankcf.methods.settings import Span
 from rankcf.report import plots
 from rankcf.report.notebook import show, show_text, table
 from rankcf_book.findings import interval, recorded, recorded_on
@@ -89,6 +91,34 @@ show_text(
 )
 
 # %% [markdown]
+# ### Winners on the edge of a search
+#
+# If the best trial lies at an end of a setting's range, a better value may lie beyond it, and the
+# method may have been short-changed. These winners lie in the outer 4% of a range, on its log scale.
+
+
+# %% tags=["hide-input"]
+def is_on_edge(method, setting, value):
+    span = rankcf.make_method(method).SEARCH[setting]
+    if not isinstance(span, Span):
+        return False
+    return not 0.04 < np.log(value / span.low) / np.log(span.high / span.low) < 0.96
+
+
+edges = {}
+for name, found in searches.items():
+    for method, search in found.items():
+        for setting, value in search["settings"].items():
+            if is_on_edge(method, setting, value):
+                edges.setdefault(method, []).append(f"{setting} {value:.3g} on {name}")
+table(
+    [{"method": method, "on an edge": "; ".join(own)} for method, own in edges.items()]
+)
+
+# %% [markdown]
+# We have not searched beyond those ends, so these methods' tuned figures may be a little low. That
+# bears most on the finding that CoFiRank and ListRank-MF do not beat squared error.
+#
 # (ablation)=
 # ## What each default earns
 #

@@ -12,7 +12,7 @@
 # # The verdict
 #
 # The thesis concludes that ranking-based methods beat rating-based ones. Its evidence is that
-# VSRank and ListCF beat PointCF, and with our guess of 100 neighbours [that part
+# VSRank and ListCF beat PointCF, and with 100 neighbours [that part
 # reproduces](thesis.ipynb) on MovieLens. But those methods differ from PointCF in three ways at
 # once: how they compare users, how they combine votes, and whether they discount small overlaps.
 # Only the first two have anything to do with ranking. This chapter changes one thing at a time, and
@@ -26,6 +26,16 @@
 # has its one given test, and a split by time exists only once. The studies with many entries test
 # 1,000 random users of the larger sets. Each ± is a 95% interval, paired over users. A star marks a
 # difference that is significant after Holm's correction over all pairs of entries on that data set.
+#
+# A difference that is not significant may be small, or may just be poorly measured. To tell those
+# apart we use a *margin* of 0.005. That is about half of the 0.009 by which the thesis's ListCF leads
+# its PointCF on MovieLens. We chose it after seeing our results, so read the intervals too.
+#
+# | Mark | Name | Meaning |
+# |---|---|---|
+# | ≈ | Equivalent | The whole interval lies within the margin. It may still have a star |
+# | \* | Ahead or behind | The difference is significant |
+# | ? | Undecided | Neither of those, so this data cannot tell |
 
 # %% tags=["hide-input"]
 from itertools import product
@@ -38,22 +48,45 @@ from rankcf.experiments.entries import THESIS_METHODS
 from rankcf.report import plots
 from rankcf.report.chapters import chapter
 from rankcf.report.notebook import show, show_text, table
-from rankcf_book.findings import interval, recorded
+from rankcf_book.findings import grade, interval, listed, recorded
 
-RANKING = THESIS_METHODS[1:]
+RANKING, MARGIN = THESIS_METHODS[1:], 0.005
 against_peers = chapter("gprank").against_peers
 
 
 def leads_by_data(studies, labels, other):
-    """A table's rows of differences from one entry. A star marks those that pass the correction."""
+    """A table's rows of differences from one entry, each with its marks."""
     rows = []
     for name, study in studies.items():
         row = {f"against {other}": name}
         for label in labels:
             is_clear = study.beats(label, other) or study.beats(other, label)
-            row[label] = interval(study.difference(label, other)) + "*" * is_clear
+            mark = {"equivalent": " ≈", "undecided": " ?"}.get(
+                grade(study, label, other, MARGIN), ""
+            )
+            row[label] = (
+                interval(study.difference(label, other)) + "*" * is_clear + mark
+            )
         rows.append(row)
     return rows
+
+
+def winners(by_data, methods=RANKING):
+    return [
+        (name, method)
+        for name, study in by_data.items()
+        for method in methods
+        if study.beats(method, "pointcf")
+    ]
+
+
+def tally(by_data, labels, other):
+    """How many of these comparisons have each grade, in words."""
+    grades = [
+        grade(study, one, other, MARGIN) for study in by_data.values() for one in labels
+    ]
+    kinds = ("ahead", "equivalent", "behind", "undecided")
+    return listed([f"{kind} in {grades.count(kind) or 'none'}" for kind in kinds])
 
 
 # %% [markdown]
@@ -66,14 +99,21 @@ def leads_by_data(studies, labels, other):
 # that do not. VSRank's cosine [has a discount built in](../methods/vsrank.ipynb), so it is left out
 # of the first effect. The other two are measured with overlap weighting on, against Pearson and
 # against PointCF's weighted mean.
+#
+# The ranking methods' ingredients do not use order alone. Of their similarities only Kendall's tau
+# does, while the other three also use how far apart two ratings are. So do both of their ways to
+# combine votes. [A later section](#order-alone) tests a method that uses nothing but order.
 
 # %% tags=["hide-input"]
 similarities = ("pearson", "tau", "kl", "weighted-tau", "term-cosine")
 ways, plain, on = ("mean", "greedy", "listwise"), similarities[:4], ["shrink"]
 questions = {
     "overlap weighting": ((plain, on, ways), (plain, ["none"], ways)),
-    "comparing users by order": ((similarities[1:], on, ways), (["pearson"], on, ways)),
-    "combining votes by order": (
+    "a ranking method's similarity": (
+        (similarities[1:], on, ways),
+        (["pearson"], on, ways),
+    ),
+    "a ranking method's voting": (
         (similarities, on, ways[1:]),
         (similarities, on, ["mean"]),
     ),
@@ -103,7 +143,7 @@ crossed = recorded("ingredients")
 effects = {name: effects_of(study) for name, study in crossed.items()}
 show(
     chapter("protocols").effects_plot(effects),
-    "Overlap weighting helps on all seven data sets. Once it is on, neither ranking ingredient clearly helps on any",
+    "Overlap weighting helps on all seven data sets. Once it is on, neither group of ranking ingredients clearly helps on any",
     "ingredient-effects",
 )
 
@@ -121,18 +161,96 @@ unweighted = [
     interval(crossed[name].effect(*sides)) for name in ("ml-1m", "netflix-sample")
 ]
 assert all(one.low < 0 for one in similarity + aggregation), (
-    "With weighting on, neither ranking ingredient clearly helps on any data set."
+    "With weighting on, neither group of ranking ingredients clearly helps on any data set."
 )
 show_text(
-    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on {max(effects, key=lambda name: effects[name]["overlap weighting"].value)}. With weighting on, comparing users by order clearly helps on {sum(one.low > 0 for one in similarity)} of the {len(effects)} sets. Combining their votes by order clearly helps on {sum(one.low > 0 for one in aggregation)}, and hurts on {sum(one.high < 0 for one in aggregation)}. Without weighting, comparing by order is worth {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix."""
+    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on {max(effects, key=lambda name: effects[name]["overlap weighting"].value)}. With weighting on, the ranking methods' similarities as a group clearly help on {sum(one.low > 0 for one in similarity)} of the {len(effects)} sets. Their ways to combine votes clearly help on {sum(one.low > 0 for one in aggregation)}, and hurt on {sum(one.high < 0 for one in aggregation)}. Without weighting, those similarities are worth {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix."""
 )
 
 # %% [markdown]
-# These are averages, and a single ranking similarity can do better than its group, as VSRank's do on
-# the dense sets. The size of the first effect also belongs to neighbourhoods of this size. On
-# MovieLens-1M,
+# The size of the first effect belongs to neighbourhoods of this size. On MovieLens-1M,
 # [2,000 neighbours](#published-sizes) do about as much for PointCF as weighting does.
 #
+# ### Each ingredient by itself
+#
+# An average over a group can hide opposite effects. Here each similarity stands against Pearson's,
+# and each way to combine votes against the weighted mean, always with overlap weighting on.
+
+
+# %% tags=["hide-input"]
+def alone(study, similarities, ways, against):
+    sides = (product(similarities, on, ways), product(against[0], on, against[1]))
+    return study.effect(*([" | ".join(cell) for cell in side] for side in sides))
+
+
+apart = {
+    name: {
+        one: alone(study, [one], ways, (["pearson"], ways)) for one in similarities[1:]
+    }
+    for name, study in crossed.items()
+}
+table(
+    [
+        {"against pearson": name} | {key: interval(one) for key, one in row.items()}
+        for name, row in apart.items()
+    ]
+)
+table(
+    [
+        {"against the weighted mean": name}
+        | {
+            way: interval(alone(study, similarities, [way], (similarities, ["mean"])))
+            for way in ways[1:]
+        }
+        for name, study in crossed.items()
+    ]
+)
+helps = {
+    (name, key)
+    for name, row in apart.items()
+    for key, one in row.items()
+    if one.low > 0
+}
+assert helps == set(
+    product(["eachmovie-sample", "jester5k"], ["weighted-tau", "term-cosine"])
+), "Only VSRank's two similarities clearly help, on EachMovie and Jester."
+assert all(apart[name]["kl"].high < 0 for name in ("eachmovie-sample", "jester5k")), (
+    "ListCF's similarity hurts on EachMovie and Jester."
+)
+
+# %% [markdown]
+# The averages did hide something. On the two densest sets, VSRank's two similarities help a little
+# and ListCF's `kl` hurts, so the group's effects cancel.
+#
+# (order-alone)=
+# ### Order alone, and the random walk
+#
+# EigenRank can do without the size of any rating: it finds neighbours by Kendall's tau, and can count
+# only the *sign* of each vote. It can also replace the greedy order by the random walk that gives it
+# its name. The study `ordinal` runs all four forms against PointCF on two splits. Each has 200
+# neighbours, overlap weighting and no prior, since the prior would bring in mean ratings.
+
+# %% tags=["hide-input"]
+ordinal = recorded("ordinal")
+forms = {
+    f"eigenrank aggregation={way} vote={vote}": f"{way}, {vote}s"
+    for way, vote in product(("greedy", "walk"), ("difference", "sign"))
+}
+table(
+    [
+        {forms.get(key, key): one for key, one in row.items()}
+        for row in leads_by_data(ordinal, forms, "pointcf")
+    ]
+)
+assert not winners(ordinal, forms), (
+    "No form of EigenRank beats PointCF on any data set."
+)
+greedy_signs, greedy_gaps, walk_gaps = (list(forms)[at] for at in (1, 0, 2))
+show_text(
+    f"""The greedy order on signs is the purely ordinal method. Against PointCF on these {len(ordinal)} sets, it is {tally(ordinal, [greedy_signs], "pointcf")}. With votes by difference, the walk against the greedy order is {tally(ordinal, [walk_gaps], greedy_gaps)}. The walk has its default settings here, and was not tuned."""
+)
+
+# %% [markdown]
 # (by-time)=
 # ### Split by time
 #
@@ -169,15 +287,11 @@ tuned = recorded("tuned")
 table(leads_by_data(tuned, RANKING, "pointcf"))
 
 
-def winners(by_data, methods=RANKING):
-    return [
-        (name, method)
-        for name, study in by_data.items()
-        for method in methods
-        if study.beats(method, "pointcf")
-    ]
-
-
+assert all(
+    study.difference(method, "pointcf").high < MARGIN
+    for study in tuned.values()
+    for method in RANKING
+), "Tuned alike, no ranking method's interval reaches a lead of 0.005 over PointCF."
 assert winners(tuned) == [("eachmovie-sample", "vsrank"), ("jester5k", "vsrank")], (
     "Tuned alike, only VSRank beats PointCF, on EachMovie and on Jester."
 )
@@ -185,7 +299,7 @@ behind = sum(
     study.beats("pointcf", method) for study in tuned.values() for method in RANKING
 )
 show_text(
-    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in {len(winners(tuned))}: {"; ".join(f"{method} on {name}" for name, method in winners(tuned)) or "nowhere"}."""
+    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in {len(winners(tuned))}: {"; ".join(f"{method} on {name}" for name, method in winners(tuned)) or "nowhere"}. By our margin, it is {tally(tuned, RANKING, "pointcf")}."""
 )
 
 # %% [markdown]
@@ -473,7 +587,7 @@ assert not any(
 
 # %% [markdown]
 # GPRank is significantly ahead of the other eleven on the four film sets. On Jester,
-# Amazon and Coat it is level with the best of the others, and on Amazon no method gains
+# Amazon and Coat it is not clearly different from the best of the others, and on Amazon no method gains
 # much over item mean. [Another library's model](#gprank-peers) beats it on Coat. GPRank is our own
 # design and was [shaped on MovieLens](#what-shaped), so its lead there deserves the most caution.
 #
@@ -515,11 +629,10 @@ show(
 # **Our data does not support the claim that ranking-oriented neighbourhood methods beat
 # rating-oriented ones in general.** In our reading of the thesis's methods, its two winners do beat
 # PointCF on MovieLens. They win because they discount similarities that rest on few shared items,
-# and PointCF does not. We have not seen the thesis's program, so this is the likely cause of its
-# result and not a proven one. With such a discount, a prior and 25 trials each, PointCF is level
-# with the
-# ranking methods or ahead of them on five of seven data sets. On the two densest, VSRank keeps a
-# small but real lead.
+# and PointCF does not. That explains our lead, which is much larger than the printed one, and
+# [not necessarily the thesis's](#thesis-gap). With such a discount, a prior and 25 trials each, no
+# ranking method is ahead of PointCF by as much as our margin on any of seven data sets. On the two
+# densest, VSRank keeps a smaller lead that is real.
 #
 # On the four film sets, trusting thin evidence less matters more than the choice between ratings
 # and rankings. That is an

@@ -393,39 +393,61 @@ if (
 # In the next table, each row's name says how it differs from the defaults, which here make a fixed 6
 # passes. The runs are on five folds inside the training part of MovieLens-100K. The "ridge start"
 # is an NMF with 32 factors and a
-# penalty of 40. [EASE](ease.ipynb) is the linear model of the next chapter.
+# penalty of 40. The intervals are not corrected for their number. The rows "as published" have all of the paper's settings but the step. [EASE](ease.ipynb) is the linear model of the next chapter.
 
 # %% tags=["hide-input"]
 variants = Comparison.recorded("donmf-variants", "ml-100k")
 labels = sorted(variants.labels[2:], key=variants.mean, reverse=True)
+climbing = [one for one in labels if not one.endswith(("no ascent", "ease", "factors"))]
+
+
+def ascent(label):
+    """What the ascent adds to the NMF that this variant starts from."""
+    start = next(
+        (
+            f"{one}, "
+            for one in ("ridge start", "as published")
+            if label.startswith(one)
+        ),
+        "",
+    )
+    return variants.difference(label, f"{start}no ascent")
+
+
 table(
     [
-        {"variant": label, "precision@10": variants.mean(label)}
-        | {
-            f"against {other}": ""
-            if label == other
-            else interval(variants.difference(label, other))
-            for other in ("defaults", "no ascent")
+        {
+            "variant": label,
+            "precision@10": variants.mean(label),
+            "against defaults": ""
+            if label == "defaults"
+            else interval(variants.difference(label, "defaults")),
+            "against its own start": interval(ascent(label))
+            if label in climbing
+            else "",
         }
         for label in labels
     ],
     4,
 )
-assert labels[:2] == ["ease", "ridge start, no ascent"] and variants.beats(
-    "defaults", "no ascent"
-), "EASE and the ridge start lead, and the ascent improves on its start."
+assert labels[0] == "ease" and ascent("defaults").low > 0, (
+    "EASE leads, and with our defaults the ascent improves on its start."
+)
 assert all(
     variants.difference(label, "defaults").high < 0
     for label in ("temperature 1", "exponential gain", "64 factors", "50 passes")
 ), (
     "The paper's temperature and gain, more factors and more passes are each worse than the defaults."
 )
-papers_gain, after_ridge = (
-    variants.difference("exponential gain", "no ascent"),
-    variants.difference("ridge start", "ridge start, no ascent"),
+as_published, from_ridge = (
+    max((one for one in climbing if one.startswith(start)), key=variants.mean)
+    for start in ("as published", "ridge start")
 )
-assert papers_gain.low < 0 < papers_gain.high and after_ridge.high < 0, (
-    "With the paper's gain the ascent adds nothing, and from the ridge start it does harm."
+assert ascent(as_published).low > 0, (
+    "With the paper's settings and a smaller step, the ascent helps."
+)
+assert ascent(from_ridge).low < 0, (
+    "From the ridge start, no step that we tried clearly helps."
 )
 study = Comparison.recorded("finding-items", "ml-100k")
 assert (
@@ -433,10 +455,9 @@ assert (
     and study.beats("ease", "do-nmf")
     and study.beats("ease", "do-nmf, ridge start")
 ), "On the test folds, DO-NMF beats NMF, and EASE beats DO-NMF from either start."
-show_text(f"""With our flat gain, the ascent changes precision by {variants.difference("defaults", "no ascent")}. With the paper's gain and our other defaults, the change is {papers_gain}. The paper's temperature of 1, in place of 0.3, changes it by {variants.difference("temperature 1", "defaults").value:+.4f}.
+show_text(f"""With our flat gain, the ascent changes precision by {variants.difference("defaults", "no ascent")}. With the paper's own settings, its gain included, the best of four steps is {variants.entry(as_published)["settings"]["step"]:g}, and changes it by {ascent(as_published)}.
 
-A ridge penalty on the start, with no ascent at all, is worth {variants.difference("ridge start, no ascent", "no ascent").value:+.4f}. From there, the ascent changes precision by {after_ridge}. That start is not the default, because the right penalty depends on the size of the data.
-
+A ridge penalty on the start, with no ascent at all, is worth {variants.difference("ridge start, no ascent", "no ascent").value:+.4f}. From there, the ascent with the best of three steps changes precision by {ascent(from_ridge)}. That start is not the default, because the right penalty depends on the size of the data.
 
 The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, and differ from their NMF start by {study.difference("do-nmf", "nmf")}. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. [The verdict](#finding-losses) has both after tuning.""")
 

@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Which of our changes to DO-NMF matter?
 #
-# This study changes one of DO-NMF's defaults at a time. It works inside the first fold's training
-# part, so choosing among the variants never touches the test ratings. [The DO-NMF
+# This study changes one of DO-NMF's defaults at a time, and also tries the paper's own settings with
+# smaller steps. It works inside the first fold's training part,
+# so choosing among the variants never touches the test ratings. [The DO-NMF
 # chapter](../methods/donmf.ipynb) reads its record.
 
 # %% tags=["opening", "remove-input", "nbval-ignore-output"]
@@ -64,7 +65,13 @@ changes = {
     "64 factors": {"factors": 64},
     "ridge start": {"factors": 32, "ridge": 40.0},
     "ridge start, no ascent": {"factors": 32, "ridge": 40.0, "passes": 0},
+    "ridge start, step 0.005": {"factors": 32, "ridge": 40.0, "step": 0.005},
+    "ridge start, step 0.001": {"factors": 32, "ridge": 40.0, "step": 0.001},
 }
+as_published = rankcf.DONMF.published().settings
+changes["as published, no ascent"] = as_published | {"passes": 0}
+for step in (0.03, 0.01, 0.003, 0.001):
+    changes[f"as published, step {step}"] = as_published | {"step": step}
 chosen = (
     list(changes)
     if variants == "all"

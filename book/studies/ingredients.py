@@ -11,8 +11,8 @@
 # %% [markdown]
 # # Does ranking beat rating, or is it overlap weighting?
 #
-# The thesis's winners differ from PointCF in three ways at once. They compare users by order rather
-# than by rating, they combine the neighbours' votes by order, and they discount neighbours who
+# The thesis's winners differ from PointCF in three ways at once. They have similarities that
+# look at each user's order of items, they combine the neighbours' votes into an order, and they discount neighbours who
 # share few items. Only the first two have anything to do with ranking. This study crosses all
 # three, with everything else equal. [The verdict](../findings/verdict.ipynb) reads its records.
 
@@ -118,8 +118,8 @@ def effects(study):
     found = {}
     for name, cells, part, without in (
         ("overlap weighting", plain, 1, "none"),
-        ("comparing users by order", weighted, 0, ("pearson", "cosine")),
-        ("combining votes by order", weighted, 2, "mean"),
+        ("a ranking method's similarity", weighted, 0, ("pearson", "cosine")),
+        ("a ranking method's voting", weighted, 2, "mean"),
     ):
         plus = [" | ".join(cell) for cell in cells if cell[part] not in without]
         minus = [" | ".join(cell) for cell in cells if cell[part] in without]
@@ -168,7 +168,7 @@ best = max(map(comparison.mean, cells))
 against_item_mean = f"{len(ahead) or 'None'} of the {len(cells)} entries clearly beat item mean, which ignores taste. It scores {comparison.mean('item-mean'):.3f}, and the best entry {best:.3f}."
 overlap = here.get("overlap weighting")
 ranking = [
-    effect for name, effect in here.items() if "order" in name and effect.low > 0
+    effect for name, effect in here.items() if "ranking" in name and effect.low > 0
 ]
 overlap_helps = overlap is not None and overlap.low > 0
 if len(here) < 3:

@@ -159,7 +159,8 @@ class SmoothedDCG(DotProduct):
 # ## Tuning, and then the test
 #
 # A fifth of the ratings is for validation alone. The search is scored on that fifth, and the folds
-# are cut from the rest.
+# are cut from the rest. DO-NMF's search includes NMF's, and so has more settings to cover in the same
+# number of trials. If both run, DO-NMF therefore gets a second search, which starts from the tuned NMF.
 
 # %% tags=["record", "hide-input"]
 part, protocol = densest_part(ratings, max_users, max_items), Protocol("top-n")
@@ -177,9 +178,17 @@ else:
         model.name: rankcf.tune(model, part, protocol, trials, seed)._asdict()
         for model in models
     }
+entries = [Entry(model, searches[model.name]["settings"]) for model in models]
+if {"nmf", "do-nmf"} <= set(searches):
+    label, start = "do-nmf from the tuned nmf", searches["nmf"]["settings"]
+    if not winners_of:
+        model, fixed = rankcf.DONMF(**start), tuple(rankcf.NMF.SEARCH)
+        found = rankcf.tune(model, part, protocol, trials, seed, fixed=fixed)
+        searches[label] = found._asdict()
+    entries.append(Entry("do-nmf", start | searches[label]["settings"], label=label))
 comparison = rankcf.compare(
     protocol.validation_split(part, seed)[0],
-    [Entry(model, searches[model.name]["settings"]) for model in models],
+    entries,
     protocol=protocol,
     splits=splits,
     seed=seed,

@@ -62,3 +62,11 @@ def test_later_trials_gather_where_the_score_is_highest(tastes, monkeypatch):
     monkeypatch.setattr(Protocol, "run", run)
     late = rankcf.tune("item-mean", tastes, trials=30).trials[15:]
     assert 5 < np.median([trial["settings"]["damping"] for trial in late]) < 20
+
+
+def test_a_methods_search_includes_that_of_the_method_that_it_extends():
+    classes = [type(rankcf.make_method(name)) for name in rankcf.METHODS]
+    pairs = [(one, base) for one in classes for base in one.__mro__[1:] if base in classes]
+    assert (rankcf.DONMF, rankcf.NMF) in pairs
+    for one, base in pairs:
+        assert base.SEARCH.items() <= one.SEARCH.items(), (one.name, base.name)

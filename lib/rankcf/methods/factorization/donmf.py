@@ -47,7 +47,8 @@ class DONMF(NMF):
         "passes": 10,  # the paper's text gives no number
         "validation": 0.0,
     }
-    SEARCH = {"factors": Span(8, 48), "temperature": Span(0.1, 1), "penalty": Span(0.02, 0.5)}
+    SEARCH = NMF.SEARCH | {"temperature": Span(0.03, 3), "penalty": Span(0.003, 3)}
+    SEARCH |= {"step": Span(0.001, 0.1)}
 
     temperature: Positive = 0.3
     gain: Literal["exponential", "linear", "flat"] = "flat"

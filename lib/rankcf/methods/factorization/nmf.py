@@ -29,7 +29,7 @@ class NMF(FactorModel):
     """
 
     PUBLISHED = {"factors": 64, "solver": "mu", "iterations": 200}
-    SEARCH = {"factors": Span(4, 48), "ridge": Span(1, 50)}
+    SEARCH = {"factors": Span(4, 256), "ridge": Span(2, 200)}
 
     factors: Count = 16
     ridge: NonNegative = 0.0
