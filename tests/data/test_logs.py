@@ -323,6 +323,7 @@ def test_nested_records(read):
         ("a,view,x,1600000000\na,remove,y,1600000001\n", {}, "ax1"),
         ("a,2010-10-19T23:55:27Z,30.23,-97.79,22\n", {"rating": "none"}, "a221"),
         ("book,milk\ntea\n", {"lines": "baskets"}, "1book1 1milk1 2tea1"),
+        ("item1,item2\nitem2\n", {"lines": "baskets"}, "1item11 1item21 2item21"),
         ("whole milk\ttea\n", {"lines": "baskets"}, "1tea1 1whole milk1"),
         ("Item(s),Item 1,Item 2\n2,x,y\n1,y,\n", {"lines": "baskets"}, "2x1 2y1 3y1"),
         ('user_id,items\na,"x,y"\nb,x z\n', {"lines": "users"}, "ax1 ay1 bx1 bz1"),

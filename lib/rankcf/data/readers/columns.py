@@ -97,28 +97,32 @@ def by_name(
             problem = f"found no {role} column among {', '.join(map(repr, names[:12]))}."
             raise _which(problem, role, names, rest[:5])
         places[role] = rest[0]
-    if (
-        "event" in roles and "event" not in places
-    ):  # a column of "feedback" may hold like and dislike
-        maybe_words = [places["rating"]] if "rating" in places else []
-        places |= _types(free() + maybe_words, samples)
-        places = {
-            role: at for role, at in places.items() if (role, at) != ("rating", places.get("event"))
-        }
+    if "event" in roles and "event" not in places:
+        # A column with a name such as "feedback" may hold the words like and dislike.
+        places |= _types(free() + [at for role, at in places.items() if role == "rating"], samples)
+        if places.get("event", -1) == places.get("rating"):
+            del places["rating"]
     if "rating" in roles and "count" in roles and "rating" not in places:
-        no_rating = f"{PATTERNS['id']}|{PATTERNS['no_rating']}"
-        unknown = [at for at in free() if not re.search(no_rating, plain[at])]
-        graded = [at for at in unknown if _may_be_graded(samples[at], "event" not in places)]
-        if "count" in places:  # so another column is doubted only if its name hints at grades
-            graded = [at for at in graded if re.search("score|star|grade", plain[at])]
-        values = [at for at in graded if re.fullmatch(PATTERNS["value"], plain[at])]
-        if options.feedback == "events":
-            return ({"count": values[0]} if len(values) == 1 else {}) | places
-        if len(graded := values or graded) == 1 and (options.feedback or options.scale):
-            return places | {"rating": graded[0]}
-        if graded:
-            raise _what_is_it({names[at]: samples[at] for at in graded})
+        return _unnamed_value({at: names[at] for at in free()}, samples, places, options) | places
     return places
+
+
+def _unnamed_value(
+    names: Mapping[int, str], samples: Samples, places: Places, options: Options
+) -> Places:
+    """If no name says ratings, an option must say what a column of possible grades holds."""
+    plain = {at: plain_name(name) for at, name in names.items()}
+    no_rating = f"{PATTERNS['id']}|{PATTERNS['no_rating']}"
+    unknown = [at for at in names if not re.search(no_rating, plain[at])]
+    graded = [at for at in unknown if _may_be_graded(samples[at], "event" not in places)]
+    if "count" in places:  # so another column is doubted only if its name hints at grades
+        graded = [at for at in graded if re.search("score|star|grade", plain[at])]
+    values = [at for at in graded if re.fullmatch(PATTERNS["value"], plain[at])]
+    if options.feedback == "events" or not graded:
+        return {"count": values[0]} if len(values) == 1 else {}
+    if len(graded := values or graded) == 1 and (options.feedback or options.scale):
+        return {"rating": graded[0]}
+    raise _what_is_it({names[at]: samples[at] for at in graded})
 
 
 def _times(names: Mapping[int, str], samples: Samples) -> Places:
@@ -158,10 +162,7 @@ def by_place(samples: Samples, roles: Sequence[str], places: Places, options: Op
             raise RankCFError("it has too few columns for a user and an item.")
         has_spare = len(left) > (2 if role == "user" else 1)
         if has_spare and is_open("timestamp") and not dates and _mostly(samples[left[0]], MOMENT):
-            answers = {
-                "it is": {"timestamp": left[0] + 1},
-                f"it is the {role}": {role: left[0] + 1},
-            }
+            answers = {f"it is the {one}": {one: left[0] + 1} for one in ("timestamp", role)}
             raise Doubt(f"it has no header, and column {left[0] + 1} may be the time.", answers)
         places[role] = left[0]
     numbers = [at for at in free() if len(samples[at]) and samples[at].str.contains(EPOCH).all()]

@@ -7,7 +7,7 @@ import io
 import json
 import lzma
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,7 +61,9 @@ def from_file(file: locate.File, options: Options, least: int = 2) -> Sheet:
         return _from_matrix_market(text, options)
     if re.search(r"(?m)^\s*@relation\s", start) or ".arff" in file.name.lower():
         return _from_arff(text.decode())
-    if options.lines and least > 1 and not (options.shared and _is_table(start)):
+    names = re.split(r"[,;|\t]", start.partition("\n")[0])
+    is_table = options.shared and _has(names, "user") and _has(names, "item", 2)
+    if options.lines and least > 1 and not is_table:
         return _from_lines(text.decode(), options.lines)
     is_json = re.match(r'([^,\n]*\n)?(\[\s*)?\{\s*["\']', start)
     sheet = _from_json(text) if is_json else _from_delimited(text, options, least)
@@ -211,9 +213,8 @@ def _from_workbook(content: bytes, options: Options, least: int) -> Sheet:
     return Sheet(start.names, start.width, cells.to_series, lines, notes=notes)
 
 
-def _is_table(text: str) -> bool:
-    names = re.split(r"[,;|\t]", text.partition("\n")[0])
-    return all(any(name_fit(name, role) > 2 for name in names) for role in ("user", "item"))
+def _has(names: Iterable[str], role: str, least_fit: int = 1) -> bool:
+    return any(name_fit(name, role) >= least_fit for name in names)
 
 
 def _from_lines(text: str, form: str) -> Sheet:
@@ -224,15 +225,16 @@ def _from_lines(text: str, form: str) -> Sheet:
     lines = text.replace("\t", mark).splitlines()
     rows = layout.first_rows(csv.reader(lines, delimiter=mark, skipinitialspace=True))
     names = rows[0][1] if rows else [""]
-    is_numbered = bool(re.match(r"(?i)(item|product)\W*\d", names[-1]))  # as in Item 1, Item 2
+    # A header such as Item 1, Item 2 is told from items so named by standing alone.
+    numbered = [line for line, row in rows[:50] if re.match(r"(?i)(item|product)\W*\d", row[-1])]
+    is_numbered = len(rows) > 1 and numbered == [rows[0][0]]
     has_key = form == "users" or (is_numbered and not re.search(r"\d", names[0]))
     rows = rows[is_numbered or (has_key and name_fit(names[0], "user") > 1) :]
     frame = pl.DataFrame(rows, {"line": pl.Int64, "item": pl.List(pl.String)}, orient="row")
-    cells = pl.col("item").list
-    items = cells.slice(int(has_key))
+    first, items = pl.col("item").list.first(), pl.col("item").list.slice(int(has_key))
     if has_key and (frame["item"].list.len() <= 2).all():  # one cell holds all the items
         items = items.list.join("").str.extract_all(r"[^\s,;|\[\]']+")
-    frame = frame.with_columns(user=cells.first() if form == "users" else "line", item=items)
+    frame = frame.with_columns(user=first if form == "users" else "line", item=items)
     long = frame.explode("item").filter(pl.col("item") != "")
     return Sheet(["user", "item"], 2, long.select("user", "item").to_series, long["line"])
 
@@ -249,24 +251,21 @@ def _from_json(text: bytes) -> Sheet:
         sample = json.loads(text) if is_array else list(map(json.loads, lines))
         if not (schema := _plain_fields(sample)):
             raise ValueError('pandas writes that with orient="records"')
-        has = lambda keys, role: any(name_fit(key, role) for key in keys)  # noqa: E731
         objects: dict[str, Any] = {}
-        lists, is_flat = objects.copy(), has(schema, "user") and has(schema, "item")
+        lists, is_flat = objects.copy(), _has(schema, "user") and _has(schema, "item")
         for key in () if is_flat else dict.fromkeys(key for row in sample for key in row):
             cells = [row.get(key) for row in sample]
             listed = _plain_fields([one for cell in cells if type(cell) is list for one in cell])
             objects |= {key: pl.Struct(own)} if (own := _plain_fields(cells)) else {}
-            lists = lists or ({key: pl.List(pl.Struct(listed))} if has(listed, "item") else {})
-        frame = (pl.read_json if is_array else pl.read_ndjson)(
-            text, schema=schema | objects | lists
-        )
+            lists = lists or ({key: pl.List(pl.Struct(listed))} if _has(listed, "item") else {})
+        read: Any = pl.read_json if is_array else pl.read_ndjson
+        frame = read(text, schema=schema | objects | lists)
     except (ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise RankCFError(f"it is not valid JSON, with one object a rating ({error}).") from None
     for key in lists:
         frame = frame.explode(key).with_columns(pl.col(key).struct.unnest()).drop(key)
-    return from_frame(frame.unnest(*objects, separator="_") if objects else frame)._replace(
-        is_text=True
-    )
+    frame = frame.unnest(*objects, separator="_") if objects else frame
+    return from_frame(frame)._replace(is_text=True)
 
 
 def _plain_fields(objects: list[Any]) -> dict[str, Any]:

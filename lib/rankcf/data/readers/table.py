@@ -70,10 +70,10 @@ def _is_missing(cells: Cells) -> pl.Expr:
 def _doubt_guests(cells: Cells) -> None:
     """An id such as NA that has more rows than any other may stand for all guests."""
     users = cells.frame["user"].gather_every(len(cells.frame) // 50_000 + 1).drop_nulls()
-    tally = values.normalize_ids(users).cast(pl.String).value_counts(sort=True).head(3).rows()
+    tally = values.normalize_ids(users).cast(pl.String).value_counts(sort=True).head(2).rows()
     if cells.options.missing is not None or len(tally) < 2:
         return
-    (guest, rows), (_, next_most) = tally[:2]
+    (guest, rows), (_, next_most) = tally
     factor = 1 if guest != "0" else 10 if "rating" not in cells else rows  # many ids count from 0
     if rows <= factor * next_most or not re.match(columns.PATTERNS["guest"], guest.lower()):
         return
