@@ -212,7 +212,7 @@ assert gentle.beats("do-nmf", "nmf"), (
     "With the paper's own gain and a smaller step, the ascent improves on its NMF start."
 )
 show_text(
-    f"""With that one change, DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. The paper's NMF has no penalty. [The verdict](#finding-losses) asks whether the ascent also improves on a well-tuned one."""
+    f"""With that one change, DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. The paper's NMF has no penalty. [The verdict](#ascent-tuned) asks whether the ascent also improves on a well-tuned one."""
 )
 
 # %% [markdown]

@@ -86,7 +86,9 @@ def tally(by_data, labels, other):
         grade(study, one, other, MARGIN) for study in by_data.values() for one in labels
     ]
     kinds = ("ahead", "equivalent", "behind", "undecided")
-    return listed([f"{kind} in {grades.count(kind) or 'none'}" for kind in kinds])
+    return listed(
+        [f"{kind} in {grades.count(kind)}" for kind in kinds if kind in grades]
+    )
 
 
 # %% [markdown]
@@ -164,7 +166,7 @@ assert all(one.low < 0 for one in similarity + aggregation), (
     "With weighting on, neither group of ranking ingredients clearly helps on any data set."
 )
 show_text(
-    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on {max(effects, key=lambda name: effects[name]["overlap weighting"].value)}. With weighting on, the ranking methods' similarities as a group clearly help on {sum(one.low > 0 for one in similarity)} of the {len(effects)} sets. Their ways to combine votes clearly help on {sum(one.low > 0 for one in aggregation)}, and hurt on {sum(one.high < 0 for one in aggregation)}. Without weighting, those similarities are worth {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix."""
+    f"""{{numref}}`ingredient-effects` draws this table. Overlap weighting is worth {min(one.value for one in overlap):.3f} to {max(one.value for one in overlap):.3f}. It matters most on {max(effects, key=lambda name: effects[name]["overlap weighting"].value)}. With weighting on, the ranking methods' similarities as a group clearly help on {sum(one.low > 0 for one in similarity) or "none"} of the {len(effects)} sets. Their ways to combine votes clearly help on {sum(one.low > 0 for one in aggregation) or "none"}, and hurt on {sum(one.high < 0 for one in aggregation)}. Without weighting, those similarities are worth {unweighted[0]} on MovieLens-1M and {unweighted[1]} on Netflix."""
 )
 
 # %% [markdown]
@@ -480,7 +482,7 @@ assert not any(
 # 32 factors, is trained from one random start by one optimiser for 60 passes, and only its loss
 # changes. Squared error here is that of [implicit ALS](../methods/als.ipynb). Each loss gets 25
 # trials of tuning. The metric is precision@10 over five folds, on at most 1,000 users and 1,700
-# items of each set.
+# items of each set. The marks use the same margin of 0.005, which is wide beside Amazon's low precision.
 
 # %% tags=["hide-input"]
 losses = recorded("losses")
@@ -510,29 +512,45 @@ assert all(
 ), "Smoothed DCG comes last on every data set."
 
 # %% [markdown]
-# Here a ranking loss does earn something. The listwise loss is level with squared error on two sets
-# and ahead on the third. The pairwise loss is never ahead, and smoothed DCG, from a random start,
-# comes last on all three. For a sense of scale, here are three of the library's own methods on the
-# same folds, with the same number of trials. NMF and EASE both minimise squared error, and on the
-# Netflix sample neither is significantly behind the listwise loss.
-# So its lead there may say more about our squared-error model than about squared error. Tuned alike,
-# NMF is also ahead of DO-NMF on all three sets.
+# Here a ranking loss does earn something. The listwise loss is equivalent to squared error on two
+# sets and ahead on the third. The pairwise loss is never ahead, and smoothed DCG, from a random
+# start, comes last on all three. For a sense of scale, here are two of the library's own methods on
+# the same folds, with the same number of trials. Both minimise squared error, and on the Netflix
+# sample neither is significantly behind the listwise loss. So its lead there may say more about our
+# squared-error model than about squared error.
 
 # %% tags=["hide-input"]
-rows = leads_by_data(losses, ("nmf", "do-nmf", "ease"), "listwise")
-ascent = [study.difference("do-nmf", "nmf") for study in losses.values()]
-table(
-    [
-        row | {"do-nmf against nmf": interval(one)}
-        for row, one in zip(rows, ascent, strict=True)
-    ]
-)
-assert all(one.high < 0 for one in ascent), (
-    "In this study, NMF is ahead of DO-NMF on every data set."
-)
+table(leads_by_data(losses, ("nmf", "ease"), "listwise"))
+assert all(
+    grade(losses[name], "listwise", "squared", MARGIN) == "equivalent"
+    for name in ("ml-100k", "amazon-office")
+), "On MovieLens-100K and Amazon, the listwise loss is equivalent to squared error."
 assert not any(
     losses["netflix-sample"].beats("listwise", one) for one in ("nmf", "ease")
 ), "On the Netflix sample, the listwise loss beats neither NMF nor EASE."
+
+# %% [markdown]
+# (ascent-tuned)=
+# ### Does DO-NMF improve on a tuned NMF?
+#
+# DO-NMF's ascent [improves on the paper's NMF](#smaller-step), which has no penalty. A harder test
+# is an NMF whose rank and ridge penalty have been tuned. DO-NMF's search includes both of those and
+# three settings of the ascent, so 25 trials cover it more thinly. We therefore also start it from
+# the tuned NMF, and give the ascent 25 trials of its own. Both keep our flat gain.
+
+# %% tags=["hide-input"]
+from_tuned = "do-nmf from the tuned nmf"
+table(leads_by_data(losses, ("do-nmf", from_tuned), "nmf"))
+assert all(
+    grade(study, from_tuned, "nmf", MARGIN) == "equivalent" for study in losses.values()
+), "From the tuned NMF's start, DO-NMF is equivalent to NMF on every data set."
+steps = [
+    study.result["searches"][from_tuned]["settings"].get("step", 1)
+    for study in losses.values()
+]
+show_text(
+    f"""Of these {len(losses)} comparisons with NMF, DO-NMF from the tuned start is {tally(losses, [from_tuned], "nmf")}. On {sum(step < 0.0012 for step in steps)} of the sets, its search chose about the smallest step that it may try, which leaves the start nearly as it is. A difference of exactly 0 means that early stopping chose no pass at all."""
+)
 
 # %% [markdown]
 # (all-tuned)=
