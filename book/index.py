@@ -79,7 +79,7 @@ axes.set_xlabel("NDCG@10 above sorting by mean rating (95% interval)")
 canvas.legend(loc="outside upper center", ncols=2, frameon=False, fontsize=9)
 show(
     canvas,
-    "Once it trusts thin evidence less, rating-based PointCF is close to the best ranking method or ahead of it. Plain PointCF has 200 neighbours, no overlap weighting and no prior, and is tested on up to 1,000 users",
+    "Once it trusts thin evidence less, rating-based PointCF is close to the best of the thesis's ranking methods, or ahead of it. Plain PointCF has 200 neighbours, no overlap weighting and no prior, and is tested on up to 1,000 users",
     "headline",
 )
 
@@ -120,9 +120,9 @@ trails = [
     any(study.beats(one, "gp-rank") for one in study.labels) for study in tuned.values()
 ]
 show_text(f"""- **The thesis [reproduces {"in part" if winners else "poorly"}](#thesis-leads).** On MovieLens, with {neighbors} neighbours, PointCF is beaten by {" and ".join(winners) or "neither of its two winners"}. But ListCF leads it by {published.difference("listcf", "pointcf").value:.3f}, where the thesis prints {as_printed["listcf"] - as_printed["pointcf"]:.3f}. In our versions, [that lead comes from](#ingredients) a discount on neighbours who share few items, and not from ranking. We [cannot say the same](#thesis-gap) of the printed lead.
-- **With such a discount, a prior and equal tuning, [no ranking method clearly beats PointCF](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method_class(method).__name__} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
+- **With such a discount, a prior and equal tuning, [none of its three ranking methods clearly beats PointCF](#tuned-alike) on {len(tuned) - len(lost)} of {len(tuned)} data sets.** {" ".join(f"On {name}, {method_class(method).__name__} leads by {edge:.4f}." for name, method, edge in edges)} We also [distort people's scales](#personal-scales), which should favour ranking.
 - **For finding items, [a listwise loss](#finding-losses) beats squared error on {sum(listwise)} of {len(listwise)} data sets**, with the model held fixed.
-- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. With [a smaller step](#smaller-step) and all else as in the paper, DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. From [a well-tuned NMF](#ascent-tuned), it is ahead on {sum(from_tuned) or "none"} of {len(from_tuned)} data sets.
+- **The DO-NMF paper's tables [cannot come from its stated protocol](#ifada-table-2).** It prints a precision@20 of {printed()["ifada"]["table_2"]["do-nmf"]["20"]:.2f}, where a perfect recommender scores {ceiling:.2f}. With [a smaller step](#smaller-step) and the paper's other settings, our reconstruction of DO-NMF is {standing(gentle, "do-nmf", "nmf")} the NMF that it starts from. From [a well-tuned NMF](#ascent-tuned), it is ahead on {sum(from_tuned) or "none"} of {len(from_tuned)} data sets.
 - **Our default, a Gaussian process, [is ahead of all the other methods that we tuned](#all-tuned) on {sum(leads)} of the {len(tuned)} sets**, and behind one of them on {sum(trails) or "none"}. On MovieLens-1M, which helped to shape it, its NDCG@10 is {ml.mean("gp-rank"):.3f}, against {ml.mean("item-mean"):.3f} for the mean rating.""")
 
 # %% [markdown]

@@ -21,9 +21,9 @@
 # user whose hits are held-out items. We read the folds as being over ratings, since its method
 # cannot score an unseen user, and we take the list from the whole catalogue. The ceiling below rests
 # on that reading, while the disagreement between its two tables does not. We leave training items
-# out of the lists, as is usual. Every measured
-# figure here comes from the records of the `paper`, `paper-step` and `paper-audit` studies, with `published`
-# settings.
+# out of the lists, as is usual. Unless we say
+# otherwise, the measured figures come from the studies `paper` and `paper-audit`, with `published`
+# settings. Those follow the paper where they can. We corrected its equations, and chose the number of passes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -186,13 +186,15 @@ With our own settings, which include a flat gain in place of the paper's, DO-NMF
 
 # %% [markdown]
 # (smaller-step)=
-# ### With a smaller step, the paper's own method works
+# ### With a smaller step, the ascent improves on its start
 #
 # We kept all of the paper's settings but the step, and tried [four smaller ones](#donmf-variants) on
-# folds inside the training data. Here is the best of them on the test folds.
+# folds inside the first fold's training part. Here is the best of them on all five test folds. Only
+# the first of those played no part in that choice, so the table also gives it alone.
 
 # %% tags=["hide-input"]
 gentle = Comparison.recorded("paper-step", "ml-100k")
+first = {one: gentle.entry(one)["metrics"]["precision@10"][0] for one in gentle.labels}
 step = gentle.entry("do-nmf")["settings"]["step"]
 table(
     [
@@ -200,7 +202,8 @@ table(
             "step": f"{step:g}",
             "NMF": gentle.mean("nmf"),
             "DO-NMF": gentle.mean("do-nmf"),
-            "gain in precision@10": interval(gentle.difference("do-nmf", "nmf")),
+            "gain on the first fold": f"{first['do-nmf'] - first['nmf']:+.4f}",
+            "gain on all five": interval(gentle.difference("do-nmf", "nmf")),
         }
     ]
 )

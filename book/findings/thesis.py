@@ -293,7 +293,7 @@ canvas.supxlabel(
 )
 show(
     canvas,
-    "Without overlap weighting, every method depends steeply on its number of neighbours. With it, the number hardly matters",
+    "Without overlap weighting, every method depends steeply on its number of neighbours. With it, the number matters far less",
     "size-sweep",
 )
 
@@ -344,7 +344,7 @@ same_order = [
 assert same_order == [500, 1000], (
     "The thesis's order of the four methods appears with 500 and 1,000 neighbours only."
 )
-show_text(f"""{{numref}}`size-sweep` shows how much hangs on it. PointCF runs from {swept.mean(f"pointcf | {sizes[0]}"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with {closest["pointcf"]:,} neighbours it is within {distance("pointcf", closest["pointcf"]):.3f} of the printed row on average. EigenRank fits best with {closest["eigenrank"]:,}. VSRank comes no closer than {distance("vsrank", closest["vsrank"]):.3f} and ListCF than {distance("listcf", closest["listcf"]):.3f}. This is a test of sensitivity. We have not changed `published` to fit.
+show_text(f"""{{numref}}`size-sweep` shows how much hangs on it. PointCF runs from {swept.mean(f"pointcf | {sizes[0]}"):.3f} to {swept.mean(f"pointcf | {sizes[-1]}"):.3f}, and with {closest["pointcf"]:,} neighbours it is within {distance("pointcf", closest["pointcf"]):.3f} of the printed row on average. EigenRank fits best with {closest["eigenrank"]:,}. VSRank comes no closer than {distance("vsrank", closest["vsrank"]):.3f} and ListCF with its weight no closer than {distance("listcf", closest["listcf"]):.3f}. This is a test of sensitivity. We have not changed `published` to fit.
 
 With {sizes[-1]:,} neighbours, plain PointCF is {"behind" if widest.high < 0 else "not behind"} ListCF with {usual:,}: the difference is {widest}. In a large neighbourhood, the many lucky neighbours are outnumbered by real ones. The thesis's exact order of all four appears with {" and with ".join(f"{k:,}" for k in same_order) or "none of these numbers of"} neighbours.""")
 
@@ -470,16 +470,17 @@ assert abs(far(rival) - far(capped)) < tried.mean(rival, "margin"), (
 )
 bare = "listcf: program, no weight"
 assert far(bare) > 2 * as_is["listcf"], (
-    "ListCF is far from the printed figures without any overlap weight."
+    "With 100 neighbours, ListCF is far from the printed figures without any overlap weight."
 )
 each_10 = {
     name: one["10"] for name, one in theirs["table_8"]["eachmovie-sample"].items()
 }
-show_text(f"""Some of the evidence does point to a discount. With no overlap weight at all, ListCF lies {far(bare):.3f} from its printed figures, and with its closest weight {far(nearest["listcf"]):.3f}. A capped weight alone takes published PointCF from {far("pointcf: published"):.3f} to {far(capped):.3f}. If both had one, the printed gap would be small, as it is. Other evidence speaks against that reading, or against our account:
+show_text(f"""Some of the evidence does point to a discount. With 100 neighbours and no overlap weight, ListCF lies {far(bare):.3f} from its printed figures, and with its closest weight {far(nearest["listcf"]):.3f}. A capped weight alone takes published PointCF from {far("pointcf: published"):.3f} to {far(capped):.3f}. If both had one, the printed gap would be small, as it is. Other evidence speaks against that reading, or against our account:
 
 - The program has no overlap weight for PointCF, not even one that is switched off, and the thesis mentions none for any method.
 - PointCF with no weight and 500 neighbours lies {far(rival):.3f} from the printed figures. They cannot tell that explanation from the capped weight.
-- The same cap takes EigenRank from a distance of {as_is["eigenrank"]:.3f} to {far("eigenrank: program, cap 6"):.3f}, so one weight for all methods does not fit.
+- ListCF with no weight and {closest["listcf, no weighting"]:,} neighbours lies only {distance("listcf, no weighting", closest["listcf, no weighting"]):.3f} from Table 8.
+- The capped weight takes EigenRank from a distance of {as_is["eigenrank"]:.3f} to {far("eigenrank: program, cap 6"):.3f}, so one weight for all methods does not fit.
 - Among the closest variants, VSRank is {standing(tried, nearest["vsrank"], nearest["pointcf"])} PointCF, although PointCF there has a weight. [The verdict](verdict.ipynb) compares them with stronger discounts and equal tuning.
 - On EachMovie the thesis prints a lead of {each_10["listcf"] - each_10["pointcf"]:.3f} for ListCF over PointCF. On our sample of heavy raters the difference is {each.difference("listcf", "pointcf").value:+.3f}.
 

@@ -270,4 +270,4 @@ changes(recorded("ablation-top-n"), "gp-rank")
 #
 # A validation rating of one random split is a test rating of another, so no MovieLens figure in
 # this book is wholly independent of our choices. Jester, Amazon and Coat are better evidence,
-# although we had seen benchmark results on them too before these studies ran.
+# although they helped to shape the rule for `local`, and we had seen benchmark results on them too before these studies ran.

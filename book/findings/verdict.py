@@ -293,7 +293,9 @@ assert all(
     study.difference(method, "pointcf").high < MARGIN
     for study in tuned.values()
     for method in RANKING
-), "Tuned alike, no ranking method's interval reaches a lead of 0.005 over PointCF."
+), (
+    "Tuned alike, none of the three ranking methods' intervals reaches a lead of 0.005 over PointCF."
+)
 assert winners(tuned) == [("eachmovie-sample", "vsrank"), ("jester5k", "vsrank")], (
     "Tuned alike, only VSRank beats PointCF, on EachMovie and on Jester."
 )
@@ -301,7 +303,7 @@ behind = sum(
     study.beats("pointcf", method) for study in tuned.values() for method in RANKING
 )
 show_text(
-    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in {len(winners(tuned))}: {"; ".join(f"{method} on {name}" for name, method in winners(tuned)) or "nowhere"}. By our margin, it is {tally(tuned, RANKING, "pointcf")}."""
+    f"""Of these {len(tuned) * len(RANKING)} comparisons, a ranking method is significantly behind PointCF in {behind} and ahead in {len(winners(tuned))}: {"; ".join(f"{method} on {name}" for name, method in winners(tuned)) or "nowhere"}. Many of those differences are real but tiny. If all that lie within our margin count as equivalent, the ranking method is {tally(tuned, RANKING, "pointcf")}."""
 )
 
 # %% [markdown]
@@ -549,7 +551,7 @@ steps = [
     for study in losses.values()
 ]
 show_text(
-    f"""Of these {len(losses)} comparisons with NMF, DO-NMF from the tuned start is {tally(losses, [from_tuned], "nmf")}. On {sum(step < 0.0012 for step in steps)} of the sets, its search chose about the smallest step that it may try, which leaves the start nearly as it is. A difference of exactly 0 means that early stopping chose no pass at all."""
+    f"""With 25 trials for all of its settings, DO-NMF against NMF is {tally(losses, ["do-nmf"], "nmf")} of the {len(losses)} sets. From the tuned start, it is {tally(losses, [from_tuned], "nmf")}. On {sum(step < 0.0012 for step in steps)} of the sets, its search chose about the smallest step that it may try, which leaves the start nearly as it is. A difference of exactly 0 means that early stopping chose no pass at all."""
 )
 
 # %% [markdown]
@@ -648,8 +650,8 @@ show(
 # rating-oriented ones in general.** In our reading of the thesis's methods, its two winners do beat
 # PointCF on MovieLens. They win because they discount similarities that rest on few shared items,
 # and PointCF does not. That explains our lead, which is much larger than the printed one, and
-# [not necessarily the thesis's](#thesis-gap). With such a discount, a prior and 25 trials each, no
-# ranking method is ahead of PointCF by as much as our margin on any of seven data sets. On the two
+# [not necessarily the thesis's](#thesis-gap). With such a discount, a prior and 25 trials each, none
+# of the thesis's three ranking methods is ahead of PointCF by as much as our margin on any of seven data sets. On the two
 # densest, VSRank keeps a smaller lead that is real.
 #
 # On the four film sets, trusting thin evidence less matters more than the choice between ratings

@@ -457,9 +457,9 @@ assert (
 ), "On the test folds, DO-NMF beats NMF, and EASE beats DO-NMF from either start."
 show_text(f"""With our flat gain, the ascent changes precision by {variants.difference("defaults", "no ascent")}. With the paper's own settings, its gain included, the best of four steps is {variants.entry(as_published)["settings"]["step"]:g}, and changes it by {ascent(as_published)}.
 
-A ridge penalty on the start, with no ascent at all, is worth {variants.difference("ridge start, no ascent", "no ascent").value:+.4f}. From there, the ascent with the best of three steps changes precision by {ascent(from_ridge)}. That start is not the default, because the right penalty depends on the size of the data.
+A start with 32 factors and a ridge penalty, with no ascent at all, is worth {variants.difference("ridge start, no ascent", "no ascent").value:+.4f}. From there, the ascent with the best of three steps changes precision by {ascent(from_ridge)}. That start is not the default, because the right penalty depends on the size of the data.
 
-The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, and differ from their NMF start by {study.difference("do-nmf", "nmf")}. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. [The verdict](#ascent-tuned) has both after tuning.""")
+The five test folds have more ratings both to learn from and to find, so their figures are higher. There, with early stopping, the defaults reach a precision@10 of {study.mean("do-nmf"):.3f}, and differ from their NMF start by {study.difference("do-nmf", "nmf")}. The ridge start reaches {study.mean("do-nmf, ridge start"):.3f}, and EASE {study.mean("ease"):.3f}. [The verdict](#ascent-tuned) compares tuned DO-NMF with tuned NMF.""")
 
 # %% [markdown]
 # The method is also costly. A pass compares every rating with every item, so its time grows with

@@ -11,9 +11,10 @@
 # %% [markdown]
 # # Which of our changes to DO-NMF matter?
 #
-# This study changes one of DO-NMF's defaults at a time, and also tries the paper's own settings with
+# This study changes one or two of DO-NMF's defaults at a time, and also tries the paper's own settings with
 # smaller steps. It works inside the first fold's training part,
-# so choosing among the variants never touches the test ratings. [The DO-NMF
+# so choosing among the variants never touches that fold's test ratings. The other four folds' test
+# ratings do lie in that part. [The DO-NMF
 # chapter](../methods/donmf.ipynb) reads its record.
 
 # %% tags=["opening", "remove-input", "nbval-ignore-output"]
