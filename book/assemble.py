@@ -3,12 +3,13 @@
 import argparse
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 import nbformat
 from pages import BOOK, DATASET_TEMPLATE, from_template, retitled, write
 
-from rankcf import RankCFError, read_ratings
+from rankcf import DataWarning, RankCFError, read_ratings
 from rankcf.experiments.parameters import parse_settings
 from rankcf.experiments.records import read_record, results_folder
 from rankcf.report.tables import markdown_text
@@ -114,6 +115,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     for option in ("--data", "--reading", "--results"):
         parser.add_argument(option, default="")
+    warnings.simplefilter("ignore", DataWarning)  # the pages show them
     try:
         assemble(**vars(parser.parse_args()))
     except RankCFError as error:

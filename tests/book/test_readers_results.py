@@ -85,9 +85,12 @@ def test_a_record_that_lacks_a_method_never_stops_a_page(tmp_path):
     folder = shutil.copytree(results_folder() / "thesis", tmp_path / "thesis")
     code = 'from rankcf_book.findings import recorded\nrecorded("thesis")["ml-1m"].mean("absent")'
     cells = [nbformat.v4.new_markdown_cell("# A"), *map(nbformat.v4.new_code_cell, (code, "1 + 1"))]
-    page = nbformat.v4.new_notebook(cells=cells)
+    plot = "from rankcf.report import notebook, plots\nnotebook.show_text('A note')\n"
+    plot += "notebook.show(plots.figure()[0], 'A plot', 'plot')"
+    page = nbformat.v4.new_notebook(cells=[*cells, nbformat.v4.new_code_cell(plot)])
     rerendering.run_again(page, folder.parent, True)
-    assert "your records do not hold" in words(page) and page.cells[-1].outputs
+    assert "your records do not hold" in words(page) and page.cells[-3].outputs
+    assert page.cells[-2].source == "A note" and len(page.cells[-1].outputs) == 1
 
 
 def test_a_plain_build_refuses_a_page_whose_record_has_changed(tmp_path):

@@ -58,6 +58,7 @@ def run_again(page: Any, folder: Path, is_all_records: bool) -> None:
     for cell, source in zip(page.cells[1:], sources, strict=True):
         cell.source, warnings = source, _take_warnings(cell)
         failures += len(warnings)
+        cells += map(nbformat.v4.new_markdown_cell, _take_notes_beside_a_figure(cell))
         cells += [nbformat.v4.new_markdown_cell(_box("warning", warnings))] * bool(warnings) + [
             cell
         ]
@@ -84,6 +85,16 @@ def _take_warnings(cell: Any) -> list[str]:
             continue
         cell.outputs.remove(output)
     return list(dict.fromkeys(warnings))
+
+
+def _take_notes_beside_a_figure(cell: Any) -> list[str]:
+    """A figure must be its cell's only output, or the others would get its name and caption too."""
+    outputs = cell.get("outputs", ())
+    figures = [one for one in outputs if "figure" in one.get("metadata", {})]
+    if not figures:
+        return []
+    cell.outputs = figures
+    return [one.data["text/markdown"] for one in outputs if "text/markdown" in one.get("data", {})]
 
 
 def _banner(theirs: list[str], folder: Path, failures: int) -> str:

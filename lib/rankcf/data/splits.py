@@ -159,7 +159,7 @@ def own_split(
     train: Ratings, test: Ratings, repeats: bool = False, newcomers: bool = True
 ) -> tuple[Ratings, Ratings]:
     """The caller's two parts. The past stays as it was, so a pair that recurs is not tested,
-    unless `repeats` are wanted. Without `newcomers`, or in a core, only its users are tested.
+    unless `repeats` are wanted. Users with no past score 0 if `newcomers`, except in a k-core.
 
     Only a test file that is wholly a copy of some training ratings is taken out of training.
     """
