@@ -54,7 +54,8 @@ def run_again(page: Any, folder: Path, is_all_records: bool) -> None:
         page, allow_errors=True, record_timing=False, coalesce_streams=True,
         extra_arguments=["--log-level=CRITICAL"],
     ).execute()  # fmt: skip
-    cells, failures = [], 0
+    cells: list[Any] = []
+    failures = 0
     for cell, source in zip(page.cells[1:], sources, strict=True):
         cell.source, warnings = source, _take_warnings(cell)
         failures += len(warnings)
