@@ -357,9 +357,4 @@ def _sorted_by_pair(frame: pl.DataFrame) -> tuple[Ids, Ids, NDArray[np.int64], p
         times = frame["timestamp"].gather(order[tied]).to_numpy()
         order[tied] = order[tied][np.lexsort((times, pairs[tied]))]
     own = frame.select(f"^({'|'.join(ROW_FIELDS)})$")
-    return (
-        users,
-        items,
-        pairs,
-        own.with_columns(pl.col("^timestamp$").cast(pl.Int64)).rechunk()[order],
-    )
+    return users, items, pairs, own.rechunk()[order]
